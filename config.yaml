@@ -1,0 +1,2 @@
+config_version: 1
+name: default

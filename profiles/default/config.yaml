@@ -1,0 +1,5 @@
+# Outputs are written whole or not at all, so an interrupted job can simply run again.
+rerun-incomplete: true
+show-failed-logs: true
+# Jobs are alike in size, and solving for the best order costs more than it saves.
+scheduler: greedy

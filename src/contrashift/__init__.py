@@ -1,0 +1,1 @@
+"""Explanations of recommendations, and shift-consistent completion."""

@@ -1,0 +1,1 @@
+"""Ratings with frozen ids, and the ways to obtain them."""

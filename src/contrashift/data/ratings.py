@@ -1,0 +1,135 @@
+"""Ratings with frozen ids: a removal never renumbers a user or an item."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.errors import InputError
+from contrashift.storage import Format
+
+_FORMAT = Format("ratings", 1)
+# Surprise's learning rate suits ratings of about this size, and diverges far above it.
+_LARGEST_TRAINABLE = 10.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """One entry a rating, in file order. Rows are numbered by first appearance, as in Surprise.
+
+    A *position* indexes `users`, `items` and `values`. A *row* indexes the ids and titles.
+    """
+
+    users: Ints
+    items: Ints
+    values: Floats
+    user_ids: tuple[str, ...]
+    item_ids: tuple[str, ...]
+    titles: tuple[str | None, ...] | None = None
+
+    def __post_init__(self) -> None:
+        # Kernels are compiled for exactly these types.
+        for name, dtype in (("users", np.int32), ("items", np.int32), ("values", np.float64)):
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W"]))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return f"Ratings({len(self)} ratings, {self.n_users} users, {self.n_items} items)"
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_ids)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_ids)
+
+    @cached_property
+    def by_user(self) -> Ints:
+        """Every position, user after user, and each user's in file order."""
+        return np.argsort(self.users, kind="stable")
+
+    @cached_property
+    def user_starts(self) -> Ints:
+        """Where each user's positions start in `by_user`, with the end as a last entry."""
+        return np.concatenate([[0], np.cumsum(np.bincount(self.users, minlength=self.n_users))])
+
+    def history(self, user: int) -> Ints:
+        """The positions of one user's ratings, in file order."""
+        return self.by_user[self.user_starts[user] : self.user_starts[user + 1]]
+
+    def user_row(self, user_id: object) -> int:
+        try:
+            return self._user_rows[str(user_id)]
+        except KeyError:
+            examples = ", ".join(map(repr, self.user_ids[:3]))
+            raise InputError(f"unknown user {str(user_id)!r}; ids look like {examples}") from None
+
+    def title(self, item: int) -> str | None:
+        return self.titles[item] if self.titles else None
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        return float(self.values.min()), float(self.values.max())
+
+    def from_stars(self, stars: float) -> float:
+        """What a value on the papers' scale of 1 to 5 is on this scale."""
+        low, high = self.scale
+        return low + (stars - 1) * (high - low) / 4
+
+    def for_training(self) -> Self:
+        """These ratings, moved onto 1 to 5 if their scale is too large or narrow to train on."""
+        if not self._needs_rescaling:
+            return self
+        low, high = self.scale
+        return replace(self, values=1 + 4 * (self.values - low) / ((high - low) or 1))
+
+    def from_training(self, score: float) -> float:
+        """The score of a model trained on `for_training()`, on this scale."""
+        return self.from_stars(score) if self._needs_rescaling else score
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any id, rating or their order; titles do not count."""
+        digest = hashlib.sha256(json.dumps([self.user_ids, self.item_ids]).encode())
+        for column in (self.users, self.items, self.values):
+            digest.update(column.data)
+        return digest.hexdigest()
+
+    def save(self, path: str | Path) -> None:
+        header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
+        columns = {"users": self.users, "items": self.items, "values": self.values}
+        _FORMAT.save(Path(path), header, columns)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        header, columns = _FORMAT.load(Path(path))
+        return cls(
+            **columns,
+            user_ids=tuple(header["user_ids"]),
+            item_ids=tuple(header["item_ids"]),
+            titles=tuple(header["titles"]) if header["titles"] else None,
+        )
+
+    @property
+    def _needs_rescaling(self) -> bool:
+        low, high = self.scale
+        return max(-low, high) > _LARGEST_TRAINABLE or 0 < high - low < 1
+
+    @cached_property
+    def _user_rows(self) -> dict[str, int]:
+        return {user_id: row for row, user_id in enumerate(self.user_ids)}
+
+
+def number_by_appearance(labels: np.ndarray) -> tuple[Ints, tuple[str, ...]]:
+    """Each label's row, and each row's label as text."""
+    distinct, first, rows = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return np.argsort(order)[rows], tuple(str(label) for label in distinct[order])

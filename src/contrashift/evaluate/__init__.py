@@ -1,0 +1,1 @@
+"""The Contra+ paper's evaluation: removal subsets, tuning, metrics and statistics."""

@@ -1,0 +1,83 @@
+"""The one signature of every explainer: a `Case` in, a `Ranking` out."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from contrashift.arrays import Bools, Floats, Ints
+from contrashift.errors import InputError
+from contrashift.models.base import Model, best_items
+from contrashift.models.probe import Probe
+
+LikedBy = Literal["rating", "score"]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One recommendation to explain. It holds nothing of the evaluation's subsets or outcomes."""
+
+    model: Model
+    probe: Probe
+    user: int
+    # When set, liked items are named before any other.
+    liked_by: LikedBy | None = None
+    liked_stars: float = 4.0
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Where the history stands in the ratings. Arrays "over the history" share this order."""
+        return self.model.ratings.history(self.user)
+
+    @cached_property
+    def history(self) -> Ints:
+        """The items that the user rated."""
+        return self.model.ratings.items[self.positions]
+
+    @cached_property
+    def ratings(self) -> Floats:
+        return self.model.ratings.values[self.positions]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The user's score for every item."""
+        return self.model.scores(self.user)
+
+    @cached_property
+    def item(self) -> int:
+        """The recommendation."""
+        best = best_items(self.scores, self.history, 1)
+        if not len(best):
+            user_id = self.model.ratings.user_ids[self.user]
+            raise InputError(f"user {user_id!r} has rated every item: nothing is left to recommend")
+        return int(best[0])
+
+    def rivals(self, count: int) -> Ints:
+        """The items next in line, best first; fewer than `count` if fewer are left."""
+        return best_items(self.scores, self.history, count + 1)[1:]
+
+    @cached_property
+    def preferred(self) -> Bools:
+        """Over the history: the ratings to name first. All of them, unless `liked_by` is set."""
+        if self.liked_by is None:
+            return np.ones(len(self.positions), dtype=bool)
+        liking = self.ratings if self.liked_by == "rating" else self.scores[self.history]
+        return liking >= self.model.ratings.from_stars(self.liked_stars)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The whole history, as indices into it; the explanation of size k is `order[:k]`.
+
+    `weights` are over the history. `notes` are facts that the evaluation averages over users.
+    """
+
+    order: Ints
+    weights: Floats
+    notes: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def by_weight(cls, case: Case, weights: Floats, **notes: float) -> Self:
+        """Preferred ratings first, then by falling weight; ties keep the history's order."""
+        return cls(np.lexsort((-weights, ~case.preferred)), weights, notes)

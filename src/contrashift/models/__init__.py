@@ -1,0 +1,1 @@
+"""Recommenders, and their retraining with ratings removed."""

@@ -1,0 +1,49 @@
+"""Models by name. A family is imported only when used, so SVD never needs torch."""
+
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.ratings import Ratings
+from contrashift.errors import InputError
+from contrashift.models.base import Model
+from contrashift.models.probe import Probe
+from contrashift.storage import Format
+
+# A family is a package here with `model.MODEL` and `probe.PROBE`, and a section of the config.
+FAMILIES = {"svd": "svd", "svd-biased": "svd", "mlp": "mlp"}
+
+_FORMAT = Format("model", 1)
+
+
+def module_name(model_name: str, part: str) -> str:
+    if model_name not in FAMILIES:
+        raise InputError(f"unknown model {model_name!r}; choose from {', '.join(FAMILIES)}")
+    return f"contrashift.models.{FAMILIES[model_name]}.{part}"
+
+
+def train_model(name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Model:
+    return _model_class(name).train(name, ratings.for_training(), settings)
+
+
+def probe_model(model: Model) -> Probe:
+    """A probe keeps what it has worked out, so make one a model and pass it around."""
+    return importlib.import_module(module_name(model.name, "probe")).PROBE(model)
+
+
+def save_model(model: Model, path: Path) -> None:
+    header = {"name": model.name, "settings": model.settings, "ratings": model.ratings.fingerprint}
+    _FORMAT.save(path, header, model.parameters)
+
+
+def load_model(path: Path, ratings: Ratings) -> Model:
+    header, parameters = _FORMAT.load(path)
+    ratings = ratings.for_training()
+    if header["ratings"] != ratings.fingerprint:
+        raise InputError(f"{path} was trained on other ratings than the ones given")
+    return _model_class(header["name"])(header["name"], ratings, header["settings"], parameters)
+
+
+def _model_class(name: str) -> type[Model]:
+    return importlib.import_module(module_name(name, "model")).MODEL

@@ -1,0 +1,1 @@
+"""Surprise's SVD, with and without biases."""

@@ -1,0 +1,1 @@
+"""Figures, claims and the page, all made from result tables alone."""

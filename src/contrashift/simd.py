@@ -1,0 +1,145 @@
+"""Fixed-length float vectors for numba kernels.
+
+LLVM splits a vector into whatever registers the CPU has. The order of the additions is written
+out here, not left to the optimiser, so the width of those registers does not change a result.
+Offsets count elements from the start of a C-contiguous array, and are not bounds-checked.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from contrashift.arrays import Floats
+
+_CACHE_LINE = 64
+_INT32 = ir.IntType(32)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> Floats:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class _Vector(types.Type):
+    def __init__(self, dtype: Any, length: int) -> None:
+        self.dtype, self.length = dtype, length
+        super().__init__(name=f"Vector({dtype}, {length})")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.length))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+
+
+def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, vector: _Vector) -> Any:
+    """`value` as a vector: a scalar is copied into every lane."""
+    if isinstance(given, _Vector):
+        return value
+    scalar = context.cast(builder, value, given, vector.dtype)
+    single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT32(0))
+    return _pick(builder, single, [0] * vector.length)
+
+
+def _vector_among(*operands: Any) -> Any:
+    return next((operand for operand in operands if isinstance(operand, _Vector)), None)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, length: Any) -> Any:
+    """`array.flat[offset : offset + length]`; the length must be a compile-time constant."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    vector = _Vector(array.dtype, length.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1])
+        pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
+        return builder.load(pointer, align=4)
+
+    return vector(array, types.intp, length), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1])
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
+
+    return types.void(array, types.intp, vector), generate
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once where the CPU can. Any two of the three may be scalars."""
+    vector = _vector_among(a, b, c)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = [
+            _spread(context, builder, value, given, vector)
+            for value, given in zip(values, signature.args, strict=True)
+        ]
+        kind = operands[0].type
+        name = f"llvm.fmuladd.v{vector.length}f{vector.dtype.bitwidth}"
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind] * 3), name
+        )
+        return builder.call(function, operands)
+
+    return vector(a, b, c), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, by repeated halving; the length must be a power of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        partial, half = values[0], vector.length // 2
+        while half:
+            low, high = list(range(half)), list(range(half, 2 * half))
+            partial = builder.fadd(_pick(builder, partial, low), _pick(builder, partial, high))
+            half //= 2
+        return builder.extract_element(partial, _INT32(0))
+
+    return vector.dtype(vector), generate
+
+
+def _define_operator(python_operator: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        vector = _vector_among(a, b)
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            left = _spread(context, builder, values[0], a, vector)
+            right = _spread(context, builder, values[1], b, vector)
+            return getattr(builder, instruction)(left, right)
+
+        return vector(a, b), generate
+
+    @overload(python_operator)
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares it with the lambda's
+        return (lambda a, b: apply(a, b)) if _vector_among(a, b) else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")

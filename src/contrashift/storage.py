@@ -1,0 +1,81 @@
+"""Stored files: written whole or not at all, versioned, and never pickled."""
+
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contrashift.errors import InputError
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once the block ends and the data is on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored file. Its JSON header names the kind and the version that wrote it."""
+
+    kind: str
+    version: int
+
+    def save(self, path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        """Write an `.npz` archive of the arrays, with the header as one more member."""
+        encoded = np.frombuffer(json.dumps(self._stamped(header)).encode(), dtype=np.uint8)
+        with written_whole(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, allow_pickle=False, header=encoded, **arrays)
+
+    def load(self, path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        with self._reading(path), path.open("rb") as file, np.load(file) as archive:
+            arrays = {name: archive[name] for name in archive.files}
+            header = json.loads(arrays.pop("header").tobytes())
+        return self._checked(path, header), arrays
+
+    def save_json(self, path: Path, content: Mapping[str, Any]) -> None:
+        with written_whole(path) as scratch:
+            scratch.write_text(json.dumps(self._stamped(content), indent=1) + "\n", "utf-8")
+
+    def load_json(self, path: Path) -> dict[str, Any]:
+        with self._reading(path):
+            content = json.loads(path.read_text("utf-8"))
+        return self._checked(path, content)
+
+    def _stamped(self, header: Mapping[str, Any]) -> dict[str, Any]:
+        return {"format": self.kind, "format_version": self.version, **header}
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise InputError(f"{path} does not exist") from None
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged, or is not a {self.kind} file") from error
+
+    def _checked(self, path: Path, header: Any) -> dict[str, Any]:
+        if not isinstance(header, dict) or header.pop("format", None) != self.kind:
+            raise InputError(f"{path} is not a {self.kind} file")
+        version = header.pop("format_version", None)
+        if version != self.version:
+            raise InputError(
+                f"{path} has {self.kind} format version {version}, and this contrashift reads "
+                f"version {self.version}: upgrade contrashift"
+            )
+        return header

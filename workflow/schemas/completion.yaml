@@ -1,0 +1,1 @@
+completion: { type: object }

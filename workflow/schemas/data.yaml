@@ -1,0 +1,2 @@
+data_folder: { type: [string, "null"] }
+datasets: { type: object }

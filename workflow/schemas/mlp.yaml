@@ -1,0 +1,2 @@
+mlp: { type: object }
+device: { enum: [auto, cpu, cuda] }

@@ -1,0 +1,1 @@
+"""One script a step: read the inputs, call the library, write the outputs."""
