@@ -1,0 +1,112 @@
+"""The compiled passes over the known entries. Unsigned indices spare a test for negative ones."""
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.compiled import kernel
+
+
+@kernel
+def count_numbers(numbers: Ints, size: int) -> Ints:
+    """`np.bincount`, without its 64-bit copy of the input."""
+    counts = np.zeros(size, np.int64)
+    for number in numbers:
+        counts[np.uint32(number)] += 1
+    return counts
+
+
+@kernel
+def grouped_places(numbers: Ints, starts: Ints) -> Ints:
+    """Where each entry goes in a stable counting sort by `numbers`."""
+    free = starts.copy()
+    places = np.empty(len(numbers), np.uint32)
+    for entry, number in enumerate(numbers):
+        places[entry] = free[np.uint32(number)]
+        free[np.uint32(number)] += 1
+    return places
+
+
+def _centre_groups(
+    starts: Ints, columns: Ints, values: Floats, shifts: Floats, means: Floats, scratch: Floats
+) -> Floats:
+    """Subtract `shifts` from `values`, centre each group, and sum what is left by subtensor.
+
+    Entries are sorted by group. `columns` has a row for each other family, and gives each entry's
+    place in `shifts`. Empty `values` stand for zeros. The groups' means are left in `means`.
+    """
+    sums = np.zeros(len(shifts))
+    for group in range(len(means)):
+        start, end = starts[group], starts[group + 1]
+        left = scratch[: end - start]
+        column = columns[0, start:end]
+        total = 0.0
+        for entry in range(len(left)):
+            left[entry] = value = -shifts[column[entry]]
+            total += value
+        for family in range(1, len(columns)):
+            column = columns[family, start:end]
+            for entry in range(len(left)):
+                left[entry] -= shifts[column[entry]]
+                total -= shifts[column[entry]]
+        given = values[start:end]
+        for entry in range(len(given)):
+            left[entry] += given[entry]
+            total += given[entry]
+        means[group] = mean = total / max(len(left), 1)
+        for family in range(len(columns)):
+            column = columns[family, start:end]
+            for entry in range(len(left)):
+                sums[column[entry]] += left[entry] - mean
+    return sums
+
+
+centre_groups = kernel(_centre_groups, fastmath={"reassoc"})
+
+
+@kernel
+def label_components(users: Ints, items: Ints, n_users: int, n_items: int) -> Ints:
+    """A label for each user, then each item, shared by those that ratings connect (union-find)."""
+    parent = np.arange(n_users + n_items)
+    for entry in range(len(users)):
+        a, b = parent[users[entry]], parent[n_users + items[entry]]
+        while a != parent[a]:
+            parent[a] = parent[parent[a]]
+            a = parent[a]
+        while b != parent[b]:
+            parent[b] = parent[parent[b]]
+            b = parent[b]
+        parent[max(a, b)] = parent[users[entry]] = parent[n_users + items[entry]] = min(a, b)
+    # A parent is never above its child, so one rising pass reaches every root.
+    for node in range(len(parent)):
+        parent[node] = parent[parent[node]]
+    return parent
+
+
+@kernel
+def pass_bits(bits: Ints, sources: Ints, targets: Ints, size: int) -> Ints:
+    """For each target, the union of the bits of the sources that an entry links to it."""
+    received = np.zeros(size, np.uint64)
+    for entry in range(len(sources)):
+        received[np.uint32(targets[entry])] |= bits[np.uint32(sources[entry])]
+    return received
+
+
+@kernel
+def best_columns(scores: Floats, count: int, tie: float) -> Ints:
+    """Each row's `count` best columns, best first, skipping NaN and padded with -1.
+
+    A column passes a lower one only by more than `tie`, so solver noise never reorders equals.
+    """
+    best = np.full((len(scores), count), -1, np.int32)
+    kept = np.empty(count)
+    for row in range(len(scores)):
+        kept[:] = bar = -np.inf
+        for column, score in enumerate(scores[row]):
+            if score > bar:
+                place = count - 1
+                while place > 0 and score > kept[place - 1] + tie:
+                    kept[place], best[row, place] = kept[place - 1], best[row, place - 1]
+                    place -= 1
+                kept[place], best[row, place] = score, column
+                bar = kept[count - 1] + tie
+    return best

@@ -1,0 +1,112 @@
+"""Canonical shifting by conjugate gradients.
+
+Equation 6 says that the shifts are the least-squares additive fit. The largest family's shifts
+follow from the others in closed form, so only those others are iterated on (a Schur complement).
+An iteration is one pass over the known entries, like one of the paper's sweeps.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.completion.kernels import centre_groups, count_numbers, grouped_places
+from contrashift.completion.tensor import Numbering
+from contrashift.errors import ConvergenceError
+
+# No subtensor's mean may exceed this share of half the values' range.
+TOLERANCE = 1e-12
+# On a long chain the shifts grow far beyond the values, and so does their rounding.
+_ROUNDING = 16 * np.finfo(np.float64).eps
+_ZEROS = np.empty(0)
+
+
+def solve_shifts(
+    families: Sequence[Numbering],
+    values: Floats,
+    *,
+    seed: int | None = None,
+    max_iterations: int | None = None,
+) -> list[Floats]:
+    """`S_k`, one array a family. A `seed` starts from random shifts, and ends at another `S_k`."""
+    low, high = values.min(), values.max()
+    centre, radius = low / 2 + high / 2, (high / 2 - low / 2) or 1.0
+    lead = int(np.argmax([family.size for family in families]))
+    system = _System(families[lead], [*families[:lead], *families[lead + 1 :]])
+    size = len(system.counts)
+    start = np.zeros(size) if seed is None else np.random.default_rng(seed).normal(size=size)
+    # Exact arithmetic would need at most `size` iterations.
+    limit = 1000 + 50 * size if max_iterations is None else max_iterations
+    solved = _refine(system, system.grouped((values - centre) / radius), start, limit)
+    shifts = np.split(solved * radius, system.offsets[1:-1])
+    shifts.insert(lead, system.means * radius + centre)
+    return shifts
+
+
+class _System:
+    """The entries sorted by the leading family, with the other families' shifts as one vector."""
+
+    def __init__(self, lead: Numbering, others: Sequence[Numbering]) -> None:
+        sizes = count_numbers(lead.numbers, lead.size)
+        self._starts = np.concatenate([[0], np.cumsum(sizes)])
+        self._scratch = np.empty(sizes.max())
+        is_grouped = (lead.numbers[1:] >= lead.numbers[:-1]).all()
+        self._places = None if is_grouped else grouped_places(lead.numbers, self._starts)
+        self.offsets = np.cumsum([0, *(family.size for family in others)])
+        self._columns = np.empty((len(others), len(lead.numbers)), np.uint32)
+        for column, family, offset in zip(self._columns, others, self.offsets, strict=False):
+            np.add(self.grouped(family.numbers), int(offset), out=column, casting="unsafe")
+        counts = np.concatenate([count_numbers(family.numbers, family.size) for family in others])
+        self.counts = np.maximum(counts, 1).astype(np.float64)
+        self.means = np.empty(lead.size)
+
+    def grouped(self, column: Ints | Floats) -> np.ndarray:
+        if self._places is None:
+            return column
+        moved = np.empty_like(column)
+        moved[self._places] = column
+        return moved
+
+    def sums(self, values: Floats, shifts: Floats) -> Floats:
+        """The left side of equation 6. The leading family's shifts are left in `means`."""
+        return centre_groups(self._starts, self._columns, values, shifts, self.means, self._scratch)
+
+
+def _refine(system: _System, values: Floats, shifts: Floats, limit: int) -> Floats:
+    """Only equation 6 itself, worked out afresh from the entries, can end the iteration."""
+    iterations = 0
+    while True:
+        sums = system.sums(values, shifts)
+        worst = np.abs(sums / system.counts).max()
+        if worst <= TOLERANCE + _ROUNDING * np.abs(shifts).max():
+            return shifts
+        if iterations >= limit or not np.isfinite(worst):
+            raise ConvergenceError(
+                f"canonical shifting did not converge in {iterations} iterations: a subtensor's "
+                f"mean is still {worst / 2:.1e} of the values' range"
+            )
+        iterations += _descend(system, sums, shifts, limit - iterations)
+
+
+def _descend(system: _System, sums: Floats, shifts: Floats, limit: int) -> int:
+    """Improve `shifts` in place by Jacobi-preconditioned conjugate gradients; count the steps."""
+    direction = sums / system.counts
+    energy = _dot(sums, direction)
+    for iteration in range(1, limit + 1):
+        change = system.sums(_ZEROS, direction)
+        curvature = -_dot(direction, change)
+        if not curvature > 0:
+            return iteration
+        shifts += energy / curvature * direction
+        sums += energy / curvature * change
+        means = sums / system.counts
+        if np.abs(means).max() <= TOLERANCE / 2:
+            return iteration
+        previous, energy = energy, _dot(sums, means)
+        direction = means + energy / previous * direction
+    return limit
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    """BLAS would wake a thread a core for this."""
+    return float(np.einsum("i,i", a, b))

@@ -1,0 +1,122 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from contrashift.completion.api import complete
+from contrashift.errors import InputError
+
+
+def frame(*rows, columns=("user", "item", "rating")):
+    return pd.DataFrame(list(rows), columns=list(columns[: len(rows[0])]))
+
+
+# The paper's Alice and Bob, and a third user whom nothing connects with them.
+PAPER = frame(("alice", "x", 85), ("bob", "x", 80), ("bob", "y", 70), ("007", "NA", 1))
+
+
+@pytest.mark.parametrize(("method", "expected"), [("sc", 75), ("uc", 70 * 85 / 80)])
+def test_the_papers_example(method, expected):
+    asked = frame(("alice", "y"), ("alice", "NA"), ("bob", "y"))
+    completion = complete(PAPER, method=method)
+    np.testing.assert_allclose(completion.predict(asked), [expected, np.nan, 70])
+    assert completion.determined(asked).tolist() == [True, False, True]
+    assert completion.top_n("alice").to_dict() == pytest.approx({"y": expected})
+    assert completion.top_n({"item": "y"}).index.tolist() == ["alice"]
+    assert completion.top_n("007").empty
+
+
+def test_known_entries_come_back_unchanged(planted):
+    known = pd.DataFrame(
+        {
+            "user": np.array(planted.user_ids)[planted.users].astype(int),
+            "item": np.array(planted.item_ids)[planted.items],
+        }
+    )
+    np.testing.assert_array_equal(complete(planted).predict(known), planted.values)
+
+
+def test_zero_and_negative_ratings_are_ratings():
+    data = frame((1, 1, 0), (2, 1, -2), (2, 2, 0))
+    assert complete(data).predict(frame(("1", "2"), ("1", "1"))) == pytest.approx([2, 0])
+    with pytest.raises(InputError, match=r"positive ratings.* 0 for user '1', item '1'"):
+        complete(data, method="uc")
+
+
+def test_table_blocks_and_support():
+    completion = complete(PAPER)
+    table = completion.table()
+    assert table.unstack().loc["alice", ["x", "y"]].tolist() == pytest.approx([85, 75])
+    assert (len(table), table.isna().sum()) == (9, 4)
+    pd.testing.assert_series_equal(pd.concat(completion.blocks(2)), table)
+    assert not completion.determined(pd.DataFrame([completion.unsupported()]))[0]
+    assert not completion.fully_supported()
+    assert complete(PAPER[:3]).fully_supported()
+
+
+@pytest.mark.parametrize(("method", "k"), [("sc", 1), ("sc", 2), ("uc", 1), ("uc", 2)])
+def test_canonical_form_and_shifts_rebuild_a_tensor(random_tensor, method, k):
+    tensor = random_tensor((4, 5, 3), 0.8, 0)
+    data = pd.DataFrame(dict(zip("abc", tensor.index, strict=True))).astype(str)
+    completion = complete(
+        data.assign(v=tensor.values), method=method, axes=["a", "b", "c"], value="v", k=k
+    )
+    additive = np.log if method == "uc" else np.positive
+    canonical = additive(completion.canonical())
+    rebuilt = canonical.to_numpy()
+    for axes, shift in completion.shifts().items():
+        assert canonical.groupby(list(axes)).sum().abs().max() < 1e-9
+        rebuilt = rebuilt + additive(data.join(shift, on=list(axes))["shift"])
+    np.testing.assert_allclose(rebuilt, additive(tensor.values), atol=1e-12)
+
+
+def test_top_n_of_a_tensor_is_the_best_of_its_table(random_tensor):
+    tensor = random_tensor((4, 15, 3), 0.4, 0)
+    data = pd.DataFrame(dict(zip(["a", "b", "c"], tensor.index, strict=True)))
+    completion = complete(data.assign(rating=tensor.values), axes=["a", "b", "c"])
+    rated = data.query("a == 1 and c == 2")["b"].astype(str)
+    expected = completion.table().xs(("1", "2"), level=["a", "c"]).drop(rated).nlargest(3)
+    pd.testing.assert_series_equal(completion.top_n({"a": 1, "c": 2}, 3), expected)
+    with pytest.raises(InputError, match="all but one"):
+        completion.top_n(1)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (frame((0, 0, 1), (1, 2, 3), ("1", "2", 4)), {}, "user '1', item '2' is given more than"),
+        (frame((1, 2, np.nan)), {}, "finite ratings, but found nan for user '1'"),
+        (frame((1, 2, "good")), {}, "'good' is not a number"),
+        (frame((None, 2, 3)), {}, "row 0 has no user"),
+        (PAPER[:0], {}, "no known entries"),
+        (PAPER, {"value": "stars"}, "column named 'stars'"),
+        (PAPER, {"axes": ["user", "user"]}, "two or more different"),
+        (PAPER, {"k": 2}, "k must be from 1 to 1"),
+        (PAPER, {"k": 1.5}, "whole number"),
+        (PAPER, {"method": "svd"}, "unknown method 'svd'"),
+        ([(1, 2, 3)], {}, "not list"),
+    ],
+)
+def test_bad_input_is_named(data, options, message):
+    with pytest.raises(InputError, match=message):
+        complete(data, **options)
+
+
+def test_an_unknown_id_is_an_error_and_no_question_is_not():
+    with pytest.raises(InputError, match="unknown user '7'"):
+        complete(PAPER).predict(frame((7, "x")))
+    assert len(complete(PAPER).predict(PAPER[:0])) == 0
+
+
+@pytest.mark.parametrize(
+    ("method", "rmse", "mae"), [("sc", 0.955061, 0.751929), ("uc", 0.979552, 0.777498)]
+)
+def test_reference_errors_on_movielens(real_data, method, rmse, mae):
+    train, test = (
+        pd.read_csv(real_data("ml-100k") / name, sep="\t", names=["user", "item", "rating", "time"])
+        for name in ("u1.base", "u1.test")
+    )
+    test = test[test["item"].isin(train["item"])]
+    errors = complete(train, method=method).predict(test) - test["rating"].to_numpy()
+    assert len(errors) == 19_968
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(rmse, abs=1e-6)
+    assert np.abs(errors).mean() == pytest.approx(mae, abs=1e-6)
