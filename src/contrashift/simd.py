@@ -122,6 +122,45 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), generate
 
 
+@intrinsic
+def element(_: Any, array: Any, offset: Any) -> Any:
+    """`array.flat[offset]`, without the test for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values[0], values[1]))
+
+    return array.dtype(array, types.intp), generate
+
+
+@intrinsic
+def where_positive(_: Any, gate: Any, value: Any) -> Any:
+    """`value` in the lanes where `gate` is positive or NaN, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = values[0].type(None)
+        is_open = builder.fcmp_unordered(">", values[0], zero)
+        return builder.select(is_open, _spread(context, builder, values[1], value, gate), zero)
+
+    return gate(gate, value), generate
+
+
+def _lanewise(llvm_name: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind = ir.FunctionType(values[0].type, [values[0].type])
+            name = f"llvm.{llvm_name}.v{vector.length}f{vector.dtype.bitwidth}"
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+        return vector(vector), generate
+
+    return apply
+
+
+absolute = _lanewise("fabs")
+square_root = _lanewise("sqrt")
+
+
 def _define_operator(python_operator: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

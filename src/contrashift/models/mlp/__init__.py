@@ -1,0 +1,1 @@
+"""The MLP recommender: three linear layers on the joined embeddings (equation 3)."""

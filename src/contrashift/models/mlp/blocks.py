@@ -1,0 +1,80 @@
+"""The matrix product from which the MLP's kernels are built, and how they are compiled.
+
+Kernels see flat arrays. Every row is padded with zeros to a multiple of `LANES`.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from contrashift.arrays import Floats
+from contrashift.compiled import kernel
+from contrashift.simd import aligned_zeros, element, load, multiply_add, store
+
+LANES = 16
+# Rows handled between two products: few enough to stay in the first-level cache.
+CHUNK = 64
+
+# A part of a kernel. It allocates nothing, so its arrays need no reference counting.
+inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+
+
+def sized_kernel(function: Callable[..., Any], *constants: object) -> Callable[..., Any]:
+    """Compile a closure over `constants`. An edit to a part that it inlines compiles it anew."""
+    parts = (Path(__file__).with_name(f"{name}.py") for name in ("blocks", "adam", "layout"))
+    digest = hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()[:8]
+    return kernel(function, "-".join(map(str, ("", *constants, digest))), _nrt=False)
+
+
+def padded_size(size: int) -> int:
+    return -(-size // LANES) * LANES
+
+
+def padded(array: Floats, shape: tuple[int, ...], dtype: type) -> Floats:
+    """`array` in the first corner of aligned zeros."""
+    result = aligned_zeros(shape, dtype)
+    result[tuple(map(slice, array.shape))] = array
+    return result
+
+
+@inlined
+def multiply(out: Floats, start: Any, a: Any, b: Floats, m: int, k: int, n: int) -> None:
+    """`out[m, n] = start + a[m, k] · b[k, n]`, with `m` rounded up to a multiple of 4.
+
+    `start` is `(array, row step)`: a step of 0 adds a bias. `a` is `(array, row step, column
+    step)`, so that it can be read transposed. A tile of 4 × 16 sums fills eight AVX2 registers.
+    """
+    initial, initial_step = start
+    left, row_step, column_step = a
+    for i in range(0, m, 4):
+        for j in range(0, n, LANES):
+            sum_0 = load(initial, i * initial_step + j, LANES)
+            sum_1 = load(initial, (i + 1) * initial_step + j, LANES)
+            sum_2 = load(initial, (i + 2) * initial_step + j, LANES)
+            sum_3 = load(initial, (i + 3) * initial_step + j, LANES)
+            for inner in range(k):
+                right, at = load(b, inner * n + j, LANES), i * row_step + inner * column_step
+                sum_0 = multiply_add(element(left, at), right, sum_0)
+                sum_1 = multiply_add(element(left, at + row_step), right, sum_1)
+                sum_2 = multiply_add(element(left, at + 2 * row_step), right, sum_2)
+                sum_3 = multiply_add(element(left, at + 3 * row_step), right, sum_3)
+            store(out, i * n + j, sum_0)
+            store(out, (i + 1) * n + j, sum_1)
+            store(out, (i + 2) * n + j, sum_2)
+            store(out, (i + 3) * n + j, sum_3)
+
+
+@inlined
+def accumulate(array: Floats, offset: int, vector: Any) -> None:
+    store(array, offset, load(array, offset, LANES) + vector)
+
+
+@inlined
+def transpose(out: Floats, matrix: Floats, m: int, n: int) -> None:
+    for j in range(n):
+        for i in range(m):
+            out[np.uintp(j * m + i)] = element(matrix, i * n + j)

@@ -1,0 +1,62 @@
+"""The MLP as a model of the study."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.data.ratings import Ratings
+from contrashift.errors import InputError
+from contrashift.models.base import Model, Retraining
+from contrashift.models.mlp.engines import train_networks
+from contrashift.models.mlp.network import Network
+from contrashift.models.mlp.settings import Settings
+
+
+class Mlp(Model):
+    """Trained in single precision; scores are computed from those parameters in double."""
+
+    @classmethod
+    def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
+        complete = Settings.completed(settings, len(ratings))
+        (network,) = train_networks(ratings, complete, [np.empty(0, np.int64)])
+        return cls(name, ratings, asdict(complete), network._asdict())
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(**self.parameters).astype(np.float64)
+
+    @cached_property
+    def item_inputs(self) -> Floats:
+        return self.network.item_inputs()
+
+    def scores(self, user: int, p_u: Floats | None = None) -> Floats:
+        p_u = self.network.p[user] if p_u is None else p_u
+        return self.network.output(self.network.user_inputs(p_u) + self.item_inputs)
+
+    def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
+        settings = Settings(**self.settings)
+        rows_by_seed = defaultdict(list)
+        for row, retraining in enumerate(retrainings):
+            rows_by_seed[settings.seed if retraining.seed is None else retraining.seed].append(row)
+        scores = np.empty((len(retrainings), self.ratings.n_items))
+        for seed, rows in rows_by_seed.items():
+            removals = [self._positions(retrainings[row].removed) for row in rows]
+            networks = train_networks(self.ratings, replace(settings, seed=seed), removals, threads)
+            for row, network in zip(rows, networks, strict=True):
+                replica = replace(self, parameters=network._asdict())
+                scores[row] = replica.scores(retrainings[row].user)
+        return scores
+
+    def _positions(self, removed: Ints) -> Ints:
+        positions = np.asarray(removed, dtype=np.int64)
+        if ((positions < 0) | (positions >= len(self.ratings))).any():
+            raise InputError(f"removed positions must lie between 0 and {len(self.ratings) - 1}")
+        return positions
+
+
+MODEL = Mlp

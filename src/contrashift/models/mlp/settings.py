@@ -1,0 +1,47 @@
+"""What defines one training of the MLP, whichever engine runs it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Self
+
+from contrashift.errors import InputError
+
+# Adam's constants, as in `torch.optim.Adam`.
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+
+_DEVICES = ("cpu", "cuda")
+_LEAST_STEPS_PER_EPOCH = 64
+
+
+@dataclass(frozen=True)
+class Settings:
+    factors: int = 32
+    seed: int = 0
+    learning_rate: float = 0.01
+    epochs: int = 6
+    batch_size: int = 1024
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        for name, least in (("factors", 1), ("seed", 0), ("epochs", 1), ("batch_size", 1)):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+                raise InputError(f"{name} must be an integer of at least {least}, not {value!r}")
+            object.__setattr__(self, name, int(value))
+        rate: Any = self.learning_rate
+        if not isinstance(rate, Real) or not 0 < float(rate) < math.inf:
+            raise InputError(f"learning_rate must be a positive number, not {rate!r}")
+        object.__setattr__(self, "learning_rate", float(rate))
+        if self.device not in _DEVICES:
+            raise InputError(f"device must be {' or '.join(_DEVICES)}, not {self.device!r}")
+
+    @classmethod
+    def completed(cls, given: Mapping[str, Any], n_ratings: int) -> Self:
+        """Fill in the defaults. Few ratings get small batches, or they would get too few steps."""
+        known = [field.name for field in fields(cls)]
+        for name in given.keys() - known:
+            raise InputError(f"unknown MLP setting {name!r}; choose from {', '.join(known)}")
+        batch_size = min(cls.batch_size, max(1, n_ratings // _LEAST_STEPS_PER_EPOCH))
+        return cls(**{"batch_size": batch_size, **given})
