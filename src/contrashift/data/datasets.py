@@ -1,0 +1,65 @@
+"""The data sets that are known by name, and how to recognise a true copy of each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from contrashift.data.files import DataFile, list_files, matching
+from contrashift.storage import Format
+
+PLANTED = "planted"
+# What a download leaves beside the archive: the source that served it, and its checksum.
+RECEIPT = Format("download", 1)
+
+
+class Counts(NamedTuple):
+    ratings: int
+    users: int
+    items: int
+
+    def __str__(self) -> str:
+        return f"{self.ratings:,} ratings by {self.users:,} users of {self.items:,} items"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`files` are the names that the ratings go by, the preferred first."""
+
+    files: tuple[str, ...]
+    counts: Counts
+    fingerprint: str | None = None
+
+
+FULL_NETFLIX = ("combined_data_*.txt", "mv_*.txt")
+DATASETS = {
+    "ml-100k": Dataset(
+        ("u.data", "ml-100k.inter"),
+        Counts(100_000, 943, 1_682),
+        "1dc28c9200b95c89a743bbf21da86fcc272af809342cd27b8eded8e22d693923",
+    ),
+    "ml-1m": Dataset(("ratings.dat",), Counts(1_000_209, 6_040, 3_706)),
+    "ml-10m": Dataset(("ratings.dat",), Counts(10_000_054, 69_878, 10_677)),
+    "netflix": Dataset(("data_small.csv", *FULL_NETFLIX), Counts(607_803, 10_000, 5_000)),
+    "netflix-sample": Dataset(("data_sample_medium.txt",), Counts(108_870, 2_120, 3_590)),
+}
+
+
+def files_in(place: Path, name: str) -> list[DataFile]:
+    """The data set's ratings in a folder or zip archive; none if they are not there."""
+    files = list_files(place)
+    for pattern in DATASETS[name].files:
+        if found := matching(files, pattern):
+            return found if pattern in FULL_NETFLIX else found[:1]
+    return []
+
+
+def find_copy(data_folder: Path, name: str) -> list[DataFile]:
+    """The user's copy: the folder `name`, or the publisher's archive in or beside that folder."""
+    folder = data_folder / name
+    places = [folder, *sorted(folder.glob("*.zip")), data_folder / f"{name}.zip"]
+    copies = (files_in(place, name) for place in places if place.exists())
+    return next(filter(None, copies), [])
+
+
+def is_full_netflix(name: str, files: list[DataFile]) -> bool:
+    return name == "netflix" and any(matching(files[:1], pattern) for pattern in FULL_NETFLIX)

@@ -1,0 +1,176 @@
+"""Works out from a text table's first rows how it is separated, and where its data starts."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from contrashift.data.columns import (
+    Columns,
+    columns_by_name,
+    columns_by_position,
+    count_named,
+    wanted_columns,
+)
+from contrashift.data.options import ReadOptions
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+_SAMPLE_BYTES = 1 << 18
+_SAMPLE_ROWS = 300
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str] | None
+    first_line: int
+    width: int
+    columns: Columns
+
+
+def with_delimiter(text: bytes, separator: str) -> tuple[bytes, str]:
+    """The text with one ASCII character between fields, as parsers need, and that character."""
+    if separator == " ":
+        text = text.replace(b"\t", b" ")
+        while b"  " in text:
+            text = text.replace(b"  ", b" ")
+        return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" "), " "
+    if len(separator.encode()) > 1:
+        return text.replace(separator.encode(), b"\x1f"), "\x1f"
+    return text, separator
+
+
+def split_rows(
+    source: object, text: bytes, delimiter: str, first_line: int = 1, strict: bool = False
+) -> Iterator[Row]:
+    """Every row that is not blank, from `first_line` on."""
+    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="replace", newline="\n")
+    rest = itertools.islice(lines, first_line - 1, None)
+    reader = csv.reader(rest, delimiter=delimiter, strict=strict)
+    line = first_line
+    try:
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield Row(line, stripped)
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(f"{source}, line {line}: a quotation mark is not closed") from None
+
+
+def guess_layout(source: object, text: bytes, options: ReadOptions, with_value: bool) -> Layout:
+    wanted = wanted_columns(options, with_value)
+    sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    splits = {s: _first_rows(source, sample, s) for s in options.separators}
+    separator = max(splits, key=lambda s: _fit(splits[s], wanted, with_value))
+    rows = splits[separator]
+    if not rows:
+        raise InputError(f"{source} is empty")
+    if not any(len(row.cells) >= len(wanted) for row in rows):
+        raise InputError(
+            f"{source}, line {rows[-1].line}: expected the fields {', '.join(wanted)}; "
+            "if they are there, set the separator"
+        )
+    header, start = _find_start(rows, wanted, with_value, options.header)
+    if start == len(rows):
+        raise InputError(f"{source} has a header and no rows")
+    for row in rows[: start - (header is not None)]:
+        title = " ".join(filter(None, row.cells))[:60]
+        _log.warning("%s: skipping line %d, above the table: %r", source, row.line, title)
+    width = _usual_width(rows[start:])
+    if header is None:
+        columns = columns_by_position(source, max(width, len(wanted)), options, with_value)
+    else:
+        columns = columns_by_name(source, header, options, with_value)
+    width = len(header) if header else max(width, len(wanted))
+    return Layout(separator, header, rows[start].line, width, columns)
+
+
+def _first_rows(source: object, sample: bytes, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        for row in split_rows(source, *with_delimiter(sample, separator)):
+            rows.append(row)
+            if len(rows) == _SAMPLE_ROWS:
+                break
+    except InputError:
+        # A wrong separator can leave a quotation mark open. The parser reports a real one.
+        pass
+    return rows
+
+
+def _fit(rows: list[Row], wanted: list[str], with_value: bool) -> tuple[bool, bool, int]:
+    """How much these rows look like a table: a header, then rows of one width with a number."""
+    wide = [row for row in rows if len(row.cells) >= len(wanted)]
+    if not wide:
+        return False, False, 0
+    width = _usual_width(wide)
+    regular = [row for row in wide if len(row.cells) == width]
+    numbered = [row for row in regular if not with_value or _has_number(row.cells)]
+    most = 2 * len(numbered) >= len(rows)
+    return most, any(_is_header(row, wanted) for row in regular), len(numbered)
+
+
+def _find_start(
+    rows: list[Row], wanted: list[str], with_value: bool, has_header: bool | None
+) -> tuple[list[str] | None, int]:
+    """The header's cells if there is one, and the index of the first row of data."""
+    if has_header is False:
+        return None, 0
+    width = _usual_width(rows)
+    start = next((i for i, row in enumerate(rows) if _is_data(row, rows[i + 1 :], width)), None)
+    above = rows[: len(rows) if start is None else start]
+    named = [i for i, row in enumerate(above) if _is_header(row, wanted)]
+    if named:
+        index = max(named, key=lambda i: (count_named(rows[i].cells, wanted), i))
+        return _without_blank_end(rows[index].cells), index + 1
+    full = [i for i, row in enumerate(rows) if len(row.cells) == width and all(row.cells[1:2])]
+    if has_header:
+        index = full[0] if full else 0
+        return _without_blank_end(rows[index].cells), index + 1
+    if start is None or (not with_value and not _has_number(rows[start].cells)):
+        return None, full[0] if full else 0
+    if start - 1 in full:
+        return _without_blank_end(rows[start - 1].cells), start
+    return None, start
+
+
+def _is_header(row: Row, wanted: list[str]) -> bool:
+    return count_named(row.cells, wanted) >= 2
+
+
+def _is_data(row: Row, later: list[Row], width: int) -> bool:
+    """A faulty first row must count as data, so that it is reported and not skipped as a title."""
+    filled = [cell for cell in row.cells if cell]
+    if len(filled) < 2 or count_named(row.cells, []) >= 2:
+        return False
+    if any(_NUMBER.fullmatch(cell) for cell in row.cells[: None if len(row.cells) == width else 1]):
+        return True
+    return any(
+        a and a == b for other in later for a, b in zip(row.cells, other.cells[:2], strict=False)
+    )
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """Ties go to the later rows, as a title stands first."""
+    return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+
+
+def _without_blank_end(cells: list[str]) -> list[str]:
+    return cells[: max(position for position, cell in enumerate(cells) if cell) + 1]

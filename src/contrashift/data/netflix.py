@@ -1,0 +1,59 @@
+"""The Netflix Prize's layout: a `movieid:` line, then `customer,rating,date` lines."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from contrashift.arrays import Bools
+from contrashift.data.columns import Columns
+from contrashift.data.layout import Layout
+from contrashift.errors import InputError
+from contrashift.seeds import random_stream
+
+FULL_RATINGS = 100_480_507
+# About 10,000 of the users and 5,000 of the movies, the shape of Cornac's subset.
+_SHARES = {"user": 10_000 / 480_189, "item": 5_000 / 17_770}
+_LARGEST_ID = 2_649_429
+
+_FIRST_MOVIE = re.compile(rb"\s*\d+:[ \t]*\n")
+_MOVIE = re.compile(rb"\n(\d+):[ \t]*(?=\n)")
+_ROW_START = re.compile(rb"\n(?![ \t]*(?:\n|\Z))")
+
+
+def has_movie_lines(text: bytes) -> bool:
+    return _FIRST_MOVIE.match(text) is not None
+
+
+def flatten(text: bytes) -> tuple[bytes, Layout]:
+    """The same lines as CSV: each rating starts with its movie, and the movies' lines are blank."""
+    above, *parts = _MOVIE.split(b"\n" + text)
+    blocks = zip(parts[::2], parts[1::2], strict=True)
+    flat = b"\n".join([above, *(_ROW_START.sub(b"\n%b," % m, block) for m, block in blocks)])[1:]
+    first_row = re.search(rb"\S.*", flat)
+    width = max(3, first_row[0].count(b",") + 1) if first_row else 3
+    return flat, Layout(",", None, 1, width, Columns(axes=(1, 0), value=2))
+
+
+class Cut:
+    """Keeps the ratings that a random share of the users gave to a random share of the movies.
+
+    One draw for each possible id makes the cut the same however the ratings are split into files.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._kept = {
+            axis: random_stream("netflix cut", axis, seed).random(_LARGEST_ID + 1) < share
+            for axis, share in _SHARES.items()
+        }
+
+    def __call__(self, entries: pd.DataFrame) -> pd.DataFrame:
+        return entries[self._keeps(entries, "user") & self._keeps(entries, "item")]
+
+    def _keeps(self, entries: pd.DataFrame, axis: str) -> Bools:
+        column = entries[axis].cat
+        try:
+            kept = self._kept[axis][column.categories.astype(np.int64)]
+        except (IndexError, OverflowError, ValueError):
+            raise InputError(f"these are not the Netflix Prize's {axis} ids") from None
+        return kept[column.codes]

@@ -1,0 +1,58 @@
+"""What a user can say about a file in place of the reader's guesses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypedDict, get_args
+
+from contrashift.errors import InputError
+
+Duplicates = Literal["last", "first", "mean", "error"]
+
+SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The fields of `ReadOptions`, as the keyword arguments of a reader."""
+
+    axes: Sequence[str | int] | None
+    value: str | int | None
+    separator: str | None
+    header: bool | None
+    decimal: str | None
+    encoding: str | None
+    duplicates: Duplicates
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`axes` are the columns of ids and `value` that of ratings, by name or counted from 1."""
+
+    axes: Sequence[str | int] | None = None
+    value: str | int | None = None
+    separator: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    duplicates: Duplicates = "last"
+
+    def __post_init__(self) -> None:
+        if self.duplicates not in get_args(Duplicates):
+            rules = ", ".join(get_args(Duplicates))
+            raise InputError(f"duplicates must be one of {rules}, not {self.duplicates!r}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        if self.axes is not None and (isinstance(self.axes, str) or len(self.axes) < 2):
+            raise InputError(f"axes must list at least two columns, not {self.axes!r}")
+        if self.separator == "" or set(self.separator or "") & set('"\r\n'):
+            raise InputError(f"{self.separator!r} cannot be the separator")
+
+    @property
+    def axis_names(self) -> list[str]:
+        return [str(axis) for axis in self.axes or ("user", "item")]
+
+    @property
+    def separators(self) -> list[str]:
+        """The separators to try, the likeliest first."""
+        if self.separator is None:
+            return list(SEPARATORS.values())
+        return [{**SEPARATORS, "\\t": "\t"}.get(self.separator, self.separator)]

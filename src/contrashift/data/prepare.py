@@ -1,0 +1,52 @@
+"""From a data set's files to its ratings, checked against what was published."""
+
+from dataclasses import replace
+
+from contrashift.data import netflix
+from contrashift.data.datasets import DATASETS, Counts, is_full_netflix
+from contrashift.data.files import DataFile
+from contrashift.data.options import ReadOptions
+from contrashift.data.ratings import Ratings
+from contrashift.data.reader import join, to_ratings, without_duplicates
+from contrashift.data.table import Table, read_file
+from contrashift.errors import InputError
+
+_OWN_NAME = "to run on these ratings, list them under another name in the config's `datasets`"
+
+
+def prepare(
+    name: str, files: list[DataFile], titles: DataFile | None, options: ReadOptions, cut_seed: int
+) -> Ratings:
+    is_cut = is_full_netflix(name, files)
+    table = _cut(files, cut_seed) if is_cut else join(read_file(file, options) for file in files)
+    ratings = to_ratings(replace(without_duplicates(name, table, options), titles_file=titles))
+    if name in DATASETS and not is_cut:
+        _check_published(name, files[0], ratings)
+    return ratings
+
+
+def count(ratings: Ratings) -> Counts:
+    return Counts(len(ratings), ratings.n_users, ratings.n_items)
+
+
+def _cut(files: list[DataFile], seed: int) -> Table:
+    """File by file, so that the whole of the Netflix Prize is never in memory."""
+    cut, parts, seen = netflix.Cut(seed), [], 0
+    for file in files:
+        table = read_file(file, ReadOptions())
+        seen += len(table.entries)
+        parts.append(replace(table, entries=cut(table.entries)))
+    if seen != netflix.FULL_RATINGS:
+        raise InputError(
+            f"{files[0]} and the files beside it hold {seen:,} ratings, and the Netflix Prize has "
+            f"{netflix.FULL_RATINGS:,}; {_OWN_NAME}"
+        )
+    return join(parts)
+
+
+def _check_published(name: str, file: DataFile, ratings: Ratings) -> None:
+    published = DATASETS[name]
+    if count(ratings) != published.counts:
+        raise InputError(f"{file} has {count(ratings)}; {name} has {published.counts}; {_OWN_NAME}")
+    if published.fingerprint not in (None, ratings.fingerprint):
+        raise InputError(f"{file} differs from {name} in its ratings or their order; {_OWN_NAME}")

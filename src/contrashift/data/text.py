@@ -1,0 +1,60 @@
+"""A data file's text, refused before it fills the memory if it is beyond the limits."""
+
+import codecs
+
+from contrashift.data.files import DataFile
+from contrashift.errors import InputError
+
+# Above the whole Netflix Prize, which has 100.5 million ratings.
+MAX_ROWS = 120_000_000
+MAX_BYTES = 6_000_000_000
+_BLOCK = 1 << 22
+
+
+def read_text(file: DataFile, encoding: str | None = None) -> bytes:
+    """The text as UTF-8, with `\\n` after every line."""
+    _check_limits(file)
+    with file.open() as stream:
+        text = stream.read()
+    if encoding or not text.isascii():
+        text = _decode(file, text, encoding).removeprefix("\ufeff").encode()
+    if b"\0" in text:
+        raise InputError(
+            f"{file} is not text, Parquet, gzip or zip; if it is UTF-16 without a byte-order "
+            "mark, set the encoding to utf-16-le"
+        )
+    if b"\r" in text:
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def check_size(file: object, rows: int, size: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{file} has more than {MAX_ROWS:,} rows, the most that is read")
+    if size > MAX_BYTES:
+        raise InputError(f"{file} holds more than {MAX_BYTES / 1e9:g} GB, the most that is read")
+
+
+def _check_limits(file: DataFile) -> None:
+    check_size(file, 0, file.stored_size())
+    rows = size = 0
+    with file.open() as stream:
+        while block := stream.read(_BLOCK):
+            lines = block.count(b"\n") or block.count(b"\r")
+            if not lines and len(block) == _BLOCK:
+                raise InputError(f"{file} is not a table: a line is longer than {_BLOCK >> 20} MB")
+            rows, size = rows + lines, size + len(block)
+            check_size(file, rows, size)
+
+
+def _decode(file: DataFile, text: bytes, encoding: str | None) -> str:
+    marked = "utf-16" if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
+    try:
+        return text.decode(encoding or marked or "utf-8")
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    except UnicodeError as error:
+        if encoding or marked:
+            raise InputError(f"{file} is not {encoding or marked} text: {error}") from None
+    # Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
+    return text.decode("cp1252", errors="backslashreplace")

@@ -1,0 +1,47 @@
+"""Titles of items: MovieLens's, Netflix's, or any table of ids and titles."""
+
+import re
+
+from contrashift.data.files import DataFile
+from contrashift.data.layout import split_rows, with_delimiter
+from contrashift.data.text import read_text
+from contrashift.errors import InputError
+
+_NETFLIX_LINE = re.compile(r"^(\d+),(\d{4}|NULL),(.*)$", re.MULTILINE)
+_SEPARATOR = re.compile(rb"::|[\t;,|]")
+_YEAR = re.compile(r"\d{4}")
+
+
+def read_titles(file: DataFile, encoding: str | None = None) -> dict[str, str]:
+    """Each id's title. Without a header, the id stands first and the title second."""
+    text = read_text(file, encoding)
+    netflix = _NETFLIX_LINE.findall(text.decode())
+    if netflix and len(netflix) == len(text.strip().splitlines()):
+        # Netflix does not quote the commas in its titles.
+        return {item: _dated(title.strip(), year) for item, year, title in netflix}
+    separator = _SEPARATOR.search(text, text.rstrip().rfind(b"\n") + 1)
+    if separator is None:
+        raise InputError(f"{file} does not hold an id and a title on each line")
+    text, delimiter = with_delimiter(text, separator[0].decode())
+    rows = [row.cells for row in split_rows(file, text, delimiter) if any(row.cells[1:])]
+    item, title, year = _columns(rows[0])
+    return {
+        row[item]: _dated(row[title], row[year] if year and year < len(row) else "")
+        for row in rows
+        if max(item, title) < len(row) and row[title]
+    }
+
+
+def _columns(first_row: list[str]) -> tuple[int, int, int | None]:
+    def find(pattern: str) -> int | None:
+        names = (re.sub(r":.*|[\W_]", "", cell.lower()) for cell in first_row)
+        return next((p for p, name in enumerate(names) if re.fullmatch(pattern, name)), None)
+
+    item, title = find(r"\w*id|item|movie|isbn|asin"), find(r"\w*title|\w*name")
+    if title is None:
+        return 0, 1, None
+    return (int(title == 0) if item is None else item), title, find("releaseyear")
+
+
+def _dated(title: str, year: str) -> str:
+    return f"{title} ({year})" if _YEAR.fullmatch(year) else title

@@ -1,0 +1,78 @@
+"""Describes each data set by its content, so that neither a path nor a time causes a rerun."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.copies import PLACES_VARIABLE, Config, find_user_copy
+from contrashift.data.datasets import DATASETS, PLANTED, is_full_netflix
+from contrashift.data.files import DataFile
+from contrashift.data.sources import SOURCES
+from contrashift.errors import InputError
+from contrashift.storage import Format
+
+_CHECKSUMS = Format("checksums", 1)
+_CHECKSUMS_PATH = Path(".snakemake/contrashift-checksums.json")
+
+
+def check_dataset_names(config: Config, names: Iterable[str]) -> None:
+    """Refuse a name that is neither built in nor configured, or whose files cannot be had."""
+    built_in = [*DATASETS, PLANTED]
+    if taken := [name for name in config["datasets"] if name in built_in]:
+        raise InputError(f"datasets.{taken[0]}: this name is built in; give yours another")
+    for name in names:
+        if name not in built_in and name not in config["datasets"]:
+            known = ", ".join([*built_in, *config["datasets"]])
+            raise InputError(
+                f"unknown data set {name!r}; choose from {known}, or add it under datasets"
+            )
+        needs_download(config, name)
+
+
+def needs_download(config: Config, name: str) -> bool:
+    if name == PLANTED or find_user_copy(config, name):
+        return False
+    if name in DATASETS and name not in SOURCES:
+        raise InputError(
+            f"{name} cannot be downloaded: put {DATASETS[name].files[0]} in a folder DATA/{name}/, "
+            "and name DATA in CONTRASHIFT_DATA or in data_folder (see docs/data.md)"
+        )
+    return name in SOURCES
+
+
+def reading_settings(config: Config, name: str) -> str:
+    """All that decides a data set's ratings, as JSON."""
+    settings: dict[str, Any] = {}
+    if copy := find_user_copy(config, name):
+        configured = config["datasets"].get(name, {})
+        options = {key: configured[key] for key in configured.keys() - {"ratings", "titles"}}
+        settings = {"content": _content_digest(copy.files), "options": options}
+        if is_full_netflix(name, copy.ratings):
+            settings["cut_seed"] = config["netflix_cut_seed"]
+    return json.dumps(settings, sort_keys=True)
+
+
+def export_places(config: Config) -> None:
+    places = {key: config[key] for key in ("data_folder", "datasets")}
+    os.environ[PLACES_VARIABLE] = json.dumps(places)
+
+
+def _content_digest(files: list[DataFile]) -> str:
+    """A file is read again only when its size or times have changed."""
+    try:
+        known = _CHECKSUMS.load_json(_CHECKSUMS_PATH)["files"]
+    except InputError:
+        known = {}
+    current, digest = dict(known), hashlib.sha256()
+    for file in files:
+        status, key = file.path.stat(), f"{file.path.absolute()}/{file.member or ''}"
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if key not in current or current[key]["stamp"] != stamp:
+            current[key] = {"stamp": stamp, "sha256": file.sha256()}
+        digest.update(current[key]["sha256"].encode())
+    if current != known:
+        _CHECKSUMS.save_json(_CHECKSUMS_PATH, {"files": current})
+    return digest.hexdigest()[:16]

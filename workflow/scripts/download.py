@@ -1,0 +1,18 @@
+"""Download a data set's archive, and note which source served it."""
+
+from pathlib import Path
+
+from contrashift.data.datasets import RECEIPT
+from contrashift.data.download import download
+from contrashift.data.files import DataFile
+from contrashift.data.sources import SOURCES
+from scripts.step import run_step
+
+
+def main(dataset: str, archive: Path, receipt: Path) -> None:
+    source = download(dataset, SOURCES[dataset], archive)
+    RECEIPT.save_json(receipt, {"source": str(source), "sha256": DataFile(archive).sha256()})
+
+
+if __name__ == "__main__":
+    run_step(main)
