@@ -1,0 +1,10 @@
+"""Random: the history in a seeded, uniform order."""
+
+from contrashift.explain.case import Case, Ranking
+from contrashift.seeds import random_stream
+
+
+def random_order(case: Case, draw: int = 0) -> Ranking:
+    user_id = case.model.ratings.user_ids[case.user]
+    stream = random_stream("random explanation", str(case.model.settings["seed"]), user_id, draw)
+    return Ranking.by_weight(case, stream.random(len(case.history)))

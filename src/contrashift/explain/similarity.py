@@ -1,0 +1,17 @@
+"""Item similarity: the rated items whose embeddings are most like the recommendation's."""
+
+from typing import Literal
+
+import numpy as np
+
+from contrashift.explain.case import Case, Ranking
+
+
+def similarity(case: Case, measure: Literal["dot", "cosine"] = "dot") -> Ranking:
+    """With the dot product this is Contra+ at γ = 1, as the paper's appendix remarks."""
+    q = case.probe.item_embeddings()
+    q_h, q_i = q[case.history], q[case.item]
+    weights = q_h @ q_i
+    if measure == "cosine":
+        weights = weights / (np.linalg.norm(q_h, axis=1) * np.linalg.norm(q_i))
+    return Ranking.by_weight(case, weights)

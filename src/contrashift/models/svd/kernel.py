@@ -1,0 +1,77 @@
+"""One epoch of Surprise's SGD, for a few replicas at once.
+
+Each update of a model waits for the one before it, so a lone model leaves the CPU mostly idle.
+Replicas are interleaved to fill those waits, and each pass over `p_u` both applies one update
+and takes the next rating's dot product. Replicas share no arithmetic: a result does not depend
+on which others it was trained beside.
+"""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.compiled import kernel
+from contrashift.models.svd.prefetch import prefetch
+from contrashift.simd import load, multiply_add, store, total
+
+LANES = 16  # float32s in a cache line
+LOOKAHEAD = 4  # ratings; `items` and `values` are padded by as many
+
+
+@functools.cache
+def epoch_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
+    """The kernel for `p` and `q` of shape (rows, replicas, width), with width a multiple of 16."""
+    row_size = replicas * width
+
+    def run_epoch(
+        p: Floats,
+        q: Floats,
+        b_u: Floats,
+        b_i: Floats,
+        mean: Floats,
+        user_starts: Ints,
+        items: Ints,
+        values: Floats,
+        removed_from: Ints,
+        rates: Floats,
+        decays: Floats,
+    ) -> None:
+        """`removed_from` picks each rating's row of `rates` and `decays`, one column a replica."""
+        dots = np.empty(replicas, np.float32)
+        for u in range(len(user_starts) - 1):
+            user_row, first_row = u * row_size, items[user_starts[u]] * row_size
+            for m in range(replicas):
+                p_u, q_i = user_row + m * width, first_row + m * width
+                dot = load(p, p_u, LANES) * load(q, q_i, LANES)
+                for f in range(LANES, width, LANES):
+                    dot = multiply_add(load(p, p_u + f, LANES), load(q, q_i + f, LANES), dot)
+                dots[m] = total(dot)
+            # Unsigned indices spare numba's test for negative ones.
+            for k in range(np.uint64(user_starts[u]), np.uint64(user_starts[u + 1])):
+                i, value, mask = np.uint32(items[k]), values[k], removed_from[k]
+                item_row = np.int64(i) * row_size
+                next_row = items[k + np.uint64(1)] * row_size
+                coming_row = items[k + np.uint64(LOOKAHEAD)] * row_size
+                for m in range(replicas):
+                    decay = decays[mask, m]
+                    if biased:
+                        step = rates[mask, m] * (value - mean[m] - b_i[i, m] - b_u[u, m] - dots[m])
+                        b_u[u, m] += step + decay * b_u[u, m]
+                        b_i[i, m] += step + decay * b_i[i, m]
+                    else:
+                        step = rates[mask, m] * (value - dots[m])
+                    for f in range(0, width, LANES):
+                        at = m * width + f
+                        prefetch(q, coming_row + at)
+                        old_p, old_q = load(p, user_row + at, LANES), load(q, item_row + at, LANES)
+                        new_p = multiply_add(step, old_q, multiply_add(decay, old_p, old_p))
+                        new_q = multiply_add(step, old_p, multiply_add(decay, old_q, old_q))
+                        store(p, user_row + at, new_p)
+                        store(q, item_row + at, new_q)
+                        next_q = load(q, next_row + at, LANES)
+                        dot = multiply_add(new_p, next_q, dot) if f else new_p * next_q
+                    dots[m] = total(dot)
+
+    return kernel(run_epoch, f"-{width}x{replicas}{'b' * biased}")

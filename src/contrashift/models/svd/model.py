@@ -1,0 +1,112 @@
+"""SVD, equation 2: `s(u, i) = ⟨p_u, q_i⟩`, to which `svd-biased` adds `mean + b_u + b_i`."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from contrashift.arrays import Floats
+from contrashift.data.ratings import Ratings
+from contrashift.errors import ConvergenceError, InputError
+from contrashift.models.base import Model, Retraining
+
+_DEFAULTS = {
+    "factors": 32,
+    "seed": 0,
+    "epochs": 20,
+    "learning_rate": 0.005,
+    "regularisation": 0.02,
+    "engine": "compiled",
+}
+# No usable model comes near this, and a diverging one can end just short of infinity.
+_LARGEST_PARAMETER = 1e6
+
+
+class _Engine(Protocol):
+    group_size: int
+
+    def fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]: ...
+
+
+class Svd(Model):
+    @classmethod
+    def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
+        model = cls(name, ratings, _completed(settings), {})
+        model.parameters = model._fit([Retraining(0, np.empty(0, dtype=np.int64))])[0]
+        return model
+
+    @property
+    def biased(self) -> bool:
+        return self.name == "svd-biased"
+
+    def scores(self, user: int, p_u: Floats | None = None) -> Floats:
+        return _scores(self._in_float64, user, p_u)
+
+    def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
+        size = self._engine.group_size
+        scores = np.empty((len(retrainings), self.ratings.n_items))
+
+        def retrain_group(first: int) -> None:
+            for row, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
+                scores[row] = _scores(parameters, retrainings[row].user)
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(retrain_group, range(0, len(retrainings), size)))
+        return scores
+
+    def _fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]:
+        return [checked_parameters(each, self.settings) for each in self._engine.fit(group)]
+
+    @cached_property
+    def _in_float64(self) -> dict[str, np.ndarray]:
+        return {name: array.astype(np.float64) for name, array in self.parameters.items()}
+
+    @cached_property
+    def _engine(self) -> _Engine:
+        # Imported here because most steps only read a model, and need neither numba nor Surprise.
+        if self.settings["engine"] == "compiled":
+            from contrashift.models.svd.engine import CompiledEngine
+
+            return CompiledEngine(self.ratings, self.settings, self.biased)
+        if self.settings["engine"] == "surprise":
+            from contrashift.models.svd.surprise_engine import SurpriseEngine
+
+            return SurpriseEngine(self.ratings, self.settings, self.biased)
+        raise InputError("this model was fitted elsewhere, so its training cannot be repeated")
+
+
+MODEL = Svd
+
+
+def checked_parameters(
+    parameters: dict[str, np.ndarray], settings: Mapping[str, Any]
+) -> dict[str, np.ndarray]:
+    if not all(np.abs(array).max() < _LARGEST_PARAMETER for array in parameters.values()):
+        raise ConvergenceError(
+            f"SVD training diverged (its factors overflowed or became NaN): the learning rate "
+            f"{settings['learning_rate']} is too large for these ratings; lower it"
+        )
+    return parameters
+
+
+def _completed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(settings.keys() - _DEFAULTS.keys()):
+        raise InputError(f"unknown SVD setting {unknown[0]!r}; choose from {', '.join(_DEFAULTS)}")
+    complete: dict[str, Any] = {**_DEFAULTS, **settings}
+    for name, low, high in (("factors", 1, 2048), ("epochs", 1, 10**6), ("seed", 0, 2**32 - 1)):
+        value = complete[name]
+        if not isinstance(value, int | np.integer) or not low <= value <= high:
+            raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+        complete[name] = int(value)
+    if complete["engine"] not in ("compiled", "surprise"):
+        raise InputError(f"unknown engine {complete['engine']!r}; choose compiled or surprise")
+    return complete
+
+
+def _scores(parameters: Mapping[str, np.ndarray], user: int, p_u: Floats | None = None) -> Floats:
+    p_u = parameters["p"][user] if p_u is None else p_u
+    # BLAS would round differently with the number of threads.
+    dots = np.einsum("if,f->i", np.asarray(parameters["q"], float), np.asarray(p_u, float))
+    return dots + parameters["b_i"] + (float(parameters["mean"]) + float(parameters["b_u"][user]))
