@@ -6,9 +6,11 @@ from dataclasses import replace
 from contrashift.errors import InputError
 from contrashift.explain.contra import contra, contra_rating
 from contrashift.explain.influence import influence
+from contrashift.explain.margin import margin
 from contrashift.explain.method import Method, one_by_one
 from contrashift.explain.own import load_function, own_method
 from contrashift.explain.random import random_order
+from contrashift.explain.replay import replay
 from contrashift.explain.similarity import similarity
 
 METHODS = {
@@ -19,9 +21,11 @@ METHODS = {
         Method("random", one_by_one(random_order), is_random=True),
         Method("similarity", one_by_one(similarity), grid="similarity", liked_first=True),
         Method("influence", one_by_one(influence), grid="influence"),
+        Method("margin", one_by_one(margin)),
+        Method("replay", one_by_one(replay), needs_training_record=True),
     )
 }
-DEFAULT_METHOD = "influence"
+DEFAULT_METHOD = "replay"
 LIKED_SUFFIX = "-liked"
 
 
