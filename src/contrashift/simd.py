@@ -144,6 +144,21 @@ def where_positive(_: Any, gate: Any, value: Any) -> Any:
     return gate(gate, value), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line of `array.flat[offset]`, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1])
+        pointer = builder.bitcast(address, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, keep_close, data = _INT32(0), _INT32(3), _INT32(1)
+        builder.call(function, [pointer, to_read, keep_close, data])
+
+    return types.void(array, types.intp), generate
+
+
 def _lanewise(llvm_name: str) -> Any:
     @intrinsic
     def apply(_: Any, vector: Any) -> Any:

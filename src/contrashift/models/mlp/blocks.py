@@ -13,7 +13,7 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.compiled import kernel
-from contrashift.simd import aligned_zeros, element, load, multiply_add, store
+from contrashift.simd import aligned_zeros, element, load, multiply_add, prefetch, store
 
 LANES = 16
 # Rows handled between two products: few enough to stay in the first-level cache.
@@ -42,16 +42,23 @@ def padded(array: Floats, shape: tuple[int, ...], dtype: type) -> Floats:
 
 
 @inlined
-def multiply(out: Floats, start: Any, a: Any, b: Floats, m: int, k: int, n: int) -> None:
+def multiply(
+    out: Floats, start: Any, a: Any, b: Floats, m: int, k: int, n: int, ahead: Any = None
+) -> None:
     """`out[m, n] = start + a[m, k] · b[k, n]`, with `m` rounded up to a multiple of 4.
 
     `start` is `(array, row step)`: a step of 0 adds a bias. `a` is `(array, row step, column
     step)`, so that it can be read transposed. A tile of 4 × 16 sums fills eight AVX2 registers.
+
+    `ahead` is `(table, rows, parts)`: meanwhile, fetch `table[rows[:m], :parts, :n]` into the
+    cache, from a table with three parts a row.
     """
     initial, initial_step = start
     left, row_step, column_step = a
     for i in range(0, m, 4):
         for j in range(0, n, LANES):
+            if ahead is not None:
+                _fetch(ahead, i, j, n)
             sum_0 = load(initial, i * initial_step + j, LANES)
             sum_1 = load(initial, (i + 1) * initial_step + j, LANES)
             sum_2 = load(initial, (i + 2) * initial_step + j, LANES)
@@ -66,6 +73,15 @@ def multiply(out: Floats, start: Any, a: Any, b: Floats, m: int, k: int, n: int)
             store(out, (i + 1) * n + j, sum_1)
             store(out, (i + 2) * n + j, sum_2)
             store(out, (i + 3) * n + j, sum_3)
+
+
+@inlined
+def _fetch(ahead: Any, i: int, j: int, n: int) -> None:
+    table, rows, parts = ahead
+    if i + 4 <= len(rows):
+        for row in range(4):
+            for part in range(parts):
+                prefetch(table, (3 * element(rows, i + row) + part) * n + j)
 
 
 @inlined

@@ -118,7 +118,8 @@ def _project(
     for first in range(batches.starts[2 * step + side], end, CHUNK):
         count, at = min(CHUNK, end - first), (first - batches.starts[2 * step]) * d
         _gather(scratch.first, table, batches.rows[first:], count, d)
-        multiply(scratch.inputs[at:], (bias, 0), (scratch.first, d, 1), w, count, d, d)
+        ahead = (table, batches.rows[first + count :], 1)
+        multiply(scratch.inputs[at:], (bias, 0), (scratch.first, d, 1), w, count, d, d, ahead)
 
 
 @inlined
@@ -216,7 +217,8 @@ def _update_embeddings(
         slopes = scratch.input_gradients[(first - batches.starts[2 * step]) * d :]
         _gather(scratch.first, table, batches.rows[first:], count, d)
         multiply(for_w, (for_w, d), (scratch.first, 1, d), slopes, d, count, d)
-        multiply(scratch.back, (scratch.zeros, 0), (slopes, d, 1), w_transposed, count, d, d)
+        ahead = (table, batches.rows[first + count :], 3)
+        multiply(scratch.back, (scratch.zeros, 0), (slopes, d, 1), w_transposed, count, d, d, ahead)
         for j in range(0, d, LANES):
             for_b_1 = zero
             for n in range(count):

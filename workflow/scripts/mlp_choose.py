@@ -1,0 +1,19 @@
+"""Write the settings of the MLP's cell with the lowest validation RMSE."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from contrashift.evaluate.mlp_selection import Curve, best_curve
+from contrashift.storage import Format
+from scripts.step import run_step
+
+
+def main(curves: list[Path], device: str, choice: Path) -> None:
+    best = best_curve([Curve.load(path) for path in curves])
+    settings = asdict(replace(best.settings, epochs=best.best_epochs, device=device))
+    del settings["seed"]
+    Format("choice", 1).save_json(choice, {"settings": settings})
+
+
+if __name__ == "__main__":
+    run_step(main)
