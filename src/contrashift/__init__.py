@@ -1,1 +1,56 @@
-"""Explanations of recommendations, and shift-consistent completion."""
+"""Explanations of recommendations that survive retraining, and shift-consistent completion.
+
+The names in `__all__` are the public interface. Each is imported when first used, so that the
+command and the workflow's steps start quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from contrashift.api.explanation import Explanation
+    from contrashift.api.recommender import Recommender, from_surprise, train
+    from contrashift.completion.api import Completion, complete
+    from contrashift.data.ratings import Ratings
+    from contrashift.data.reader import read_entries, read_ratings
+    from contrashift.errors import ContrashiftError, ConvergenceError, InputError
+    from contrashift.explain.case import Case
+
+__all__ = [
+    "Case",
+    "Completion",
+    "ContrashiftError",
+    "ConvergenceError",
+    "Explanation",
+    "InputError",
+    "Ratings",
+    "Recommender",
+    "complete",
+    "from_surprise",
+    "read_entries",
+    "read_ratings",
+    "train",
+]
+
+_HOMES = {
+    "api.explanation": ("Explanation",),
+    "api.recommender": ("Recommender", "from_surprise", "train"),
+    "completion.api": ("Completion", "complete"),
+    "data.ratings": ("Ratings",),
+    "data.reader": ("read_entries", "read_ratings"),
+    "errors": ("ContrashiftError", "ConvergenceError", "InputError"),
+    "explain.case": ("Case",),
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"contrashift.{home}"), name)
+        raise AttributeError(f"module 'contrashift' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

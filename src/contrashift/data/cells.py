@@ -1,5 +1,6 @@
 """Turns a table's cells into entries: ids as text, ratings as numbers, and no silent losses."""
 
+import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 from contrashift.arrays import Bools, Floats
 from contrashift.data.columns import Columns
 from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
 
 RATING = "rating"
 TITLE = "item title"
@@ -27,10 +30,12 @@ def to_entries(
     text = {position: as_text(cells[position]) for position in columns.used}
     filled = np.logical_or.reduce([text[position] != "" for position in columns.required])
     if not filled.all():
-        text = {p: column[filled].remove_unused_categories() for p, column in text.items()}
+        rows = np.flatnonzero(filled)
+        text = {p: column.take(rows).remove_unused_categories() for p, column in text.items()}
     entries: dict[str, pd.Categorical | Floats] = {}
     for name, position in zip(names, columns.axes, strict=True):
         _refuse(text[position], text[position].categories == "", place, f"the {name} is missing")
+        _warn_of_twins(name, text[position].categories)
         entries[name] = text[position]
     if columns.value is not None:
         entries[RATING] = _as_numbers(text[columns.value], decimal, place)
@@ -56,6 +61,12 @@ def id_text(cell: object) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def _warn_of_twins(name: str, ids: pd.Index) -> None:
+    twins = ids[ids.str.endswith(".0")].str.removesuffix(".0").intersection(ids)
+    if len(twins):
+        _log.warning("ids are text, so %s %r is not %r", name, twins[0], f"{twins[0]}.0")
 
 
 def _as_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:
@@ -85,8 +96,8 @@ def _guess_decimal(column: pd.Categorical, text: pd.Index, place: Place) -> str:
 
 def _refuse(column: pd.Categorical, faulty: Bools, place: Place, fault: str) -> None:
     """`faulty` is over the column's categories."""
-    rows = np.flatnonzero(np.asarray(faulty, dtype=bool)[column.codes]) if faulty.any() else []
-    if len(rows):
+    if faulty.any():
+        rows = np.flatnonzero(np.asarray(faulty, dtype=bool)[column.codes])
         more = f" ({len(rows):,} rows have this fault)" if len(rows) > 1 else ""
         fault = fault.replace("{!r}", repr(column[rows[0]][:40]))
         raise InputError(f"{place(int(rows[0]))}: {fault}{more}")

@@ -62,7 +62,7 @@ def columns_by_name(
     source: object, header: Sequence[str], options: ReadOptions, with_value: bool
 ) -> Columns:
     wanted = wanted_columns(options, with_value)
-    found = [_find(source, header, name) for name in wanted]
+    found = [_find(source, header, name, options.axes is not None) for name in wanted]
     left = [position for position in range(len(header)) if position not in found]
     left = [position for position in left if header[position] or len(left) == found.count(None)]
     missing = [name for name, position in zip(wanted, found, strict=True) if position is None]
@@ -104,7 +104,10 @@ def _can_fill(missing: list[str], left: list[str]) -> bool:
     return len(left) == len(missing) and set(missing) <= set(_NAMES) and not timed
 
 
-def _find(source: object, header: Sequence[str], name: str) -> int | None:
+def _find(source: object, header: Sequence[str], name: str, is_given: bool) -> int | None:
+    # Unless it is asked for, `user` beside `user_id` is a name, which two people may share.
+    if (is_given or name not in ("user", "item")) and header.count(name) == 1:
+        return header.index(name)
     found = _named(header, name)
     if len(found) > 1:
         rivals = " and ".join(f"{header[p]!r} (column {p + 1})" for p in found)
@@ -117,10 +120,8 @@ def _find(source: object, header: Sequence[str], name: str) -> int | None:
 def _named(header: Sequence[str], name: str) -> list[int]:
     plain = [_plain(cell) for cell in header]
     groups = _NAMES.get(name, [{_plain(name)}])
-    # `user` beside `user_id` is probably a name, and two people can share one.
-    exact = [p for p, cell in enumerate(header) if cell == name and name not in ("user", "item")]
     matches = ([p for p, cell in enumerate(plain) if cell and cell in group] for group in groups)
-    return exact or next(filter(None, matches), [])
+    return next(filter(None, matches), [])
 
 
 def _numbered(source: object, number: str, width: int) -> int:

@@ -83,6 +83,6 @@ class DelimitedText:
             else "a field that holds the separator needs quotation marks"
         )
         return (
-            f"{self.source}, line {row.line}: {shown!r} has {len(row.cells)} fields where the "
-            f"table has {self.layout.width}; {fault}"
+            f"{self.source}, line {row.line}: expected {self.layout.width} fields and found "
+            f"{len(row.cells)} in {shown!r}; {fault}"
         )

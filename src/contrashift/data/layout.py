@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_ROWS = 300
+_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "-", "?"}
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -83,7 +84,7 @@ def guess_layout(source: object, text: bytes, options: ReadOptions, with_value: 
             f"{source}, line {rows[-1].line}: expected the fields {', '.join(wanted)}; "
             "if they are there, set the separator"
         )
-    header, start = _find_start(rows, wanted, with_value, options.header)
+    header, start = _find_start(rows, wanted, options.header)
     if start == len(rows):
         raise InputError(f"{source} has a header and no rows")
     for row in rows[: start - (header is not None)]:
@@ -124,43 +125,60 @@ def _fit(rows: list[Row], wanted: list[str], with_value: bool) -> tuple[bool, bo
 
 
 def _find_start(
-    rows: list[Row], wanted: list[str], with_value: bool, has_header: bool | None
+    rows: list[Row], wanted: list[str], has_header: bool | None
 ) -> tuple[list[str] | None, int]:
     """The header's cells if there is one, and the index of the first row of data."""
     if has_header is False:
         return None, 0
+    first = _named_header(rows, wanted)
+    if first is None:
+        width = _usual_width(rows)
+        first = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+        if not has_header and not _is_unknown_header(rows[first], rows[first + 1 :], wanted):
+            return None, first
+    cells = rows[first].cells
+    return cells[: max(position for position, cell in enumerate(cells) if cell) + 1], first + 1
+
+
+def _named_header(rows: list[Row], wanted: list[str]) -> int | None:
+    """The row that names most columns, of those above the first full row with a number."""
     width = _usual_width(rows)
-    start = next((i for i, row in enumerate(rows) if _is_data(row, rows[i + 1 :], width)), None)
-    above = rows[: len(rows) if start is None else start]
-    named = [i for i, row in enumerate(above) if _is_header(row, wanted)]
-    if named:
-        index = max(named, key=lambda i: (count_named(rows[i].cells, wanted), i))
-        return _without_blank_end(rows[index].cells), index + 1
-    full = [i for i, row in enumerate(rows) if len(row.cells) == width and all(row.cells[1:2])]
-    if has_header:
-        index = full[0] if full else 0
-        return _without_blank_end(rows[index].cells), index + 1
-    if start is None or (not with_value and not _has_number(rows[start].cells)):
-        return None, full[0] if full else 0
-    if start - 1 in full:
-        return _without_blank_end(rows[start - 1].cells), start
-    return None, start
+    above = itertools.takewhile(
+        lambda row: _is_header(row, wanted) or not _is_full_data(row, width, wanted), rows
+    )
+    named = [
+        (count_named(r.cells, wanted), i) for i, r in enumerate(above) if _is_header(r, wanted)
+    ]
+    return max(named)[1] if named else None
 
 
 def _is_header(row: Row, wanted: list[str]) -> bool:
-    return count_named(row.cells, wanted) >= 2
+    return count_named(row.cells, wanted) >= (len(wanted) if _has_number(row.cells) else 2)
 
 
-def _is_data(row: Row, later: list[Row], width: int) -> bool:
-    """A faulty first row must count as data, so that it is reported and not skipped as a title."""
-    filled = [cell for cell in row.cells if cell]
-    if len(filled) < 2 or count_named(row.cells, []) >= 2:
+def _is_full_data(row: Row, width: int, wanted: list[str]) -> bool:
+    return len(row.cells) == width and _filled(row) >= len(wanted) and _has_number(row.cells)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    """A faulty first row must not count, so that it is reported and not skipped."""
+    if _filled(row) == 1:
+        return not _has_number(row.cells)
+    return len(row.cells) != width and not _has_number(row.cells[:1])
+
+
+def _is_unknown_header(row: Row, later: list[Row], wanted: list[str]) -> bool:
+    """Words that never come again, above rows that have numbers."""
+    if _has_number(row.cells) or _filled(row) < len(wanted):
         return False
-    if any(_NUMBER.fullmatch(cell) for cell in row.cells[: None if len(row.cells) == width else 1]):
-        return True
-    return any(
-        a and a == b for other in later for a, b in zip(row.cells, other.cells[:2], strict=False)
-    )
+    if any(cell.lower() in _NO_VALUE for cell in row.cells):
+        return False
+    recurs = any(a and a == b for r in later for a, b in zip(row.cells, r.cells, strict=False))
+    return not recurs and 2 * sum(_has_number(other.cells) for other in later) > len(later)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
 
 
 def _has_number(cells: list[str]) -> bool:
@@ -170,7 +188,3 @@ def _has_number(cells: list[str]) -> bool:
 def _usual_width(rows: list[Row]) -> int:
     """Ties go to the later rows, as a title stands first."""
     return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
-
-
-def _without_blank_end(cells: list[str]) -> list[str]:
-    return cells[: max(position for position, cell in enumerate(cells) if cell) + 1]

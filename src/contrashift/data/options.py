@@ -43,6 +43,8 @@ class ReadOptions:
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
         if self.axes is not None and (isinstance(self.axes, str) or len(self.axes) < 2):
             raise InputError(f"axes must list at least two columns, not {self.axes!r}")
+        if "rating" in self.axis_names:
+            raise InputError("an axis cannot be called 'rating': give its column's number")
         if self.separator == "" or set(self.separator or "") & set('"\r\n'):
             raise InputError(f"{self.separator!r} cannot be the separator")
 

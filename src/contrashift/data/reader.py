@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -24,7 +24,7 @@ from contrashift.errors import InputError
 _log = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str] | pd.DataFrame
-Titles = str | os.PathLike[str] | Mapping[Any, str]
+Titles = str | os.PathLike[str] | Mapping[Any, str] | pd.Series
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,9 @@ def read_entries(source: Source, **options: Unpack[ReadKeywords]) -> pd.DataFram
     return _with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
 
 
-def read_queries(source: Source, options: ReadOptions) -> Table:
+def read_queries(path: str, options: ReadOptions) -> Table:
     """Entries to predict: ids alone, in order, repeats included."""
-    if isinstance(source, pd.DataFrame):
-        table = read_frame(source, options, with_value=False)
-    else:
-        table = join([read_file(file, options, with_value=False) for file in _files(source)])
+    table = join(read_file(file, options, with_value=False) for file in _files(path))
     return replace(table, entries=_with_text_ids(table.entries))
 
 
@@ -100,29 +97,30 @@ def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
     if len(axes) != 2:
         raise InputError(f"ratings have two axes, the user and the item, not {len(axes)}")
     (users, user_ids), (items, item_ids) = (_by_appearance(entries[axis]) for axis in axes)
-    known = _known_titles(reading, axes[1], titles)
-    found = tuple(known.get(item_id) or None for item_id in item_ids)
-    if titles is not None and not any(found):
-        _log.warning("none of the titles belongs to an item id such as %r", item_ids[0])
-    values = entries[RATING].to_numpy()
-    return Ratings(users, items, values, user_ids, item_ids, found if any(found) else None)
+    ratings = Ratings(users, items, entries[RATING].to_numpy(), user_ids, item_ids)
+    if titles is None and TITLE in entries:
+        pairs = entries[[axes[1], TITLE]].drop_duplicates().itertuples(index=False)
+        titles = {item: title for item, title in pairs if title} or None
+    if titles is None and reading.titles_file:
+        titles = read_titles(reading.titles_file)
+    return ratings if titles is None else with_titles(ratings, titles)
 
 
-def _files(source: Source) -> list[DataFile]:
+def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
+    if isinstance(titles, str | os.PathLike):
+        known = read_titles(_files(titles)[0])
+    else:
+        known = {id_text(item): str(title) for item, title in titles.items() if pd.notna(title)}
+    found = tuple(known.get(item_id) or None for item_id in ratings.item_ids)
+    if not any(found):
+        _log.warning("none of the titles belongs to an item id such as %r", ratings.item_ids[0])
+    return replace(ratings, titles=found if any(found) else None)
+
+
+def _files(source: str | os.PathLike[str]) -> list[DataFile]:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"expected a path or a pandas frame, not a {type(source).__name__}")
     return find_files(Path(source))
-
-
-def _known_titles(reading: Reading, item_axis: str, titles: Titles | None) -> Mapping[str, str]:
-    if isinstance(titles, Mapping | pd.Series):
-        return {id_text(item): str(title) for item, title in titles.items() if pd.notna(title)}
-    if titles is not None:
-        return read_titles(_files(titles)[0])
-    if TITLE in reading.table.entries:
-        pairs = reading.table.entries[[item_axis, TITLE]].drop_duplicates()
-        return {item: title for item, title in pairs.itertuples(index=False) if title}
-    return read_titles(reading.titles_file) if reading.titles_file else {}
 
 
 def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
@@ -130,7 +128,7 @@ def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
     return rows.astype("int32"), tuple(ids.cat.categories[codes].tolist())
 
 
-def _join_column(parts: Sequence[pd.Series]) -> pd.Series:
+def _join_column(parts: list[pd.Series]) -> pd.Series:
     if isinstance(parts[0].dtype, pd.CategoricalDtype):
         return pd.Series(union_categoricals(parts))
     return pd.concat(parts, ignore_index=True)

@@ -9,6 +9,7 @@ from contrashift.errors import InputError
 MAX_ROWS = 120_000_000
 MAX_BYTES = 6_000_000_000
 _BLOCK = 1 << 22
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 def read_text(file: DataFile, encoding: str | None = None) -> bytes:
@@ -16,12 +17,14 @@ def read_text(file: DataFile, encoding: str | None = None) -> bytes:
     _check_limits(file)
     with file.open() as stream:
         text = stream.read()
+    encoding = encoding or _UTF16.get(text[:2])
     if encoding or not text.isascii():
         text = _decode(file, text, encoding).removeprefix("\ufeff").encode()
-    if b"\0" in text:
+    if (nul := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, nul) + 1
         raise InputError(
-            f"{file} is not text, Parquet, gzip or zip; if it is UTF-16 without a byte-order "
-            "mark, set the encoding to utf-16-le"
+            f"{file}, line {line}: a NUL byte, so this is not text; if it is UTF-16 without a "
+            "byte-order mark, set the encoding to utf-16-le"
         )
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -48,13 +51,12 @@ def _check_limits(file: DataFile) -> None:
 
 
 def _decode(file: DataFile, text: bytes, encoding: str | None) -> str:
-    marked = "utf-16" if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
     try:
-        return text.decode(encoding or marked or "utf-8")
+        return text.decode(encoding or "utf-8")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
     except UnicodeError as error:
-        if encoding or marked:
-            raise InputError(f"{file} is not {encoding or marked} text: {error}") from None
+        if encoding:
+            raise InputError(f"{file} is not {encoding} text: {error}") from None
     # Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
     return text.decode("cp1252", errors="backslashreplace")

@@ -1,0 +1,56 @@
+"""Runs a command: results to standard output; warnings, or one error, to standard error."""
+
+import importlib
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+
+from contrashift.cli.parser import build_parser
+from contrashift.data.options import ReadOptions
+from contrashift.errors import ContrashiftError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        print("contrashift", importlib.import_module("importlib.metadata").version("contrashift"))
+        return 0
+    if arguments.command is None:
+        parser.error("choose a command: inspect, explain or complete")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with _warnings_to_stderr():
+            options = ReadOptions(
+                **{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}
+            )
+            importlib.import_module(f"contrashift.cli.{arguments.command}").run(arguments, options)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted; Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (ContrashiftError, OSError, MemoryError) as error:
+        reason = "not enough memory" if isinstance(error, MemoryError) else error
+        print(f"error: {reason}", file=sys.stderr)
+        return 1
+    return 0
+
+
+@contextmanager
+def _warnings_to_stderr() -> Iterator[None]:
+    log, handler = logging.getLogger("contrashift"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    handler.setLevel(logging.WARNING)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
