@@ -35,7 +35,7 @@ class Labels:
     def series(self, values: Floats, name: str, index: Index, axes: Sequence[int]) -> pd.Series:
         """`values`, labelled by the entries' ids on these axes."""
         labels = pd.MultiIndex(
-            levels=[self.ids[axis] for axis in axes],
+            levels=[self.ids[axis] for axis in axes],  # type: ignore[misc]
             codes=[index[axis] for axis in axes],  # type: ignore[misc]
             names=[self.axes[axis] for axis in axes],
         )

@@ -18,14 +18,14 @@ def sweep_shifts(
     of one family share no entry, so shifting them together is the same as one after another.
     """
     canonical = values.copy()
-    shifts = [np.zeros(family.size) for family in families]
+    shifts: list[Floats] = [np.zeros(family.size) for family in families]
     counts = [np.bincount(family.numbers, minlength=family.size) for family in families]
     for _ in range(sweeps):
         v = 0.0
         for family, shift, count in zip(families, shifts, counts, strict=True):
             rho = -np.bincount(family.numbers, canonical, family.size) / np.maximum(count, 1)
             canonical += rho[family.numbers]
-            v += count @ rho**2
+            v += float((count * rho**2).sum())
             shift -= rho
         if v < epsilon:
             return shifts

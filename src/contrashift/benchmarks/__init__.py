@@ -1,0 +1,1 @@
+"""Speed against the tools that people would otherwise use."""

@@ -1,0 +1,32 @@
+"""Synthetic ratings of any size, with the skew of MovieLens's users and films."""
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.data.ratings import Ratings
+from contrashift.seeds import random_stream
+
+_SHORTEST_HISTORY = 20
+
+
+def skewed_ratings(size: int) -> Ratings:
+    """Sorted by user, as ML-1M's file is. At 10 million, its shape is that of ML-10M."""
+    random = random_stream("skewed ratings", size)
+    n_users, n_items = round(69_878 * size / 1e7), round(10_677 * (size / 1e7) ** 0.46)
+    # Log-normal tails, cut where a user would rate, or a film be rated by, nearly all there are.
+    activity = np.minimum(random.lognormal(np.log(49), 1.36, n_users), n_items / 3)
+    popularity = np.minimum(random.lognormal(0, 2, n_items), 300).astype(np.float32)
+    extra = random.multinomial(size - _SHORTEST_HISTORY * n_users, activity / activity.sum())
+    lengths = np.minimum(_SHORTEST_HISTORY + extra, n_items)
+    users = np.repeat(np.arange(n_users), lengths)
+    items = np.concatenate([_history(length, popularity, random) for length in lengths])
+    bias = random.normal(0, 0.4, n_users)[users] + random.normal(0, 0.5, n_items)[items]
+    stars = np.clip(np.rint(random.normal(3.5 + bias, 0.9)), 1, 5)
+    user_ids, item_ids = (tuple(map(str, range(count))) for count in (n_users, n_items))
+    return Ratings(users, items, stars, user_ids, item_ids)
+
+
+def _history(length: int, popularity: Floats, random: np.random.Generator) -> Ints:
+    """A weighted draw without replacement: the first items to arrive, each at its own rate."""
+    arrivals = random.standard_exponential(len(popularity), np.float32) / popularity
+    return np.argpartition(arrivals, length - 1)[:length].astype(np.int32)

@@ -1,0 +1,71 @@
+"""Which files the completion branch reads and writes, given the config's `completion` section."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from contrashift.errors import InputError
+from planning.datasets import check_dataset_names
+
+Section = Mapping[str, Any]
+
+_CHECK_TABLES = ("completion_datasets", "theorems", "completion_lists")
+_SHIFT_TABLES = ("shift_users", "shift_changes")
+
+
+def check_completion(config: Mapping[str, Any]) -> None:
+    section = config["completion"]
+    check_dataset_names(config, section["datasets"])
+    if both := sorted({*section["datasets"]} & {*section["tensors"]["datasets"]}):
+        raise InputError(f"{both[0]!r} is in completion.datasets and completion.tensors.datasets")
+
+
+def completion_parts(section: Section, folder: str) -> list[str]:
+    shards = [f"completion_splits-{fraction}" for fraction in sorted(section["fractions"])]
+    wanted = [
+        (section["datasets"], [*shards, *_CHECK_TABLES]),
+        (_shifted(section), _SHIFT_TABLES),
+        (section["tensors"]["datasets"], ["completion_tensors", "theorems-tensor"]),
+    ]
+    return [f"{folder}/{d}/{n}.csv" for datasets, names in wanted for d in datasets for n in names]
+
+
+def completion_tables(section: Section, folder: str) -> list[str]:
+    if not section["datasets"]:
+        return []
+    names = ["completion", "completion_gaps", "completion_splits", *_CHECK_TABLES]
+    names += ["shift", *_SHIFT_TABLES] if _shifted(section) else []
+    names += ["completion_tensors"] if section["tensors"]["datasets"] else []
+    return [f"{folder}/{name}.csv" for name in names]
+
+
+def completion_figures(section: Section, folder: str) -> list[str]:
+    names = [f"completion_{m}_{d}" for d in section["datasets"] for m in ("rmse", "mae")]
+    names += [f"shift_{who}_{d}" for d in _shifted(section) for who in ("one", "all")]
+    return [f"{folder}/{name}.png" for name in names]
+
+
+def method_settings(section: Section) -> str:
+    return json.dumps({key: section[key] for key in ("svd_factors", "puresvd_rank", "seed")})
+
+
+def shift_settings(section: Section, dataset: str) -> str:
+    shift = section["shift"]
+    user = shift["featured_users"].get(dataset)
+    chosen = {"featured_user": None if user is None else str(user), "top_n": sorted(shift["top_n"])}
+    return json.dumps(chosen | {key: shift[key] for key in ("amount", "max_users")})
+
+
+def tensor_source(config: Mapping[str, Any], tensor: str) -> list[str]:
+    """DePaulMovie's file if the user has it: it is never downloaded."""
+    folder = config.get("data_folder") or os.environ.get("CONTRASHIFT_DATA")
+    if tensor != "depaulmovie" or not folder:
+        return []
+    path = Path(folder).expanduser() / tensor / "ratings.txt"
+    return [str(path)] if path.is_file() else []
+
+
+def _shifted(section: Section) -> list[str]:
+    return [name for name in section["datasets"] if name not in section["shift"]["skip_datasets"]]

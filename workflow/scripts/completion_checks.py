@@ -1,0 +1,23 @@
+"""Describe a data set, check the theorems on it, and describe each method's top-N lists."""
+
+from pathlib import Path
+
+from contrashift.completion.tensor import Tensor
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.completion.description import describe_matrix
+from contrashift.evaluate.completion.lists import describe_lists
+from contrashift.evaluate.completion.methods import Methods
+from contrashift.evaluate.completion.theorems import check_theorems
+from contrashift.tables import write_table
+from scripts.step import run_step
+
+
+def main(ratings: Path, methods: dict, description: Path, theorems: Path, lists: Path) -> None:
+    matrix = Tensor.from_ratings(Ratings.load(ratings))
+    write_table(describe_matrix(matrix), description)
+    write_table(check_theorems(matrix, ("user", "item"), Methods(**methods)), theorems)
+    write_table(describe_lists(matrix, Methods(**methods)), lists)
+
+
+if __name__ == "__main__":
+    run_step(main)

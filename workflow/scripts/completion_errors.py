@@ -1,0 +1,19 @@
+"""Measure each method's error on random splits with one training fraction."""
+
+from pathlib import Path
+
+from contrashift.completion.tensor import Tensor
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.completion.errors import split_errors
+from contrashift.evaluate.completion.methods import Methods
+from contrashift.tables import write_table
+from scripts.step import run_step
+
+
+def main(ratings: Path, fraction: float, repeats: int, methods: dict, splits: Path) -> None:
+    matrix = Tensor.from_ratings(Ratings.load(ratings))
+    write_table(split_errors(matrix, fraction, repeats, Methods(**methods)), splits)
+
+
+if __name__ == "__main__":
+    run_step(main)

@@ -1,0 +1,20 @@
+"""Shift or rescale one user at a time, and count the other users whose top N changes."""
+
+from pathlib import Path
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.completion.methods import Methods
+from contrashift.evaluate.completion.shift import ShiftStudy
+from contrashift.tables import write_table
+from scripts.step import run_step
+
+
+def main(ratings: Path, methods: dict, shift: dict, users: Path, changes: Path) -> None:
+    study = ShiftStudy(Ratings.load(ratings), Methods(**methods), shift["amount"], shift["top_n"])
+    by_user, by_changes = study.run(study.chosen_users(shift["featured_user"], shift["max_users"]))
+    write_table(by_user, users)
+    write_table(by_changes, changes)
+
+
+if __name__ == "__main__":
+    run_step(main)

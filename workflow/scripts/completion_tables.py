@@ -1,0 +1,18 @@
+"""Join the data sets' parts into the completion paper's tables."""
+
+from pathlib import Path
+
+from contrashift.evaluate.completion.joining import join_parts
+from contrashift.tables import read_table, write_table
+from scripts.step import run_step
+
+
+def main(parts: list[Path], tables: Path) -> None:
+    """A part is `<dataset>/<table>.csv`, or `<dataset>/<table>-<shard>.csv`."""
+    named = [(part.stem.partition("-")[0], part.parent.name, read_table(part)) for part in parts]
+    for name, table in join_parts(named).items():
+        write_table(table, tables / f"{name}.csv")
+
+
+if __name__ == "__main__":
+    run_step(main)

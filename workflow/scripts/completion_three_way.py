@@ -1,0 +1,42 @@
+"""Complete a user × item × context tensor, and check the theorems on it."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from contrashift.evaluate.completion.methods import Methods
+from contrashift.evaluate.completion.theorems import check_theorems
+from contrashift.evaluate.completion.three_way import (
+    AXES,
+    planted_tensor,
+    read_depaulmovie,
+    three_way_errors,
+)
+from contrashift.tables import write_table
+from scripts.step import run_step
+
+_ABSENT = "not run: needs depaulmovie/ratings.txt in the folder that data_folder names"
+
+
+def main(
+    name: str,
+    source: list[Path],
+    fraction: float,
+    repeats: int,
+    methods: dict,
+    errors: Path,
+    theorems: Path,
+) -> None:
+    if name == "depaulmovie" and not source:
+        logging.warning(_ABSENT)
+        write_table(pd.DataFrame({"note": [_ABSENT]}), errors)
+        write_table(pd.DataFrame(columns=["note"]), theorems)
+        return
+    tensor = read_depaulmovie(source[0]) if name == "depaulmovie" else planted_tensor()
+    write_table(three_way_errors(tensor, fraction, repeats, methods["seed"]), errors)
+    write_table(check_theorems(tensor, AXES, Methods(**methods)), theorems)
+
+
+if __name__ == "__main__":
+    run_step(main)
