@@ -1,0 +1,41 @@
+"""The MLP's damped Gauss-Newton matrix, for influence functions."""
+
+import numpy as np
+
+from contrashift.arrays import Floats
+from contrashift.errors import InputError
+from contrashift.models.mlp.gauss_newton import GaussNewton
+from contrashift.models.mlp.gradients import flattened, run_pairs, score_gradient, unflattened
+from contrashift.models.mlp.model import Mlp
+from contrashift.models.mlp.preconditioner import Preconditioner
+
+
+class MlpCurvature:
+    """Vectors hold the fields of a `Network`, one after another."""
+
+    def __init__(self, model: Mlp, damping: float, dtype: type = np.float32) -> None:
+        if not damping > 0:
+            raise InputError(f"the MLP has no penalty, so damping must be positive, not {damping}")
+        self._network, self._ratings, self._damping = model.network, model.ratings, damping
+        self._gauss_newton = GaussNewton(model.network, model.ratings, dtype)
+        self._preconditioner = Preconditioner(model.network, model.ratings)
+
+    def score_gradient(self, user: int, item: int) -> Floats:
+        return flattened(score_gradient(self._network, user, item))
+
+    def product(self, vector: Floats) -> Floats:
+        undamped = self._gauss_newton.product(unflattened(vector, self._network))
+        return flattened(undamped) + self._damping * vector
+
+    def precondition(self, vector: Floats) -> Floats:
+        direction = unflattened(vector, self._network)
+        return flattened(self._preconditioner.solve(direction, self._damping))
+
+    def loss_slopes(self, user: int, vector: Floats) -> Floats:
+        history = self._ratings.history(user)
+        users, items = self._ratings.users[history], self._ratings.items[history]
+        pairs = run_pairs(self._network, users, items)
+        changes = pairs.change_along(
+            self._network, unflattened(vector, self._network), users, items
+        )
+        return (pairs.scores - self._ratings.values[history]) * changes

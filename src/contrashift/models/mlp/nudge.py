@@ -1,0 +1,56 @@
+"""Contra+ for the MLP (equation 6): k steps of `p_u ← p_u − η ∇ MLP([p_u; q_i])`."""
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.compiled import kernel
+from contrashift.models.mlp.model import Mlp
+
+
+def nudged_embeddings(model: Mlp, users: Ints, items: Ints, steps: int, eta: float) -> Floats:
+    """One row a user. Each user descends alone, so the others in the batch change nothing."""
+    net = model.network
+    p = net.p[users]
+    layers = (net.w_p, net.w_2, net.b_2, net.w_3, net.w_2.T.copy(), net.w_p.T.copy())
+    scratch = (np.empty_like(net.b_1), np.empty_like(net.b_2), np.empty_like(net.b_1))
+    _descend(p, model.item_inputs[items] + net.b_1, layers, int(steps), float(eta), scratch)
+    return p
+
+
+@kernel
+def _descend(
+    p: Floats,
+    fixed_inputs: Floats,
+    layers: tuple[Floats, ...],
+    steps: int,
+    eta: float,
+    scratch: tuple[Floats, ...],
+) -> None:
+    w_p, w_2, b_2, w_3, w_2_transposed, w_p_transposed = layers
+    z_1, z_2, slope_1 = scratch
+    d, h = w_2.shape
+    for user in range(len(p)):
+        for _ in range(steps):
+            for j in range(d):
+                z_1[j], slope_1[j] = fixed_inputs[user, j], 0
+            for j in range(h):
+                z_2[j] = b_2[j]
+            for k in range(d):
+                p_k = p[user, k]
+                for j in range(d):
+                    z_1[j] += p_k * w_p[k, j]
+            for k in range(d):
+                h_k = z_1[k]
+                if h_k > 0:
+                    for j in range(h):
+                        z_2[j] += h_k * w_2[k, j]
+            for k in range(h):
+                if z_2[k] > 0:
+                    slope_k = w_3[k]
+                    for j in range(d):
+                        slope_1[j] += slope_k * w_2_transposed[k, j]
+            for k in range(d):
+                if z_1[k] > 0:
+                    fall = eta * slope_1[k]
+                    for j in range(d):
+                        p[user, j] -= fall * w_p_transposed[k, j]
