@@ -1,0 +1,49 @@
+"""Reads a series of retrainings back from its shards: each exactly once, or not at all."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+
+from contrashift.errors import InputError
+from contrashift.evaluate.outcomes import Outcome, load_outcomes
+from contrashift.evaluate.shard import Shard
+from contrashift.models.base import Model
+
+
+def gather_outcomes(
+    folder: Path, model: Model, users: Sequence[int], first_place: int, count: int
+) -> list[list[Outcome]]:
+    """The first `count` outcomes of each user. `first_place` is `users[0]`'s in the study's order.
+
+    The folder is named for its series. Shards of other users alone are not opened.
+    """
+    wanted = Shard(range(first_place, first_place + len(users)), range(count))
+    found: dict[tuple[int, int], tuple[Outcome, Path]] = {}
+    for path in _shard_files(folder, wanted):
+        for outcome in load_outcomes(path, model, folder.name):
+            key = (outcome.removal.user, outcome.removal.number)
+            if key in found:
+                raise InputError(f"{path} repeats retrainings of {found[key][1]}: delete one")
+            found[key] = (outcome, path)
+    _refuse_missing(folder, wanted, users, set(found))
+    return [[found[user, number][0] for number in range(count)] for user in users]
+
+
+def _shard_files(folder: Path, wanted: Shard) -> Iterator[Path]:
+    for path in sorted(folder.glob("[!.]*.npz")):
+        shard = Shard.parse(path.stem)
+        if shard is None:
+            raise InputError(f"{path} is foreign: no shard has such a name")
+        if shard.overlaps(wanted):
+            yield path
+
+
+def _refuse_missing(
+    folder: Path, wanted: Shard, users: Sequence[int], found: set[tuple[int, int]]
+) -> None:
+    pairs = product(zip(wanted.places, users, strict=True), wanted.numbers)
+    missing = [(place, number) for (place, user), number in pairs if (user, number) not in found]
+    if missing:
+        places, numbers = zip(*missing, strict=True)
+        span = Shard(range(min(places), max(places) + 1), range(min(numbers), max(numbers) + 1))
+        raise InputError(f"{len(missing)} retrainings are missing from {folder}, in {span.name}")

@@ -1,0 +1,50 @@
+"""Intervals and tests over users. A NaN is a user left out."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from contrashift.arrays import Floats
+from contrashift.seeds import random_stream
+
+_RESAMPLES = 10_000
+
+
+def mean_with_interval(values: Floats) -> dict[str, float]:
+    """The mean, and its 95% percentile bootstrap interval; one user alone gives no interval."""
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return {"value": values[0] if len(values) else np.nan, "ci_low": np.nan, "ci_high": np.nan}
+    low, high = np.percentile(_resampled_counts(len(values)) @ values / len(values), [2.5, 97.5])
+    return {"value": float(values.mean()), "ci_low": float(low), "ci_high": float(high)}
+
+
+def paired_p_value(differences: Floats) -> float:
+    """Two-sided, by flipping the signs of the users' differences at random."""
+    differences = differences[~np.isnan(differences)]
+    if not len(differences):
+        return np.nan
+    flipped = np.abs(_random_signs(len(differences)) @ differences)
+    as_extreme = np.sum(flipped >= abs(differences.sum()) - 1e-9)
+    return float((as_extreme + 1) / (_RESAMPLES + 1))
+
+
+def holm(p_values: Sequence[float] | Floats) -> Floats:
+    """P-values corrected for their number, by Holm's step-down method."""
+    given = np.asarray(p_values, dtype=float)
+    order = np.argsort(given)
+    adjusted = np.empty(len(given))
+    adjusted[order] = np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+@functools.lru_cache(maxsize=4)
+def _resampled_counts(users: int) -> Floats:
+    stream = random_stream("bootstrap", users)
+    return stream.multinomial(users, np.full(users, 1 / users), _RESAMPLES).astype(float)
+
+
+@functools.lru_cache(maxsize=4)
+def _random_signs(users: int) -> Floats:
+    return random_stream("signs", users).choice([-1.0, 1.0], (_RESAMPLES, users))

@@ -1,0 +1,63 @@
+"""Cuts blocks of retrainings into shards, around the ones that are already finished."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from contrashift.evaluate.shard import Shard
+from planning.studies import StudyPlan
+
+
+class ShardPlan:
+    """Every study's shards. Finished ones keep their shape, so no setting's change wastes them."""
+
+    def __init__(self, models: str, studies: Sequence[StudyPlan], shard_size: int) -> None:
+        self._models = models
+        self._shards: dict[str, list[Shard]] = {}
+        for study in studies:
+            for part in ("tuning", "scored", "controls"):
+                folder = self.folder(study, part)
+                if folder not in self._shards:
+                    self._shards[folder] = _finished(Path(folder))
+                self._shards[folder] += cover(study.block(part)[1], self._shards[folder], shard_size)
+
+    def folder(self, study: StudyPlan, part: str) -> str:
+        return f"{self._models}/{study.dataset}/{study.model_key}/outcomes/{study.block(part)[0]}"
+
+    def shards(self, study: StudyPlan, part: str) -> list[Shard]:
+        block = study.block(part)[1]
+        return [each for each in self._shards[self.folder(study, part)] if each.overlaps(block)]
+
+    def files(self, study: StudyPlan, part: str) -> list[str]:
+        folder = self.folder(study, part)
+        return sorted(f"{folder}/{shard.name}.npz" for shard in self.shards(study, part))
+
+
+def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
+    """Shards of at most `size` retrainings for the part of `block` that `present` leaves out."""
+    taken: dict[int, set[int]] = defaultdict(set)
+    for shard in present:
+        for place in shard.places:
+            taken[place].update(shard.numbers)
+    added = []
+    for gaps, alike in groupby(block.places, lambda place: _gaps(block.numbers, taken[place])):
+        places = list(alike)
+        for numbers in (piece for gap in gaps for piece in _pieces(gap, size)):
+            rows = _pieces(range(places[0], places[-1] + 1), size // len(numbers))
+            added += [Shard(row, numbers) for row in rows]
+    return added
+
+
+def _finished(folder: Path) -> list[Shard]:
+    parsed = (Shard.parse(path.stem) for path in folder.glob("*.npz"))
+    return [shard for shard in parsed if shard]
+
+
+def _gaps(numbers: range, taken: set[int]) -> list[range]:
+    runs = (list(run) for is_taken, run in groupby(numbers, taken.__contains__) if not is_taken)
+    return [range(run[0], run[-1] + 1) for run in runs]
+
+
+def _pieces(whole: range, length: int) -> Iterator[range]:
+    return (whole[first : first + length] for first in range(0, len(whole), length))

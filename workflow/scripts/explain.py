@@ -1,0 +1,34 @@
+"""Explain each scored user's recommendation with every method. No retraining is read."""
+
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.explanations import explain_users, save_explanations
+from contrashift.evaluate.tuning import TUNED
+from contrashift.evaluate.users import StudyUsers
+from contrashift.explain.registry import find_method
+from contrashift.models.registry import load_model
+from scripts.step import run_step
+
+
+def main(
+    ratings: Path,
+    model: Path,
+    users: Path,
+    tuned: Path,
+    methods: dict[str, Any],
+    size: int,
+    explanations: Path,
+) -> None:
+    base, scored = load_model(model, Ratings.load(ratings)), StudyUsers.load(users).scored
+    options = TUNED.load_json(tuned)["options"]
+    by_method = {
+        name: explain_users(base, find_method(name, methods["own"]), scored, size, options[name])
+        for name in methods["names"]
+    }
+    save_explanations(explanations, by_method)
+
+
+if __name__ == "__main__":
+    run_step(main)

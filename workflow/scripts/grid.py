@@ -1,0 +1,62 @@
+"""Score every cell of Contra+'s grid on the scored users, to show what tuning could have found."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.statistics import mean_with_interval
+from contrashift.evaluate.study import write_study_table
+from contrashift.evaluate.tuning import Bench, Cell, mean_notes, option_grid
+from contrashift.evaluate.users import StudyUsers
+from contrashift.explain.registry import find_method
+from contrashift.models.registry import load_model
+from scripts.benches import load_bench
+from scripts.step import run_step
+
+
+def main(
+    ratings: Path,
+    model: Path,
+    users: Path,
+    subsets: Path,
+    label: dict[str, str],
+    metric: dict[str, Any],
+    grids: dict[str, Any],
+    table: Path,
+) -> None:
+    base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
+    bench = load_bench(base, subsets, drawn.scored, len(drawn.tuning), metric)
+    rows = [
+        {"method": method.name, **options, **_describe(bench, bench.try_options(method, options))}
+        for method in map(find_method, ("contra", "contra-rating"))
+        for options in option_grid(method, grids)
+    ]
+    write_study_table(rows, table, base, label)
+
+
+def _describe(bench: Bench, cell: Cell) -> dict[str, float]:
+    facts = {
+        **mean_with_interval(cell.scores),
+        **mean_notes(cell.rankings),
+        "same_as_similarity": _same_as_similarity(bench, cell),
+    }
+    return {name: round(value, 3) for name, value in facts.items()}
+
+
+def _same_as_similarity(bench: Bench, cell: Cell) -> float:
+    """The share of users with item similarity's largest explanation, of those with ε > 0."""
+    liking = {name: cell.options[name] for name in ("liked_by", "liked_stars")}
+    similar = find_method("similarity").rank_users(bench.model, bench.probe, bench.users, **liking)
+    size = max(bench.sizes)
+    same = [
+        np.array_equal(ours.order[:size], theirs.order[:size])
+        for ours, theirs in zip(cell.rankings, similar, strict=True)
+        if not ours.notes["ignores_item"]
+    ]
+    return float(np.mean(same)) if same else np.nan
+
+
+if __name__ == "__main__":
+    run_step(main)

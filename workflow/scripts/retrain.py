@@ -1,0 +1,19 @@
+"""Retrain one shard of removals and keep each user's best items."""
+
+from pathlib import Path
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.outcomes import retrain, save_outcomes
+from contrashift.evaluate.removals import load_removals
+from contrashift.models.registry import load_model
+from scripts.step import run_step
+
+
+def main(ratings: Path, model: Path, removals: Path, outcomes: Path, threads: int) -> None:
+    base = load_model(model, Ratings.load(ratings))
+    wanted, series = load_removals(removals)
+    save_outcomes(outcomes, retrain(base, wanted, threads), base, series)
+
+
+if __name__ == "__main__":
+    run_step(main)

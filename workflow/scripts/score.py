@@ -1,0 +1,63 @@
+"""Score one study, and write its tables."""
+
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate import context
+from contrashift.evaluate.explanations import load_explanations
+from contrashift.evaluate.gather import gather_outcomes
+from contrashift.evaluate.outcomes import load_outcomes
+from contrashift.evaluate.scoring import score_study
+from contrashift.evaluate.study import Study, write_study_table
+from contrashift.evaluate.users import StudyUsers
+from contrashift.models.registry import load_model
+from scripts.step import run_step
+
+
+def main(
+    ratings: Path,
+    model: Path,
+    users: Path,
+    explanations: Path,
+    subsets: Path,
+    controls: Path,
+    control_count: int,
+    counterfactuals: list[Path],
+    label: dict[str, str],
+    metric: dict[str, Any],
+    liked_stars: float,
+    tables: list[Path],
+) -> None:
+    base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
+    scored = (base, drawn.scored, len(drawn.tuning))
+    study = Study(
+        model=base,
+        users=drawn.scored,
+        sizes=metric["sizes"],
+        indicator=metric["indicator"],
+        removed_may_return=metric["removed_may_return"],
+        explanations=load_explanations(explanations),
+        subsets=gather_outcomes(subsets, *scored, metric["subsets"]),
+        controls=gather_outcomes(controls, *scored, control_count),
+        counterfactuals=[o for p in counterfactuals for o in load_outcomes(p, base, "explanations")],
+    )
+    scores = score_study(study)
+    rows: dict[str, Any] = {
+        "explanations": scores.by_size(),
+        "summary": scores.over_sizes(),
+        "comparisons": scores.comparisons(),
+        "user_scores": scores.by_user(),
+        "studies": context.overview(study),
+        "controls": context.controls(study),
+        "contingency": context.contingency(study),
+        "timings": context.timings(study),
+        "diagnostics": context.diagnostics(study, liked_stars),
+        "examples": context.examples(study, liked_stars),
+    }
+    for path in tables:
+        write_study_table(rows[path.stem], path, base, label)
+
+
+if __name__ == "__main__":
+    run_step(main)
