@@ -21,7 +21,8 @@ sizes: [1, 2, 3, 5]
 # The base model's training seed, which its retrainings share.
 seed: 0
 # Explainers to score. NAME-liked is NAME with liked items first, as Contra+ has them.
-methods: [contra, contra-rating, random, similarity, influence]
+methods:
+  [contra, contra-rating, random, similarity, influence, margin, margin-liked, replay, replay-liked]
 # Your own explainers, scored beside those: {my-method: "path/to/file.py:function"}.
 explainers: {}
 # Retrainings in one job. The value of `subsets` gives a job a user, and 1 a job a model.

@@ -31,6 +31,8 @@ def check_config(config: dict[str, Any]) -> None:
     errors = _Validator(schema).iter_errors(config)
     if error := jsonschema.exceptions.best_match(errors):
         raise InputError(_describe(error))
+    if config["name"].lower() == "published":
+        raise InputError("name: results/published holds the committed results; choose another name")
 
 
 # JSON Schema takes 3.0 for an integer, and `range` does not.

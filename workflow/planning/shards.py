@@ -20,7 +20,9 @@ class ShardPlan:
                 folder = self.folder(study, part)
                 if folder not in self._shards:
                     self._shards[folder] = _finished(Path(folder))
-                self._shards[folder] += cover(study.block(part)[1], self._shards[folder], shard_size)
+                self._shards[folder] += cover(
+                    study.block(part)[1], self._shards[folder], shard_size
+                )
 
     def folder(self, study: StudyPlan, part: str) -> str:
         return f"{self._models}/{study.dataset}/{study.model_key}/outcomes/{study.block(part)[0]}"

@@ -7,7 +7,9 @@ from contrashift.evaluate.users import StudyUsers, draw_users
 from scripts.step import run_step
 
 
-def main(ratings: Path, dataset: str, min_ratings: int, tuning: int, scored: int, users: Path) -> None:
+def main(
+    ratings: Path, dataset: str, min_ratings: int, tuning: int, scored: int, users: Path
+) -> None:
     drawn = draw_users(Ratings.load(ratings), dataset, min_ratings, tuning + scored).tolist()
     StudyUsers(drawn[:tuning], drawn[tuning:]).save(users)
 

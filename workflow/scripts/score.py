@@ -40,7 +40,9 @@ def main(
         explanations=load_explanations(explanations),
         subsets=gather_outcomes(subsets, *scored, metric["subsets"]),
         controls=gather_outcomes(controls, *scored, control_count),
-        counterfactuals=[o for p in counterfactuals for o in load_outcomes(p, base, "explanations")],
+        counterfactuals=[
+            o for p in counterfactuals for o in load_outcomes(p, base, "explanations")
+        ],
     )
     scores = score_study(study)
     rows: dict[str, Any] = {

@@ -9,7 +9,9 @@ from contrashift.storage import Format
 from scripts.step import run_step
 
 
-def main(ratings: Path, name: str, settings: dict[str, Any], choice: list[Path], model: Path) -> None:
+def main(
+    ratings: Path, name: str, settings: dict[str, Any], choice: list[Path], model: Path
+) -> None:
     for path in choice:
         settings |= Format("choice", 1).load_json(path)["settings"]
     save_model(train_model(name, Ratings.load(ratings), settings), model)

@@ -92,7 +92,8 @@ def score_study(study: Study) -> Scores:
             values[method, metric] = _m_contra(study, method, indicator)
         values[method, "counterfactual"] = _counterfactual(study, method)
     chances = {
-        metric: 100 * np.array([[chance(t, k, indicator) for k in study.sizes] for t in study.trials])
+        metric: 100
+        * np.array([[chance(t, k, indicator) for k in study.sizes] for t in study.trials])
         for metric, indicator in indicators.items()
     }
     return Scores(study, values, chances)

@@ -1,0 +1,16 @@
+# The run behind results/published: every experiment of both papers, cut down to fit two cores.
+name: reduced
+experiments:
+  - { dataset: ml-100k, model: svd }
+  - { dataset: ml-100k, model: svd-biased }
+  - { dataset: netflix-sample, model: svd }
+  - { dataset: netflix-sample, model: svd-biased }
+  - { dataset: ml-1m, model: svd }
+  - { dataset: ml-1m, model: svd-biased, users: 50, subsets: 50 }
+  - { dataset: ml-1m, model: svd, factors: 64, users: 50, subsets: 50 }
+  - { dataset: ml-1m, model: svd, factors: 128, users: 50, subsets: 50 }
+  - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
+  - { dataset: netflix-sample, model: mlp, users: 50, subsets: 50 }
+  - { dataset: ml-1m, model: mlp, users: 25, subsets: 25 }
+sensitivity: { in_every_run: true }
+device: cpu

@@ -1,0 +1,1 @@
+BEYOND_TABLES = []
