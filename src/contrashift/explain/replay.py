@@ -2,18 +2,60 @@
 
 import numpy as np
 
+from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
+from contrashift.explain.margin import margin
+from contrashift.explain.replay_race import Race, furthest
+
+_THREATS = 5
+# Replay errs by a few percent of a gain, so a removal should overshoot the gap.
+_SAFE_PROGRESS = 1.1
 
 
-def replay(case: Case, share: float = 0.1) -> Ranking:
-    items = np.array([case.item, *case.rivals(19)])
-    count = len(case.history)
-    moves = case.probe.replay(case.user).scores(~np.eye(count, dtype=bool), items)
-    moves -= case.scores[items]
-    if len(items) == 1:
-        return Ranking.by_weight(case, -moves[:, 0])
-    gains, gaps = moves[:, 1:] - moves[:, :1], case.scores[case.item] - case.scores[items[1:]]
-    sigma = np.sqrt(share * (1 - share) * count) * gains.std(axis=0) + 1e-12
-    density = -(((gaps - share * gains.sum(axis=0)) / sigma) ** 2) / 2 - np.log(sigma)
-    chances = np.exp(density - density.max())
-    return Ranking.by_weight(case, gains @ chances / chances.sum())
+def replay(case: Case, share: float = 0.1, size: int = 5) -> Ranking:
+    """Rank by the fall of the recommendation's lead, were about `share` of the history removed.
+
+    The first `size` ratings are then chosen together, so that removing them unseats it.
+    """
+    race = Race(case)
+    if not len(race.rivals):
+        return margin(case)
+    ranking = Ranking.by_weight(case, race.gains @ _rival_weights(race, share))
+    pool = ranking.order[: case.preferred.sum()]
+    if len(pool) <= size:
+        return ranking
+    chosen = np.isin(ranking.order, _decisive_set(race, pool, ranking.weights, size))
+    return Ranking(np.append(ranking.order[chosen], ranking.order[~chosen]), ranking.weights)
+
+
+def _rival_weights(race: Race, share: float) -> Floats:
+    """`φ((gap_j − m_j) / σ_j) / σ_j`, scaled to sum to 1: how often rival j ends in a near tie.
+
+    `m_j` and `σ_j` are the mean and deviation of its gain when a random `share` is removed.
+    """
+    gains = race.gains
+    sigma = np.sqrt(share * (1 - share) * len(gains)) * gains.std(axis=0) + 1e-12
+    log_density = -(((race.gaps - share * gains.sum(axis=0)) / sigma) ** 2) / 2 - np.log(sigma)
+    density = np.exp(log_density - log_density.max())
+    return density / density.sum()
+
+
+def _decisive_set(race: Race, pool: Ints, weights: Floats, size: int) -> Ints:
+    """The weightiest set that safely changes the recommendation, or else the closest to it.
+
+    `pool` is in order of weight.
+    """
+    attempts = race.attempt(_candidate_sets(race, pool, size))
+    if safe := [attempt.removal for attempt in attempts if attempt.progress >= _SAFE_PROGRESS]:
+        return max(safe, key=lambda removal: weights[removal].sum())
+    return race.improved(furthest(attempts), pool, _SAFE_PROGRESS).removal
+
+
+def _candidate_sets(race: Race, pool: Ints, size: int) -> list[Ints]:
+    """The first few of `pool`, filled up with the best ratings for one rival."""
+    sets = [
+        np.append(pool[:first], race.best_for(rival, pool[first:])[: size - first])
+        for rival in race.threats(pool, size, _THREATS)
+        for first in range(size + 1)
+    ]
+    return list(np.unique(np.sort(sets, axis=1), axis=0))

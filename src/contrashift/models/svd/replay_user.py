@@ -1,4 +1,8 @@
-"""One user's SGD updates, redone for many masks at once against recorded item factors."""
+"""One user's SGD updates, redone for many masks at once against recorded item factors.
+
+The user also moves each item that they rate, and meets that move again in the next epoch. This
+*imprint* is followed for each mask. Between two visits the item's other raters wear it down.
+"""
 
 from dataclasses import dataclass
 
@@ -7,34 +11,56 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.compiled import kernel
 from contrashift.models.svd.model import Svd
-from contrashift.simd import aligned_zeros, load, multiply_add, store
+from contrashift.simd import aligned_zeros, element, load, multiply_add, store
 
-_MASKS = 32  # side by side, one in each lane of a vector
+# Masks run side by side. The first lane keeps every rating, and the others are measured from it.
+_LANES = 32
 
 
 @dataclass(frozen=True)
 class Visits:
-    """With biases, `b_u` is one more factor of the user, and each item has a 1 to match it."""
+    """What one user met in training, as factors along the principal axes of all users.
 
-    start: Floats  # the user's parameters before training
-    q: Floats  # epoch, rating, factor
-    targets: Floats  # epoch, rating: the rating, less the mean and the item's bias
+    With biases, the user's factors end in `b_u, 1` and an item's in `1, b_i`.
+    """
+
+    start: Floats  # the user's factors before training
+    q: Floats  # by epoch, rating and factor: the item as the user's turn began
+    targets: Floats  # by rating: its value less the global mean
+    retained: Floats  # by rating and factor: the share of an imprint that outlasts an epoch
+    axes: Floats  # turns the user's factors back into the user's parameters
 
 
-def _redo(p: Floats, q: Floats, targets: Floats, rates: Floats, regularisation: float) -> None:
-    """`p` has a row a factor and `rates` a row a rating; both have a column a mask."""
+def _redo(
+    p: Floats,
+    imprints: Floats,
+    rates: Floats,
+    q: Floats,
+    targets: Floats,
+    retained: Floats,
+    regularisation: float,
+    biased: bool,
+) -> None:
+    """The last axis of `p`, `imprints` and `rates` is the lane; a removed rating's rate is 0."""
     epochs, count, factors = q.shape
     for epoch in range(epochs):
         for h in range(count):
-            q_h = q[epoch, h]
-            dot = load(p, 0, _MASKS) * q_h[0]
-            for f in range(1, factors):
-                dot = multiply_add(load(p, f * _MASKS, _MASKS), q_h[f], dot)
-            rate = load(rates, h * _MASKS, _MASKS)
-            step, decay = rate * (targets[epoch, h] - dot), rate * -regularisation
+            q_h, retained_h, row = q[epoch, h], retained[h], h * factors * _LANES
+            rate = load(rates, h * _LANES, _LANES)
+            dot = rate * 0
             for f in range(factors):
-                old = load(p, f * _MASKS, _MASKS)
-                store(p, f * _MASKS, multiply_add(step, q_h[f], multiply_add(decay, old, old)))
+                # The recorded item already bears the first lane's imprint.
+                at = row + f * _LANES
+                q_f = load(imprints, at, _LANES) + (q_h[f] - element(imprints, at))
+                dot = multiply_add(load(p, f * _LANES, _LANES), q_f, dot)
+            step, decay = rate * (targets[h] - dot), rate * -regularisation
+            for f in range(factors):
+                at = row + f * _LANES
+                p_f, imprint = load(p, f * _LANES, _LANES), load(imprints, at, _LANES)
+                q_f = imprint + (q_h[f] - element(imprints, at))
+                store(imprints, at, multiply_add(step, p_f, imprint) * retained_h[f])
+                if f < factors - biased:
+                    store(p, f * _LANES, multiply_add(step, q_f, multiply_add(decay, p_f, p_f)))
 
 
 _redo_compiled = kernel(_redo)
@@ -44,26 +70,29 @@ class UserReplay:
     def __init__(self, model: Svd, user: int, visits: Visits) -> None:
         self._model, self._visits = model, visits
         self._scores = model.scores(user)
-        self._trained = self.parameters(np.ones((1, visits.q.shape[1]), dtype=bool))
 
     def scores(self, kept: Bools, items: Ints) -> Floats:
-        moves = self.parameters(kept) - self._trained
-        q = self._model.parameters["q"][items].astype(np.float64)
+        moves = np.empty((len(kept), len(self._visits.start)))
+        for first in range(0, len(kept), _LANES - 1):
+            block = slice(first, first + _LANES - 1)
+            trained = self.factors(kept[block])
+            moves[block] = trained[1:] - trained[0]
+        q = self._model.parameters["q"][items]
         if self._model.biased:
             q = np.column_stack([q, np.ones(len(q))])
-        return self._scores[items] + moves @ q.T
+        return self._scores[items] + moves @ self._visits.axes @ q.T
 
-    def parameters(self, kept: Bools) -> Floats:
-        """The user's parameters at the end of training, one row a mask."""
+    def factors(self, kept: Bools) -> Floats:
+        """The trained factors with every rating kept, and then for each of a few masks."""
         visits, settings = self._visits, self._model.settings
-        trained = np.empty((len(kept), len(visits.start)))
-        p, rates = (aligned_zeros((n, _MASKS)) for n in (len(visits.start), visits.q.shape[1]))
-        for first in range(0, len(kept), _MASKS):
-            block = kept[first : first + _MASKS]
-            p[:], rates[:, : len(block)] = (
-                visits.start[:, None],
-                block.T * settings["learning_rate"],
-            )
-            _redo_compiled(p, visits.q, visits.targets, rates, float(settings["regularisation"]))
-            trained[first : first + _MASKS] = p.T[: len(block)]
-        return trained
+        p = aligned_zeros((len(visits.start), _LANES))
+        p[:] = visits.start[:, None]
+        rates = aligned_zeros((len(visits.targets), _LANES))
+        rates[:] = settings["learning_rate"]
+        rates[:, 1 : len(kept) + 1] *= kept.T
+        _redo_compiled(
+            *(p, aligned_zeros((*visits.retained.shape, _LANES)), rates),
+            *(visits.q, visits.targets, visits.retained),
+            *(float(settings["regularisation"]), self._model.biased),
+        )
+        return p.T[: len(kept) + 1]

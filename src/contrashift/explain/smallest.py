@@ -1,0 +1,116 @@
+"""The smallest explanation: the fewest ratings found whose removal changes the recommendation.
+
+Replay proposes, and real retraining decides. The search is not exhaustive, so a smaller set, or
+one where none is found, can exist.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from contrashift.arrays import Ints
+from contrashift.errors import InputError
+from contrashift.explain.case import Case
+from contrashift.explain.replay_race import Attempt, Race, furthest
+from contrashift.models.base import Retraining, best_items
+
+LARGEST = 20
+_THREATS = 3
+# The smallest removal to make each progress is tried in turn: a near miss first, as replay errs.
+_PROGRESS_TO_TRY = (0.97, 1.0, 1.1, 1.5, 3.0)
+
+
+@dataclass(frozen=True)
+class Smallest:
+    """`removed` indexes the history, strongest first. `replacement` is an item's row.
+
+    Unless `confirmed`, both are only replay's prediction, which real retraining contradicted.
+    """
+
+    removed: Ints
+    replacement: int
+    confirmed: bool
+    retrainings: int
+
+
+def smallest_explanation(case: Case, largest: int = LARGEST, threads: int = 1) -> Smallest | None:
+    """None where no set of up to `largest` of the case's preferred ratings is found."""
+    return smallest_explanations([case], largest, threads)[0]
+
+
+def smallest_explanations(
+    cases: Sequence[Case], largest: int = LARGEST, threads: int = 1
+) -> list[Smallest | None]:
+    """For several users of one model, whose retrainings are cheaper side by side."""
+    if largest < 1:
+        raise InputError(f"the largest size to look for must be at least 1, not {largest}")
+    proposals = [_proposals(case, largest) for case in cases]
+    found: list[Smallest | None] = [None] * len(cases)
+    waiting = list(range(len(cases)))
+    for turn in range(len(_PROGRESS_TO_TRY)):
+        waiting = [n for n in waiting if turn < len(proposals[n])]
+        tried = [(cases[n], proposals[n][turn][0].removal) for n in waiting]
+        for n, item in zip(waiting.copy(), _recommended_without(tried, threads), strict=True):
+            attempt, predicted = proposals[n][turn]
+            if item != cases[n].item:
+                found[n] = Smallest(attempt.removal, item, True, turn + 1)
+                waiting.remove(n)
+            elif attempt.progress >= 1:
+                found[n] = Smallest(attempt.removal, predicted, False, turn + 1)
+    return found
+
+
+def _proposals(case: Case, largest: int) -> list[tuple[Attempt, int]]:
+    """Removals to try, smallest first, each with the item that replay expects to win."""
+    race, pool = Race(case), np.flatnonzero(case.preferred)
+    if not len(race.rivals) or not len(pool):
+        return []
+    ladder = _best_of_each_size(race, pool, min(largest, len(pool)))
+    reached = np.maximum.accumulate([attempt.progress for attempt in ladder])
+    rungs = np.unique(np.searchsorted(reached, _PROGRESS_TO_TRY))
+    return [
+        (
+            replace(each, removal=race.best_for(each.rival, each.removal)),
+            int(race.rivals[each.rival]),
+        )
+        for each in (ladder[rung] for rung in rungs if rung < len(ladder))
+    ]
+
+
+def _best_of_each_size(race: Race, pool: Ints, largest: int) -> list[Attempt]:
+    ladder: list[Attempt] = []
+    # A few sizes at a time, since most users need only the first few.
+    for first in range(1, largest + 1, 5):
+        sizes = range(first, min(first + 5, largest + 1))
+        removals = [
+            race.best_for(rival, pool)[:size]
+            for size in sizes
+            for rival in race.threats(pool, size, _THREATS)
+        ]
+        attempts = race.attempt(removals)
+        ladder += [furthest([a for a in attempts if len(a.removal) == size]) for size in sizes]
+        if furthest(ladder).progress >= _PROGRESS_TO_TRY[-1]:
+            break
+    return _with_swaps(race, pool, ladder)
+
+
+def _with_swaps(race: Race, pool: Ints, ladder: list[Attempt]) -> list[Attempt]:
+    """Improve the sizes just under the first that suffices, for as long as they then suffice."""
+    enough = next((n for n, attempt in enumerate(ladder) if attempt.progress >= 1), len(ladder))
+    for rung in reversed(range(1, enough)):
+        ladder[rung] = race.improved(ladder[rung], pool, enough=1.1)
+        if ladder[rung].progress < 1:
+            break
+    return ladder
+
+
+def _recommended_without(tried: Sequence[tuple[Case, Ints]], threads: int) -> list[int]:
+    if not tried:
+        return []
+    retrainings = [Retraining(case.user, case.positions[removal]) for case, removal in tried]
+    scores = tried[0][0].model.retrain(retrainings, threads)
+    return [
+        int(best_items(row, case.history, 1)[0])
+        for row, (case, _) in zip(scores, tried, strict=True)
+    ]
