@@ -8,7 +8,7 @@ import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.completion.determined import determinacy_test
-from contrashift.completion.kernels import best_columns
+from contrashift.completion.kernels import best_columns, subtract_shifts
 from contrashift.completion.solver import solve_shifts
 from contrashift.completion.tensor import Index, Numbering, Tensor, sum_shifts
 from contrashift.errors import InputError
@@ -49,8 +49,10 @@ class Fit:
 
     def canonical(self) -> Floats:
         """`A'` at the known entries: each subtensor sums to 0, or for UC multiplies to 1."""
-        fitted = sum_shifts(self.families, self.shifts, self.tensor.index)
-        return self.from_shift(_additive(self.tensor.values, self.method) - fitted)
+        canonical = _additive(self.tensor.values, self.method).copy()
+        for family, shift in zip(self.families, self.shifts, strict=True):
+            subtract_shifts(canonical, shift, family.numbers)
+        return self.from_shift(canonical)
 
     def best(self, index: Index, count: int) -> Ints:
         """The places in `index` of its best unknown, determined entries; ties go to the first."""

@@ -16,14 +16,21 @@ def count_numbers(numbers: Ints, size: int) -> Ints:
 
 
 @kernel
-def grouped_places(numbers: Ints, starts: Ints) -> Ints:
-    """Where each entry goes in a stable counting sort by `numbers`."""
-    free = starts.copy()
-    places = np.empty(len(numbers), np.uint32)
-    for entry, number in enumerate(numbers):
-        places[entry] = free[np.uint32(number)]
-        free[np.uint32(number)] += 1
-    return places
+def group_entries(
+    groups: Ints, starts: Ints, numbers: Ints, values: Floats, column: Ints, grouped: Floats
+) -> None:
+    """Counting sort by `groups`, of `numbers` into `column` and `values` into `grouped`."""
+    free = starts.astype(np.uint64)
+    for entry in range(len(groups)):
+        place = free[np.uint32(groups[entry])]
+        free[np.uint32(groups[entry])] = place + np.uint64(1)
+        column[place], grouped[place] = numbers[entry], values[entry]
+
+
+@kernel
+def subtract_shifts(values: Floats, shifts: Floats, numbers: Ints) -> None:
+    for entry in range(len(values)):
+        values[entry] -= shifts[np.uint32(numbers[entry])]
 
 
 def _centre_groups(

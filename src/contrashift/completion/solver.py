@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
-from contrashift.completion.kernels import centre_groups, count_numbers, grouped_places
+from contrashift.arrays import Floats
+from contrashift.completion.kernels import centre_groups, count_numbers, group_entries
 from contrashift.completion.tensor import Numbering
 from contrashift.errors import ConvergenceError
 
@@ -32,12 +32,14 @@ def solve_shifts(
     low, high = values.min(), values.max()
     centre, radius = low / 2 + high / 2, (high / 2 - low / 2) or 1.0
     lead = int(np.argmax([family.size for family in families]))
-    system = _System(families[lead], [*families[:lead], *families[lead + 1 :]])
+    system = _System(families[lead], [*families[:lead], *families[lead + 1 :]], values)
+    system.values -= centre
+    system.values /= radius
     size = len(system.counts)
     start = np.zeros(size) if seed is None else np.random.default_rng(seed).normal(size=size)
     # Exact arithmetic would need at most `size` iterations.
     limit = 1000 + 50 * size if max_iterations is None else max_iterations
-    solved = _refine(system, system.grouped((values - centre) / radius), start, limit)
+    solved = _refine(system, start, limit)
     shifts = np.split(solved * radius, system.offsets[1:-1])
     shifts.insert(lead, system.means * radius + centre)
     return shifts
@@ -46,37 +48,30 @@ def solve_shifts(
 class _System:
     """The entries sorted by the leading family, with the other families' shifts as one vector."""
 
-    def __init__(self, lead: Numbering, others: Sequence[Numbering]) -> None:
+    def __init__(self, lead: Numbering, others: Sequence[Numbering], values: Floats) -> None:
         sizes = count_numbers(lead.numbers, lead.size)
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
         self._scratch = np.empty(sizes.max())
-        is_grouped = (lead.numbers[1:] >= lead.numbers[:-1]).all()
-        self._places = None if is_grouped else grouped_places(lead.numbers, self._starts)
         self.offsets = np.cumsum([0, *(family.size for family in others)])
         self._columns = np.empty((len(others), len(lead.numbers)), np.uint32)
+        self.values = np.empty_like(values)
         for column, family, offset in zip(self._columns, others, self.offsets, strict=False):
-            np.add(self.grouped(family.numbers), int(offset), out=column, casting="unsafe")
+            group_entries(lead.numbers, self._starts, family.numbers, values, column, self.values)
+            column += int(offset)
         counts = np.concatenate([count_numbers(family.numbers, family.size) for family in others])
         self.counts = np.maximum(counts, 1).astype(np.float64)
         self.means = np.empty(lead.size)
-
-    def grouped(self, column: Ints | Floats) -> np.ndarray:
-        if self._places is None:
-            return column
-        moved = np.empty_like(column)
-        moved[self._places] = column
-        return moved
 
     def sums(self, values: Floats, shifts: Floats) -> Floats:
         """The left side of equation 6. The leading family's shifts are left in `means`."""
         return centre_groups(self._starts, self._columns, values, shifts, self.means, self._scratch)
 
 
-def _refine(system: _System, values: Floats, shifts: Floats, limit: int) -> Floats:
+def _refine(system: _System, shifts: Floats, limit: int) -> Floats:
     """Only equation 6 itself, worked out afresh from the entries, can end the iteration."""
     iterations = 0
     while True:
-        sums = system.sums(values, shifts)
+        sums = system.sums(system.values, shifts)
         worst = np.abs(sums / system.counts).max()
         if worst <= TOLERANCE + _ROUNDING * np.abs(shifts).max():
             return shifts
