@@ -17,7 +17,7 @@ rule mlp_validate:
     log:
         f"{RUN}/logs/mlp_validate/{{dataset}}/{{factors}}_{{learning_rate}}.log",
     benchmark:
-        f"{RUN}/benchmarks/mlp_validate/{{dataset}}/{{factors}}_{{learning_rate}}.tsv"
+        f"{RUN}/usage/mlp_validate/{{dataset}}/{{factors}}_{{learning_rate}}.tsv"
     conda:
         ENVIRONMENT
     params:

@@ -17,7 +17,7 @@ from contrashift.models.mlp.settings import Settings
 from contrashift.models.mlp.step import Scratch, training_kernel
 from contrashift.simd import aligned_zeros
 
-_BYTES_PER_GROUP = 256 << 20
+_BYTES_PER_GROUP = 96 << 20
 
 
 class Epoch(NamedTuple):
@@ -62,7 +62,7 @@ class CpuEngine:
             )
             for removed in removals
         ]
-        self._scratch = [self._new_scratch(layers.size) for _ in removals[: max(1, threads)]]
+        self._scratch = [self._new_scratch(layers.size) for _ in removals[:threads]]
         self._losses = np.zeros(len(removals))
 
     @staticmethod

@@ -26,7 +26,8 @@ def start_engines(
     if settings.device == "cpu":
         from contrashift.models.mlp.cpu import CpuEngine
 
-        for group in _groups(removals, CpuEngine.group_size(ratings, settings)):
+        size = threads * -(-CpuEngine.group_size(ratings, settings) // threads)
+        for group in _groups(removals, size):
             yield CpuEngine(ratings, settings, group, threads), len(group)
         return
     if not importlib.util.find_spec("torch"):

@@ -39,6 +39,8 @@ class Mlp(Model):
         return self.network.output(self.network.user_inputs(p_u) + self.item_inputs)
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
+        if threads < 1:
+            raise InputError(f"threads must be at least 1, not {threads}")
         settings = Settings(**self.settings)
         rows_by_seed = defaultdict(list)
         for row, retraining in enumerate(retrainings):

@@ -14,7 +14,7 @@ from contrashift.models.mlp.replay_step import Visits, replay_kernel
 from contrashift.models.mlp.settings import Settings
 from contrashift.simd import aligned_zeros
 
-_RECORD_BYTES = 192 << 20
+_RECORD_BYTES = 96 << 20
 _SCORES_AT_ONCE = 4096
 
 
