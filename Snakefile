@@ -63,6 +63,7 @@ include: "workflow/rules/score.smk"
 include: "workflow/rules/beyond.smk"
 include: "workflow/rules/collect.smk"
 include: "workflow/rules/completion.smk"
+include: "workflow/rules/record.smk"
 
 
 rule explanations:
