@@ -1,13 +1,14 @@
 """Turns a table's cells into entries: ids as text, ratings as numbers, and no silent losses."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Bools, Floats
 from contrashift.data.columns import Columns
+from contrashift.data.options import ReadOptions
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -21,30 +22,33 @@ _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
 def to_entries(
-    cells: pd.DataFrame, columns: Columns, names: Sequence[str], decimal: str | None, place: Place
+    cells: pd.DataFrame, columns: Columns, options: ReadOptions, place_of_row: Place
 ) -> pd.DataFrame:
-    """Categorical ids under `names`, then `RATING` and `TITLE` where the table has them.
+    """Categorical ids under the axes' names, then `RATING` and `TITLE` where the table has them.
 
-    `cells` are labelled by position, and `place` names a row by its index among those not blank.
+    `cells` are labelled by position. A row with neither an id nor a rating is blank, and left out.
     """
-    text = {position: as_text(cells[position]) for position in columns.used}
+    text = {position: _as_text(cells[position]) for position in columns.used}
     filled = np.logical_or.reduce([text[position] != "" for position in columns.required])
     if not filled.all():
-        rows = np.flatnonzero(filled)
-        text = {p: column.take(rows).remove_unused_categories() for p, column in text.items()}
+        text = {p: _select(column, filled) for p, column in text.items()}
+
+    def place(row: int) -> str:
+        return place_of_row(int(np.flatnonzero(filled)[row]))
+
     entries: dict[str, pd.Categorical | Floats] = {}
-    for name, position in zip(names, columns.axes, strict=True):
+    for name, position in zip(options.axis_names, columns.axes, strict=True):
         _refuse(text[position], text[position].categories == "", place, f"the {name} is missing")
         _warn_of_twins(name, text[position].categories)
         entries[name] = text[position]
     if columns.value is not None:
-        entries[RATING] = _as_numbers(text[columns.value], decimal, place)
+        entries[RATING] = _as_numbers(text[columns.value], options.decimal, place)
     if columns.title is not None:
         entries[TITLE] = text[columns.title]
     return pd.DataFrame(entries, copy=False)
 
 
-def as_text(column: pd.Series) -> pd.Categorical:
+def _as_text(column: pd.Series) -> pd.Categorical:
     """Each distinct cell is converted once. A missing cell is empty, and 196.0 is `196`."""
     codes, distinct = pd.factorize(column)
     if not pd.api.types.is_string_dtype(distinct) or isinstance(distinct, pd.CategoricalIndex):
@@ -61,6 +65,11 @@ def id_text(cell: object) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def _select(column: pd.Categorical, rows: Bools) -> pd.Categorical:
+    codes, used = pd.factorize(column.codes[rows])
+    return pd.Categorical.from_codes(codes, column.categories[used])
 
 
 def _warn_of_twins(name: str, ids: pd.Index) -> None:

@@ -1,88 +1,90 @@
 """Parses the wanted columns of a text table, leaving every cell as text."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from array import array
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from contrashift.data.layout import Layout, Row, split_rows
+from contrashift.data.layout import Layout, Row, split_rows, with_delimiter
 from contrashift.errors import InputError
 
-_BATCH_ROWS = 100_000
+# Longer batches of Python rows keep the garbage collector busy.
+_BATCH_ROWS = 300
+
+LineOf = Callable[[int], int]
 
 
-@dataclass(frozen=True)
-class DelimitedText:
-    """`text` has the one character `delimiter` between its fields."""
+def parse_cells(source: object, text: bytes, layout: Layout) -> tuple[pd.DataFrame, LineOf]:
+    """The used columns, labelled by position, and the line on which each row stands."""
+    text, delimiter = with_delimiter(text, layout.separator)
+    parsed = _parse_regular(text, delimiter, layout)
+    table, line_of = parsed or _parse_row_by_row(source, text, delimiter, layout)
+    cells = table.to_pandas(types_mapper=pd.ArrowDtype)
+    return cells.set_axis(layout.columns.used, axis="columns"), line_of
 
-    source: object
-    text: bytes
-    delimiter: str
-    layout: Layout
 
-    def cells(self) -> pd.DataFrame:
-        """The used columns, labelled by position. Rows in which all of them are blank stay in."""
-        table = self._parse_regular()
-        if table is None:
-            table = self._parse_row_by_row()
-        cells = table.to_pandas(types_mapper=pd.ArrowDtype)
-        return cells.set_axis(self.layout.columns.used, axis="columns")
+def _parse_regular(text: bytes, delimiter: str, layout: Layout) -> tuple[pa.Table, LineOf] | None:
+    """Arrow is far faster, but is trusted only with one row of the full width on each line."""
+    start = 0
+    for _ in range(layout.first_line - 1):
+        start = text.index(b"\n", start) + 1
+    names = [str(position) for position in range(layout.width)]
+    used = [names[position] for position in layout.columns.used]
+    skipped: list[int] = []
 
-    def place(self, index: int) -> str:
-        """Where the row stands that is `index` rows after the first, not counting blank ones."""
-        required = self.layout.columns.required
-        rows = (row for row in self._rows() if any(row.cells[p] for p in required))
-        return f"{self.source}, line {next(itertools.islice(rows, index, None)).line}"
+    def skip_if_blank(row: Any) -> str:
+        skipped.append(row.number - 1)
+        return "error" if row.text.replace(delimiter, "").strip() else "skip"
 
-    def _parse_regular(self) -> pa.Table | None:
-        """Arrow is ten times as fast, but names no lines and passes over an open quotation mark."""
-        start = 0
-        for _ in range(self.layout.first_line - 1):
-            start = self.text.index(b"\n", start) + 1
-        names = [str(position) for position in range(self.layout.width)]
-        used = [names[position] for position in self.layout.columns.used]
-        try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(pa.py_buffer(self.text).slice(start)),
-                arrow_csv.ReadOptions(column_names=names, use_threads=False),
-                arrow_csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(used, pa.large_string()), include_columns=used
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        last_line = self.text[self.text.rfind(b"\n", 0, -1) + 1 :]
-        whole = table.num_rows == self.text.count(b"\n", start) and last_line.count(b'"') % 2 == 0
-        return table if whole else None
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text).slice(start)),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(used, pa.large_string()), include_columns=used
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    lines = text.count(b"\n", start)
+    # Arrow lets an open quotation mark swallow the lines after it, or run to the end.
+    if (
+        table.num_rows + len(skipped) != lines
+        or text[text.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2
+    ):
+        return None
+    return table, lambda row: layout.first_line + int(np.delete(np.arange(lines), skipped)[row])
 
-    def _parse_row_by_row(self) -> pa.Table:
-        used = self.layout.columns.used
-        rows, batches = self._rows(strict=True), []
-        while batch := list(itertools.islice(rows, _BATCH_ROWS)):
-            columns = [pa.array([row.cells[p] for row in batch], pa.large_string()) for p in used]
-            batches.append(pa.record_batch(columns, names=list(map(str, used))))
-        return pa.Table.from_batches(batches)
 
-    def _rows(self, strict: bool = False) -> Iterator[Row]:
-        width = self.layout.width
-        rows = split_rows(self.source, self.text, self.delimiter, self.layout.first_line, strict)
-        for row in rows:
+def _parse_row_by_row(
+    source: object, text: bytes, delimiter: str, layout: Layout
+) -> tuple[pa.Table, LineOf]:
+    used, width = layout.columns.used, layout.width
+    schema = pa.schema([(str(position), pa.large_string()) for position in used])
+    rows = split_rows(source, text, delimiter, layout.first_line, strict=True)
+    batches, lines = [], array("q")
+    while batch := list(itertools.islice(rows, _BATCH_ROWS)):
+        for row in batch:
             if len(row.cells) < width or any(row.cells[width:]):
-                raise InputError(self._describe_ragged(row))
-            yield row
+                raise InputError(f"{source}, line {row.line}: {_describe_ragged(row, layout)}")
+        lines.extend(row.line for row in batch)
+        batches.append(pa.record_batch([[row.cells[p] for row in batch] for p in used], schema))
+    return pa.Table.from_batches(batches, schema), lines.__getitem__
 
-    def _describe_ragged(self, row: Row) -> str:
-        shown = self.layout.separator.join(row.cells)[:60]
-        fault = (
-            "a rating or another field is missing"
-            if len(row.cells) < self.layout.width
-            else "a field that holds the separator needs quotation marks"
-        )
-        return (
-            f"{self.source}, line {row.line}: expected {self.layout.width} fields and found "
-            f"{len(row.cells)} in {shown!r}; {fault}"
-        )
+
+def _describe_ragged(row: Row, layout: Layout) -> str:
+    shown = layout.separator.join(row.cells)[:60]
+    fault = (
+        "a rating or another field is missing"
+        if len(row.cells) < layout.width
+        else "a field that holds the separator needs quotation marks"
+    )
+    return f"expected {layout.width} fields and found {len(row.cells)} in {shown!r}; {fault}"

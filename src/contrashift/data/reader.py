@@ -102,7 +102,10 @@ def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
         pairs = entries[[axes[1], TITLE]].drop_duplicates().itertuples(index=False)
         titles = {item: title for item, title in pairs if title} or None
     if titles is None and reading.titles_file:
-        titles = read_titles(reading.titles_file)
+        try:
+            titles = read_titles(reading.titles_file)
+        except InputError as error:
+            _log.warning("going on without titles: %s", error)
     return ratings if titles is None else with_titles(ratings, titles)
 
 

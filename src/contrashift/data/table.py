@@ -10,9 +10,9 @@ import pyarrow as pa
 from contrashift.data import netflix
 from contrashift.data.cells import RATING, to_entries
 from contrashift.data.columns import HOW_TO_NAME, Columns, columns_by_name, columns_by_position
-from contrashift.data.delimited import DelimitedText
+from contrashift.data.delimited import parse_cells
 from contrashift.data.files import DataFile
-from contrashift.data.layout import guess_layout, with_delimiter
+from contrashift.data.layout import guess_layout
 from contrashift.data.options import SEPARATORS, ReadOptions
 from contrashift.data.text import check_size, read_text
 from contrashift.errors import InputError
@@ -40,10 +40,9 @@ def read_file(file: DataFile, options: ReadOptions, with_value: bool = True) -> 
         layout = guess_layout(file, text, options, with_value)
         names = {separator: name for name, separator in SEPARATORS.items()}
         form = f"text separated by {names.get(layout.separator, layout.separator)}"
-    text, delimiter = with_delimiter(text, layout.separator)
-    parsed = DelimitedText(file, text, delimiter, layout)
-    cells = parsed.cells()
-    entries = to_entries(cells, layout.columns, options.axis_names, options.decimal, parsed.place)
+    cells, line_of = parse_cells(file, text, layout)
+    del text
+    entries = to_entries(cells, layout.columns, options, lambda row: f"{file}, line {line_of(row)}")
     if with_value and layout.header is None and options.value is None:
         _check_third_column(file, entries)
     return Table(entries, form, _named(layout.columns, layout.header, options))
@@ -65,13 +64,7 @@ def read_frame(
     else:
         columns = columns_by_name(source, header, options, with_value)
     cells = frame.iloc[:, columns.used].set_axis(columns.used, axis="columns")
-
-    def place(index: int) -> str:
-        required = cells[columns.required]
-        blank = required.isna() | required.map(lambda cell: not str(cell).strip())
-        return f"{source}, row {frame.index[~blank.all(axis='columns')][index]}"
-
-    entries = to_entries(cells, columns, options.axis_names, options.decimal, place)
+    entries = to_entries(cells, columns, options, lambda row: f"{source}, row {frame.index[row]}")
     return Table(entries, form, _named(columns, header, options))
 
 

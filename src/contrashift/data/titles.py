@@ -12,9 +12,9 @@ _SEPARATOR = re.compile(rb"::|[\t;,|]")
 _YEAR = re.compile(r"\d{4}")
 
 
-def read_titles(file: DataFile, encoding: str | None = None) -> dict[str, str]:
+def read_titles(file: DataFile) -> dict[str, str]:
     """Each id's title. Without a header, the id stands first and the title second."""
-    text = read_text(file, encoding)
+    text = read_text(file)
     netflix = _NETFLIX_LINE.findall(text.decode())
     if netflix and len(netflix) == len(text.strip().splitlines()):
         # Netflix does not quote the commas in its titles.
@@ -24,7 +24,12 @@ def read_titles(file: DataFile, encoding: str | None = None) -> dict[str, str]:
         raise InputError(f"{file} does not hold an id and a title on each line")
     text, delimiter = with_delimiter(text, separator[0].decode())
     rows = [row.cells for row in split_rows(file, text, delimiter) if any(row.cells[1:])]
+    if not rows:
+        raise InputError(f"{file} holds no titles")
     item, title, year = _columns(rows[0])
+    if delimiter == "," and title == len(rows[0]) - 1:
+        # Fields beyond the last column are the rest of a title whose commas are not quoted.
+        rows = [[*row[:title], ", ".join(filter(None, row[title:]))] for row in rows]
     return {
         row[item]: _dated(row[title], row[year] if year and year < len(row) else "")
         for row in rows

@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import contrashift
+from contrashift import InputError
+from contrashift.api.explanation import Explanation, Reason, Recommendation
+from contrashift.explain.registry import METHODS
+
+surprise = pytest.importorskip("surprise")
+
+
+@pytest.fixture(scope="module")
+def frame(planted):
+    users, items = np.array(planted.user_ids, int), np.array(planted.item_ids, int)
+    columns = {"user": users[planted.users], "item": items[planted.items]}
+    return pd.DataFrame({**columns, "rating": planted.values})
+
+
+@pytest.fixture(scope="module")
+def recommender(frame):
+    return contrashift.train(frame, factors=8, seed=3)
+
+
+def fit_surprise(frame, without=(), **settings):
+    trainset = surprise.Dataset.load_from_df(frame, surprise.Reader()).build_full_trainset()
+    for user, item in without:
+        history = trainset.ur[trainset.to_inner_uid(user)]
+        history[:] = [pair for pair in history if pair[0] != trainset.to_inner_iid(item)]
+    return surprise.SVD(n_factors=8, random_state=3, **settings).fit(trainset)
+
+
+def assert_best_by(svd, frame, user, recommendation):
+    unrated = set(frame["item"]) - set(frame["item"][frame["user"] == user])
+    score, item = max((svd.predict(user, item, clip=False).est, item) for item in unrated)
+    assert (recommendation.item, recommendation.score) == (
+        str(item),
+        pytest.approx(score, abs=1e-4),
+    )
+
+
+def test_the_recommendation_and_its_verification_are_surprise_s(frame, recommender):
+    base, outcomes = fit_surprise(frame, biased=False), set()
+    for user, method in [(1, "random"), (2, "random"), (3, "random"), (4, None), (5, None)]:
+        found = recommender.explain(user, method=method, size=1 if method else 8, verify=True)
+        assert_best_by(base, frame, user, found.recommendation)
+        without = [(user, int(reason.item)) for reason in found.reasons]
+        assert_best_by(
+            fit_surprise(frame, without, biased=False), frame, user, found.verified.recommendation
+        )
+        assert found.verified.changed == (
+            found.verified.recommendation.item != found.recommendation.item
+        )
+        outcomes.add(found.verified.changed)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame):
+    svd = fit_surprise(frame, n_epochs=7)
+    recommender = contrashift.from_surprise(svd, titles={i: f"Film {i}" for i in frame["item"]})
+    if METHODS[name].needs_training_record:
+        with pytest.raises(InputError, match="needs a record of the training"):
+            recommender.explain(1, method=name)
+        return
+    found = recommender.explain(1, method=name)
+    assert_best_by(svd, frame, 1, found.recommendation)
+    rated = frame[frame["user"] == 1].set_index("item")["rating"]
+    assert [(r.title, r.rating) for r in found.reasons] == [
+        (f"Film {r.item}", rated[int(r.item)]) for r in found.reasons[:3]
+    ]
+
+
+def test_a_fitted_model_keeps_its_scale_and_cannot_be_verified(frame):
+    wide = frame.assign(rating=frame["rating"] * 4)
+    svd = fit_surprise(wide, lr_all=0.001)
+    recommender = contrashift.from_surprise(svd)
+    assert recommender.explain(1).method == "margin"
+    assert_best_by(svd, wide, 1, recommender.explain(1).recommendation)
+    with pytest.raises(InputError, match="verifying needs"):
+        recommender.explain(1, verify=True)
+
+
+def test_a_user_is_found_by_text_or_number_and_never_made_up(recommender):
+    assert (
+        recommender.explain("42") == recommender.explain(np.int64(42)) == recommender.explain(42.0)
+    )
+    with pytest.raises(InputError, match="unknown user '042'"):
+        recommender.explain("042")
+
+
+def test_percentages_give_the_same_explanation_on_their_own_scale(frame, recommender):
+    stars = recommender.explain(1)
+    scaled = frame.assign(rating=(frame["rating"] - 1) * 25)
+    percent = contrashift.train(scaled, factors=8, seed=3).explain(1)
+    assert percent.recommendation.score == pytest.approx((stars.recommendation.score - 1) * 25)
+    assert percent.reasons == tuple(replace(r, rating=(r.rating - 1) * 25) for r in stars.reasons)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.5, 5), (0, 10), (-10, 10), (0, 1), (1, 1)])
+@pytest.mark.parametrize("model", ["svd", "svd-biased"])
+def test_other_scales_train(model, low, high, frame):
+    scaled = frame.assign(rating=low + (frame["rating"] - 1) * (high - low) / 4)
+    found = contrashift.train(scaled, model).explain(1, verify=True)
+    assert low - 1 < found.recommendation.score < high + (high - low) / 2 + 1
+    assert np.isfinite([reason.weight for reason in found.reasons]).all()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_short_histories_and_nothing_left(name, caplog):
+    rows = [("all", "x", 5), ("all", "y", 3), ("all", "z", 1), ("one", "x", 1)]
+    recommender = contrashift.train(pd.DataFrame(rows))
+    found = recommender.explain("one", method=name, verify=True)
+    assert [(reason.item, reason.opinion) for reason in found.reasons] == [("x", "disliked")]
+    assert "fewer than 3 ratings" in caplog.text
+    with pytest.raises(InputError, match="nothing is left to recommend"):
+        recommender.explain("all", method=name)
+
+
+def test_a_function_is_a_method(frame, recommender):
+    found = recommender.explain(1, method=lambda case: -case.ratings, size=2)
+    assert [r.rating for r in found.reasons] == sorted(frame["rating"][frame["user"] == 1])[:2]
+
+
+def test_a_saved_model_explains_alike(frame, recommender, tmp_path):
+    recommender.save(tmp_path / "model.npz")
+    assert contrashift.Recommender.load(tmp_path / "model.npz", frame).explain(
+        1
+    ) == recommender.explain(1)
+    with pytest.raises(InputError, match="other ratings"):
+        contrashift.Recommender.load(tmp_path / "model.npz", frame[1:])
+
+
+def test_wording():
+    reasons = (
+        Reason("1", "Heat", 1, 0.5, "disliked"),
+        Reason("007", None, 4.5, 0.25, "liked"),
+        Reason("3", "Up\x1b[2J", 3, 0.125, "lukewarm"),
+    )
+    explanation = Explanation("u", "margin", Recommendation("9", "Alien", 4.321), reasons[:2])
+    assert str(explanation).splitlines() == [
+        'Because you liked item 007 and disliked "Heat", we recommend "Alien" (score 4.32).',
+        "",
+        "  item  rating  weight  title",
+        "  1          1     0.5  Heat",
+        "  007      4.5    0.25",
+    ]
+    longer = str(replace(explanation, reasons=reasons))
+    assert r'were lukewarm about "Up\x1b[2J"' in longer
+    assert "\x1b" not in longer
+
+
+def test_every_public_name_is_there_and_no_other():
+    assert [getattr(contrashift, name).__name__ for name in contrashift.__all__] == dir(contrashift)
+    with pytest.raises(AttributeError):
+        contrashift.train_model  # noqa: B018

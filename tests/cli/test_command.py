@@ -1,0 +1,152 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import contrashift
+from contrashift.cli.main import main
+from contrashift.explain.registry import DEFAULT_METHOD, METHODS
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch, planted):
+    """Runs a command line beside the files given as keywords; gives status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    rows = zip(planted.users, planted.items, planted.values, strict=True)
+    Path("planted").write_text(
+        "".join(f"{planted.user_ids[u]},{planted.item_ids[i]},{r}\n" for u, i, r in rows)
+    )
+
+    def run_command(line, **files):
+        for name, text in files.items():
+            Path(name).write_text(text, "utf-8")
+        try:
+            status = main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run_command
+
+
+def test_inspect(run):
+    data = "Film;Rating;User\nx;1;007\nx;0;7\ny;2,5;7\nx;3,5;007\n"
+    status, out, err = run("inspect data --json", data=data)
+    facts = {"users": 2, "items": 2, "ratings": 3, "min": 0, "max": 3.5, "mean": 2, "duplicates": 1}
+    assert status == 0
+    assert json.loads(out).items() >= facts.items()
+    assert err.startswith("warning: data: 1 row repeats")
+    out = run("inspect data --duplicates first")[1]
+    assert "user: 'User', item: 'Film', rating: 'Rating'" in out
+    assert "3 from 0 to 2.5" in out
+
+
+@pytest.mark.parametrize("model", ["svd", "svd-biased", "mlp"])
+def test_explain_gives_what_the_library_gives(model, run, planted):
+    titles = "".join(f"{item},Planted film {item}\n" for item in planted.item_ids)
+    line = f"explain planted --titles titles --user 7 --model {model} --factors 8 --seed 2"
+    line += " --method margin --size 2 --verify"
+    recommender = contrashift.train(planted, model, factors=8, seed=2)
+    expected = recommender.explain(7, method="margin", size=2, verify=True)
+    assert run(line, titles=titles) == (0, f"{expected}\n", "")
+    found = json.loads(run(f"{line} --json")[1])
+    assert found == expected.to_dict()
+    assert found["recommendation"].keys() == {"item", "title", "score"}
+    assert found["explanation"][1].keys() >= {"item", "title", "rating", "weight"}
+    assert found["verified"].keys() == {"changed", "recommendation"}
+
+
+def test_the_help_names_every_method_and_the_default(run):
+    help_text = " ".join(run("explain --help")[1].split()).replace("- ", "-")
+    assert [name for name in METHODS if name not in help_text] == []
+    assert f"{DEFAULT_METHOD} (default)" in help_text
+    assert json.loads(run("explain planted --user 7 --json")[1])["method"] == DEFAULT_METHOD
+
+
+# Bo rates 1 above Al, or twice as high; NA shares no item with them.
+MATRIX = "who,what,rating\nAl,x,1\nAl,007,3\nBo,x,2\nNA,z,0.5\n"
+
+
+@pytest.mark.parametrize(("method", "expected"), [("sc", 4), ("uc", 6)])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "who,what\nBo,007\nNA,x\nAl,x\nBo,007\n",
+        "Item;User;Note\n007;Bo;\nx;NA;\nx;Al;\n007;Bo;\n",
+        "Bo\t007\nNA\tx\n\nAl\tx\nBo\t007\n",
+    ],
+)
+def test_complete(method, expected, asked, run):
+    status, out, err = run(f"complete data --predict ask --method {method}", data=MATRIX, ask=asked)
+    rows = [line.split(",") for line in out.splitlines()]
+    assert (status, rows[0][2]) == (0, "prediction")
+    assert rows[2:4] == [["NA", "x", ""], ["Al", "x", "1"]]
+    assert rows[1] == rows[4]
+    assert (rows[1][:2], float(rows[1][2])) == (["Bo", "007"], pytest.approx(expected))
+    assert "do not determine 1 of the 4" in err
+
+
+@pytest.mark.parametrize(("k", "corner"), [("", 7), ("--k 1", 8)])
+def test_complete_a_tensor(k, corner, run):
+    """The entries are a + 2b + 4c, and with k = 1 also ab, which only that fit can follow."""
+    cube = [(a, b, c) for a in (0, 1) for b in (0, 1) for c in (0, 1)][:-1]
+    rows = "".join(f"{a},{b},{c},{a + 2 * b + 4 * c + bool(k) * a * b}\n" for a, b, c in cube)
+    line = f"complete data --predict ask --axes A,B,C {k}"
+    header, row = run(line, data="A,B,C,rating\n" + rows, ask="C,B,A\n1,1,1\n")[1].splitlines()
+    assert header == "A,B,C,prediction"
+    assert float(row.removeprefix("1,1,1,")) == pytest.approx(corner)
+
+
+def test_formulas_are_guarded_for_a_spreadsheet(run):
+    files = {"data": "=1+1,-5,-2\n", "ask": "=1+1,-5\n"}
+    _, out, err = run("complete data --predict ask", **files)
+    assert out.endswith("\n=1+1,-5,-2\n")
+    assert "--spreadsheet" in err
+    assert run("complete data --predict ask --spreadsheet")[1].endswith("\n'=1+1,-5,-2\n")
+
+
+def test_complete_movielens_first_split(real_data, run):
+    for name in ("u1.base", "u1.test"):
+        Path(name).symlink_to(real_data("ml-100k") / name)
+    found = pd.read_csv(io.StringIO(run("complete u1.base --predict u1.test --allow-unknown")[1]))
+    errors = (found["prediction"] - np.loadtxt("u1.test")[:, 2]).dropna()
+    assert (len(found), len(errors)) == (20_000, 19_968)
+    assert np.sqrt((errors**2).mean()) == pytest.approx(0.955061, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "choose a command"),
+        ("explain planted", "--user"),
+        ("inspect nowhere", "nowhere does not exist"),
+        ("explain planted --user 007", "unknown user '007'"),
+        ("explain planted --user 7 --method best", "unknown method 'best'"),
+        ("explain planted --user 7 --model knn", "unknown model 'knn'"),
+        ("explain planted --user 7 --size 0", "size must be"),
+        ("explain planted --user 7 --factors 0", "factors must be"),
+        ("explain planted --user 7 --seed -1", "seed must be"),
+        ("complete planted --predict ask", "unknown item 'new'"),
+        ("complete planted --predict planted --k 2", "k "),
+        ("complete zero --predict zero --method uc", "user 'a', item 'x'"),
+    ],
+)
+def test_bad_input_ends_with_one_line(line, message, run):
+    status, out, err = run(line, ask="7,new\n", zero="a,x,0\n")
+    assert (status != 0, out, err.count("\n")) == (True, "", 1)
+    assert err.startswith("error: ")
+    assert message in err
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "contrashift", "explain", "--help"]
+    source = Path(contrashift.__file__).parents[1]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=source)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "contrashift.cli.parser" in imported
+    assert not imported & {"numpy", "pandas", "numba"}

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from contrashift.data import netflix
+from contrashift.data.copies import find_user_copy
+from contrashift.data.datasets import DATASETS
+from contrashift.data.options import ReadOptions
+from contrashift.data.prepare import count, prepare
+from contrashift.errors import InputError
+
+
+def prepared(folder, name, cut_seed=0):
+    copy = find_user_copy({"data_folder": str(folder), "datasets": {}}, name)
+    return prepare(name, copy.ratings, copy.titles, ReadOptions(), cut_seed)
+
+
+@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "netflix-sample"])
+def test_real_data_sets_have_their_published_counts_and_titles(name, real_data):
+    ratings = prepared(real_data(name).parent, name)
+    assert count(ratings) == DATASETS[name].counts
+    assert all(ratings.titles)
+
+
+def test_other_ratings_cannot_pass_under_a_published_name(saved, tmp_path):
+    saved("1::2::3::0\n", "ml-10m/ml-10M100K/ratings.dat")
+    with pytest.raises(InputError, match=r"has 1 ratings .* ml-10m has 10,000,054"):
+        prepared(tmp_path, "ml-10m")
+
+
+def test_one_changed_rating_is_noticed(real_data, saved, tmp_path):
+    original = (real_data("ml-100k") / "u.data").read_text()
+    saved(original.replace("196\t242\t3", "196\t242\t4"), "ml-100k/u.data")
+    with pytest.raises(InputError, match="differs from ml-100k"):
+        prepared(tmp_path, "ml-100k")
+
+
+def test_netflix_s_layout(saved, triples):
+    path = saved("1:\r\n30,3,2005-01-01\r\n\r\n7,4,2005-01-02\r\n2:\r\n13:\r\n30,5,2004-01-01")
+    assert triples(path) == [("30", "1", 3), ("7", "1", 4), ("30", "13", 5)]
+
+
+@pytest.fixture
+def prize(saved, monkeypatch):
+    """A small Netflix Prize, once as one file a movie and once as Kaggle's combined files."""
+    users = np.random.default_rng(0).choice(2_649_429, 2000, replace=False)
+    blocks = [f"{m}:\n" + "".join(f"{u},3,2005-01-01\n" for u in users) for m in range(1, 21)]
+    for movie, block in enumerate(blocks, 1):
+        saved(block, f"original/netflix/training_set/mv_{movie:07}.txt")
+    saved(
+        "".join(f"{m},2000,Film {m}\n" for m in range(1, 21)), "original/netflix/movie_titles.txt"
+    )
+    saved("".join(blocks[:7]), "kaggle/netflix/combined_data_1.txt")
+    saved("".join(blocks[7:]), "kaggle/netflix/combined_data_2.txt")
+    monkeypatch.setattr(netflix, "FULL_RATINGS", 40_000)
+
+
+@pytest.mark.usefixtures("prize")
+def test_the_cut_depends_on_the_seed_alone(tmp_path):
+    cut = prepared(tmp_path / "original", "netflix")
+    assert cut.fingerprint == prepared(tmp_path / "kaggle", "netflix").fingerprint
+    assert cut.fingerprint != prepared(tmp_path / "kaggle", "netflix", cut_seed=1).fingerprint
+    assert len(cut) == cut.n_users * cut.n_items
+    assert cut.n_users == pytest.approx(2000 * 10_000 / 480_189, rel=0.4)
+    assert 1 < cut.n_items < 12
+    assert cut.title(0) == f"Film {cut.item_ids[0]} (2000)"
+
+
+@pytest.mark.usefixtures("prize")
+def test_part_of_the_prize_is_not_cut(tmp_path):
+    (tmp_path / "kaggle/netflix/combined_data_2.txt").unlink()
+    with pytest.raises(InputError, match="hold 14,000 ratings"):
+        prepared(tmp_path / "kaggle", "netflix")
