@@ -62,20 +62,30 @@ def repository(tmp_path_factory):
     return copy
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, repository, tmp_path_factory):
-    """A folder with a new environment in it, and a file of ratings."""
-    home = tmp_path_factory.mktemp("installed")
+def new_environment(home):
+    """Its Python. A file of ratings lies beside it."""
     venv.create(home, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": str(home)}))
     link_installed([*PROJECT["dependencies"], "setuptools"], site)
-    python, package = home / "bin/python", f"git+{repository.as_uri()}"
-    if request.param == "wheel":
-        pip(python, "wheel", "--no-deps", repository, cwd=home)
-        (package,) = home.glob("*.whl")
-    pip(python, "install", "--no-compile", package, cwd=home)
     (home / "ratings.csv").write_text(RATINGS)
+    return home / "bin/python"
+
+
+@pytest.fixture(scope="module")
+def installed(repository, tmp_path_factory):
+    home = tmp_path_factory.mktemp("installed")
+    python = new_environment(home)
+    pip(python, "wheel", "--no-deps", repository, cwd=home)
+    pip(python, "install", "--no-compile", *home.glob("*.whl"), cwd=home)
     return home
+
+
+def test_from_a_git_url(repository, tmp_path):
+    python = new_environment(tmp_path)
+    pip(python, "install", "--no-compile", f"git+{repository.as_uri()}", cwd=tmp_path)
+    found = run(tmp_path / "bin/contrashift", "inspect", "ratings.csv", "--json", cwd=tmp_path)
+    assert json.loads(found)["mean"] == 2
+    run(python, "-c", "from contrashift import *", cwd=tmp_path)
 
 
 def test_the_command(installed):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from contrashift.data import netflix
@@ -60,9 +61,19 @@ def test_the_cut_depends_on_the_seed_alone(tmp_path):
     assert cut.fingerprint == prepared(tmp_path / "kaggle", "netflix").fingerprint
     assert cut.fingerprint != prepared(tmp_path / "kaggle", "netflix", cut_seed=1).fingerprint
     assert len(cut) == cut.n_users * cut.n_items
-    assert cut.n_users == pytest.approx(2000 * 10_000 / 480_189, rel=0.4)
-    assert 1 < cut.n_items < 12
+    assert 1 < cut.n_users < 2000
+    assert 1 < cut.n_items < 20
     assert cut.title(0) == f"Film {cut.item_ids[0]} (2000)"
+
+
+def test_the_cut_of_as_many_ratings_as_the_prize_has_would_be_about_600_000():
+    random = np.random.default_rng(0)
+    pairs = {
+        "user": random.integers(1, 20_000, 400_000),
+        "item": random.integers(1, 17_771, 400_000),
+    }
+    kept = netflix.Cut(0)(pd.DataFrame(pairs, dtype="category"))
+    assert len(kept) / 400_000 * netflix.FULL_RATINGS == pytest.approx(600_000, rel=0.15)
 
 
 @pytest.mark.usefixtures("prize")

@@ -181,7 +181,8 @@ def test_a_member_of_an_archive_and_a_pattern(saved, triples):
         (
             "ml-100k.inter",
             "ml-100k.item",
-            "item_id:token\tmovie_title:token_seq\trelease_year:token\n1\tLéon, the\t1994\n2\tB\t?\n",
+            "item_id:token\tmovie_title:token_seq\trelease_year:token\n"
+            "1\tLéon, the\t1994\n2\tB\t?\n",
         ),
     ],
 )

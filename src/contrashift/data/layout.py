@@ -133,7 +133,9 @@ def _find_start(
     first = _named_header(rows, wanted)
     if first is None:
         width = _usual_width(rows)
-        first = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+        first = next(
+            (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 :], width)), 0
+        )
         if not has_header and not _is_unknown_header(rows[first], rows[first + 1 :], wanted):
             return None, first
     cells = rows[first].cells
@@ -160,8 +162,10 @@ def _is_full_data(row: Row, width: int, wanted: list[str]) -> bool:
     return len(row.cells) == width and _filled(row) >= len(wanted) and _has_number(row.cells)
 
 
-def _is_title(row: Row, width: int) -> bool:
+def _is_title(row: Row, later: list[Row], width: int) -> bool:
     """A faulty first row must not count, so that it is reported and not skipped."""
+    if _recurs(row, later):
+        return False
     if _filled(row) == 1:
         return not _has_number(row.cells)
     return len(row.cells) != width and not _has_number(row.cells[:1])
@@ -173,8 +177,12 @@ def _is_unknown_header(row: Row, later: list[Row], wanted: list[str]) -> bool:
         return False
     if any(cell.lower() in _NO_VALUE for cell in row.cells):
         return False
-    recurs = any(a and a == b for r in later for a, b in zip(row.cells, r.cells, strict=False))
-    return not recurs and 2 * sum(_has_number(other.cells) for other in later) > len(later)
+    numbered = sum(_has_number(other.cells) for other in later)
+    return 2 * numbered > len(later) and not _recurs(row, later)
+
+
+def _recurs(row: Row, later: list[Row]) -> bool:
+    return any(a and a == b for r in later for a, b in zip(row.cells, r.cells, strict=False))
 
 
 def _filled(row: Row) -> int:
