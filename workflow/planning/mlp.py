@@ -1,9 +1,9 @@
 """The MLP's grid, and the device that its jobs ask for."""
 
-import importlib.util
 import os
 import re
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ def _gpu_is_visible() -> bool:
 
 def _torch_has_cuda() -> bool:
     """Read from torch's version file, since importing torch takes seconds."""
-    spec = importlib.util.find_spec("torch")
+    spec = find_spec("torch")
     if not spec or not spec.origin:
         return False
     version = Path(spec.origin).with_name("version.py").read_text("utf-8")

@@ -2,7 +2,10 @@ from planning.mlp import eligible_cells, grid_cells, mlp_datasets, resolve_devic
 
 MLP_CHOICE = f"{RUN}/models/{{dataset}}/mlp-choice.json"
 MLP_CURVES = f"{RUN}/models/{{dataset}}/mlp-grid"
-MLP_TABLES = [f"{TABLES}/mlp_selection.csv"] if mlp_datasets(config) else []
+MLP_TABLES = [
+    f"{TABLES}/mlp_{table}.csv" for table in ("selection", "sensitivity") if mlp_datasets(config)
+]
+MLP_BENCHMARK = config["mlp"]["benchmark"]
 
 with config_errors():
     MLP_ELIGIBLE = eligible_cells(config)
@@ -69,4 +72,70 @@ rule mlp_selection_table:
     shell:
         "python -m scripts.mlp_selection_table --curves {input.curves:q}"
         " --datasets {params.datasets:q} --eligible {params.eligible:q} --table {output.table:q}"
+        " &> {log:q}"
+
+
+rule mlp_sensitivity:
+    """Contra+ over k and η on the scored users, with differences paired by user."""
+    input:
+        ratings=RATINGS,
+        model=base_model,
+        users=f"{STUDY}/users.json",
+        shards=lambda w: SHARDS.files(study_of(w), "scored"),
+    output:
+        table=f"{STUDY}/mlp_sensitivity.csv",
+    log:
+        f"{RUN}/logs/mlp_sensitivity/{{dataset}}/{{study}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=lambda w: code_digest("mlp_sensitivity", study_of(w).module("probe")),
+        subsets=lambda w: SHARDS.folder(study_of(w), "scored"),
+        label=lambda w: study_of(w).label_json,
+        metric=lambda w: study_of(w).metric_json,
+        grids=lambda w: study_of(w).grids_json,
+        further=json.dumps(config["mlp"]["further_nudges"], sort_keys=True),
+    shell:
+        "python -m scripts.mlp_sensitivity --ratings {input.ratings:q} --model {input.model:q}"
+        " --users {input.users:q} --subsets {params.subsets:q} --label {params.label:q}"
+        " --metric {params.metric:q} --grids {params.grids:q} --further {params.further:q}"
+        " --table {output.table:q} &> {log:q}"
+
+
+rule mlp_sensitivity_table:
+    input:
+        [study_file(study, "mlp_sensitivity.csv") for study in EXPERIMENTS if study.model == "mlp"],
+    output:
+        f"{TABLES}/mlp_sensitivity.csv",
+    log:
+        f"{RUN}/logs/mlp_sensitivity_table.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("collect"),
+    shell:
+        "python -m scripts.collect --parts {input:q} --tables {output:q} &> {log:q}"
+
+
+rule mlp_benchmark:
+    """It takes every core so that it runs alone, and times one core against one core."""
+    input:
+        ratings=[RATINGS.format(**case) for case in MLP_BENCHMARK["cases"]],
+    output:
+        table=f"{RUN}/benchmarks/mlp.csv",
+    log:
+        f"{RUN}/logs/mlp_benchmark.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.cores
+    params:
+        code=code_digest("mlp_benchmark"),
+        factors=json.dumps([case["factors"] for case in MLP_BENCHMARK["cases"]]),
+        epochs=MLP_BENCHMARK["epochs"],
+        batch_size=config["mlp"]["batch_size"],
+    shell:
+        "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
+        " python -m scripts.mlp_benchmark --ratings {input.ratings:q} --factors {params.factors:q}"
+        " --epochs {params.epochs} --batch-size {params.batch_size} --table {output.table:q}"
         " &> {log:q}"

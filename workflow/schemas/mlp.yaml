@@ -16,3 +16,22 @@ mlp:
     validation_seed: { type: integer, minimum: 0 }
     max_epochs: *count
     patience: *count
+    further_nudges:
+      type: object
+      additionalProperties: false
+      properties:
+        steps: { type: array, items: *count }
+        eta: { type: array, items: *rate }
+    benchmark:
+      type: object
+      additionalProperties: false
+      properties:
+        cases:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            additionalProperties: false
+            required: [dataset, factors]
+            properties: { dataset: { type: string }, factors: *count }
+        epochs: *count

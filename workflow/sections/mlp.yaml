@@ -20,3 +20,14 @@ mlp:
   # A cell stops after this many epochs, or once `patience` epochs have brought no better RMSE.
   max_epochs: 60
   patience: 5
+  # Contra+ is also scored, but not tuned, with these further k and η: see mlp_sensitivity.csv.
+  further_nudges:
+    steps: [100]
+    eta: [0.002, 0.01, 0.05]
+  # A retraining's speed against the plain torch loop: the cases, and the epochs of each.
+  benchmark:
+    cases:
+      - { dataset: ml-100k, factors: 32 }
+      - { dataset: ml-100k, factors: 128 }
+      - { dataset: ml-1m, factors: 32 }
+    epochs: 3

@@ -1,0 +1,62 @@
+"""The CPU time of one MLP retraining, against the plain torch loop with fused Adam."""
+
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import Any
+
+import torch
+
+from contrashift.data.ratings import Ratings
+from contrashift.models.base import Retraining
+from contrashift.models.mlp.model import Mlp
+from contrashift.models.mlp.plain import train_plainly
+from contrashift.models.mlp.settings import Settings
+
+# Retrained in one call, as in a shard; they share the preparation of their batches.
+_REPLICAS = 8
+_REPEATS = 2
+
+
+def benchmark_retraining(dataset: str, ratings: Ratings, settings: Settings) -> dict[str, Any]:
+    """Both sides have the same start, batches and epochs. Only ours also scores the items."""
+    ratings = ratings.for_training()
+    model = Mlp.train("mlp", ratings, asdict(settings))
+    users = range(min(_REPLICAS, ratings.n_users))
+    retrainings = [Retraining(user, ratings.history(user)[::10]) for user in users]
+    seconds = _fastest(lambda: model.retrain(retrainings)) / len(retrainings)
+    with _torch_at_its_best():
+        warm_up = replace(settings, epochs=1, batch_size=len(ratings) // 4 + 1, factors=2)
+        train_plainly(ratings, warm_up, retrainings[0].removed)
+        peer_seconds = _fastest(lambda: train_plainly(ratings, settings, retrainings[0].removed))
+    return {
+        "task": "mlp retraining",
+        "dataset": dataset,
+        "setting": (
+            f"{settings.factors} factors, {settings.epochs} epochs, "
+            f"batches of {settings.batch_size}"
+        ),
+        "peer": "torch.nn loop, fused Adam",
+        "seconds": seconds,
+        "peer_seconds": peer_seconds,
+        "ratio": peer_seconds / seconds,
+    }
+
+
+@contextmanager
+def _torch_at_its_best() -> Iterator[None]:
+    """One thread, so no CPU time goes to waiting, and no slow denormal numbers."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def _fastest(run: Callable[[], object]) -> float:
+    return min(timeit.repeat(run, timer=time.process_time, repeat=_REPEATS, number=1))
