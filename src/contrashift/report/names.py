@@ -1,0 +1,66 @@
+"""What readers see in place of the tables' keys. An unknown key is shown as it is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+OURS = ("margin", "replay")
+LIKED = "-liked"
+
+_METHODS = {
+    "contra": "Contra+ (score)",
+    "contra-rating": "Contra+ (rating)",
+    "similarity": "Item similarity",
+    "influence": "Influence",
+    "random": "Random",
+    "margin": "Margin",
+    "replay": "Replay",
+    "sc": "SC",
+    "uc": "UC",
+    "svd": "SVD",
+    "svd-biased": "SVD with biases",
+    "puresvd": "PureSVD",
+    "baseline": "Bias baseline",
+}
+_MODELS = {"svd": "SVD", "svd-biased": "SVD with biases", "mlp": "MLP"}
+_DATASETS = {
+    "ml-100k": "ML-100k",
+    "ml-1m": "ML-1M",
+    "ml-10m": "ML-10M",
+    "netflix": "Netflix",
+    "netflix-sample": "Netflix excerpt",
+    "planted": "Planted (synthetic)",
+    "planted-tensor": "Planted tensor (synthetic)",
+    "depaulmovie": "DePaulMovie",
+}
+_METRICS = {
+    "m_contra": "M_contra",
+    "m_contra_literal": "M_contra (literal)",
+    "counterfactual": "Counterfactual",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "max_error": "Maximum error",
+}
+
+
+def method_label(method: str) -> str:
+    plain = method.removesuffix(LIKED)
+    label = _METHODS.get(plain, plain) + (", liked first" if plain != method else "")
+    return f"{label} (ours)" if plain in OURS else label
+
+
+def dataset_label(dataset: str) -> str:
+    return _DATASETS.get(dataset, dataset)
+
+
+def model_label(model: str) -> str:
+    return _MODELS.get(model, model)
+
+
+def metric_label(metric: str) -> str:
+    return _METRICS.get(metric, metric)
+
+
+def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:
+    seed = f", seed {study['seed']}" if study["seed"] else ""
+    model = f"{model_label(study['model'])}, {study['factors']} factors{seed}"
+    return f"{dataset_label(study['dataset'])}{separator}{model}"

@@ -1,0 +1,61 @@
+"""A folder of result tables, any of which may be missing."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from contrashift.tables import read_table
+
+# The columns that name a study in every table of the Contra+ branch.
+STUDY = ["dataset", "model", "factors", "seed", "variant"]
+
+
+class Results:
+    """`results[name]` is the table `name.csv`, and is empty where the run has none."""
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame | Path]) -> None:
+        self._tables = dict(tables)
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Results":
+        return cls({path.stem: path for path in sorted(folder.glob("[!.]*.csv"))})
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        table = self._tables.get(name, pd.DataFrame())
+        if isinstance(table, Path):
+            table = self._tables[name] = read_table(table)
+        return table
+
+    def names(self) -> list[str]:
+        return list(self._tables)
+
+    def rows(self, name: str, **wanted: Any) -> pd.DataFrame:
+        return where(self[name], **wanted)
+
+
+def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """The rows with these values; a list or tuple allows any of its members."""
+    if not set(wanted) <= set(table.columns):
+        return table.iloc[:0]
+    keep = pd.Series(True, index=table.index)
+    for column, value in wanted.items():
+        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value])
+    return table[keep]
+
+
+def distinct(table: pd.DataFrame, column: str) -> list[Any]:
+    """In order of first appearance."""
+    return table[column].dropna().unique().tolist() if column in table else []
+
+
+def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each group's values by column, and its rows, in order of first appearance."""
+    if len(table):
+        for key, rows in table.groupby(list(columns), sort=False):
+            yield dict(zip(columns, key, strict=True)), rows
+
+
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.to_dict("records")
