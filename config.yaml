@@ -78,3 +78,13 @@ sensitivity:
     - { name: seed-1, seed: 1 }
     - { name: seed-2, seed: 2 }
     - { name: seed-3, seed: 3 }
+
+# `snakemake benchmarks`: the SVD engine beside Surprise and Cornac.
+svd_benchmark:
+  datasets: [ml-100k, ml-1m] # each is timed with every model
+  models:
+    - { model: svd, factors: 32 }
+    - { model: svd, factors: 64 }
+    - { model: svd, factors: 128 }
+    - { model: svd-biased, factors: 32 }
+  repeats: 2 # the fastest counts

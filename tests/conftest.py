@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from contrashift.data.planted import planted_ratings
+from contrashift.models.registry import train_model
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +23,9 @@ def real_data():
         return Path(root).resolve() / name
 
     return folder
+
+
+@pytest.fixture(scope="session", params=["svd", "svd-biased"])
+def svd(request, planted):
+    """Trained with a larger step than Surprise's, at which so few ratings would teach it little."""
+    return train_model(request.param, planted, {"learning_rate": 0.03})

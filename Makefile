@@ -1,0 +1,34 @@
+# ARGS goes to snakemake: make reproduce ARGS="--configfile workflow/presets/smoke.yaml"
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: reproduce test lint benchmarks setup
+
+reproduce: setup
+	$(BIN)/snakemake --cores all $(ARGS)
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+	$(BIN)/mypy
+
+benchmarks: setup
+	$(BIN)/pip install --quiet --requirement envs/benchmarks.txt
+	$(BIN)/snakemake benchmarks --cores all $(ARGS)
+
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "contrashift needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+include slurm.mk

@@ -1,0 +1,82 @@
+"""The compiled SVD engine beside Surprise and Cornac's MF: seconds a model, one core each."""
+
+import importlib.util
+import logging
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.removals import Sampler
+from contrashift.models.base import Model, Retraining
+from contrashift.models.registry import train_model
+from contrashift.models.svd.surprise_engine import SurpriseEngine
+
+_log = logging.getLogger(__name__)
+
+_RATINGS_TIMED = 8_000_000  # over all the models of one timing of the engine: a second or more
+
+
+def svd_rows(
+    ratings: Ratings, dataset: str, name: str, factors: int, repeats: int, threads: int
+) -> Iterator[dict[str, Any]]:
+    """Our time covers a whole retraining, from the mask to the scores; a peer's covers its fit."""
+    model = train_model(name, ratings, {"factors": factors})
+    work = _retrainings(model, dataset, 4 * min(max(_RATINGS_TIMED // len(ratings) // 4, 1), 20))
+    seconds = _fastest(lambda: model.retrain(work), repeats) / len(work)
+    row = {"task": "svd retraining", "dataset": dataset, "setting": f"{name}, {factors} factors"}
+    for peer, fit in (("surprise", _surprise_fit(model)), ("cornac", _cornac_fit(model))):
+        peer_seconds = _fastest(fit, repeats) if fit else np.nan
+        yield row | _timing(peer, seconds, peer_seconds, "" if fit else "not installed")
+    if threads > 1:
+        shared = _fastest(lambda: model.retrain(work * threads, threads), repeats)
+        timing = _timing("one thread", shared / (len(work) * threads), seconds, "")
+        yield row | {"task": f"svd retraining on {threads} threads"} | timing
+
+
+def _timing(peer: str, seconds: float, peer_seconds: float, note: str) -> dict[str, Any]:
+    times = {"seconds": seconds, "peer_seconds": peer_seconds, "ratio": peer_seconds / seconds}
+    return {"peer": peer, **times, "note": note}
+
+
+def _retrainings(model: Model, dataset: str, count: int) -> list[Retraining]:
+    sampler = Sampler(model.ratings, dataset, removed_fraction=0.1, fresh_seeds=False)
+    return [Retraining(0, sampler.subset(0, number).removed) for number in range(count)]
+
+
+def _fastest(run: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def _surprise_fit(model: Model) -> Callable[[], object]:
+    engine = SurpriseEngine(model.ratings, model.settings, model.name == "svd-biased")
+    trainset = engine.trainset(np.empty(0, dtype=np.int64))
+    return lambda: engine.algorithm().fit(trainset)
+
+
+def _cornac_fit(model: Model) -> Callable[[], object] | None:
+    if importlib.util.find_spec("cornac") is None:
+        _log.warning("cornac is not installed, so its rows are empty; `make benchmarks` adds it")
+        return None
+    import cornac
+
+    ratings, settings = model.ratings, model.settings
+    columns = (ratings.users, ratings.items, ratings.values)
+    triples = zip(*(column[ratings.by_user].tolist() for column in columns), strict=True)
+    data = cornac.data.Dataset.from_uir(list(triples))
+    return lambda: cornac.models.MF(
+        k=settings["factors"],
+        max_iter=settings["epochs"],
+        learning_rate=settings["learning_rate"],
+        lambda_reg=settings["regularisation"],
+        use_bias=model.name == "svd-biased",
+        num_threads=1,
+        seed=settings["seed"],
+    ).fit(data)

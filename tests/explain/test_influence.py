@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from contrashift.data.planted import planted_ratings
+from contrashift.explain.case import Case
+from contrashift.explain.influence import influence
+from contrashift.models.base import Retraining
+from contrashift.models.registry import probe_model, train_model
+
+
+def dense_falls(case, damping, scope):
+    """The same estimate from autograd's Jacobians and a dense solve."""
+    model, ratings = case.model, case.model.ratings
+    given = {name: torch.tensor(array).double() for name, array in model.parameters.items()}
+    theta = torch.cat([given["p"], given["q"]])
+    if model.biased:
+        theta = torch.column_stack([theta, torch.cat([given["b_u"], given["b_i"]])])
+    users, items = torch.tensor(ratings.users), torch.tensor(ratings.items) + ratings.n_users
+    factors, penalty = model.settings["factors"], model.settings["regularisation"]
+
+    def score(theta, u, i):
+        biases = (theta[u, factors:] + theta[i, factors:]).sum(-1) + given["mean"]
+        return (theta[u, :factors] * theta[i, :factors]).sum(-1) + biases
+
+    def penalties(theta):
+        return penalty / 2 * (theta[users].square() + theta[items].square()).sum(-1)
+
+    def losses(theta):
+        errors = torch.tensor(ratings.values) - score(theta, users, items)
+        return (errors.square() / 2 + penalties(theta))[case.positions]
+
+    free = torch.zeros_like(theta, dtype=torch.bool)
+    free[case.user if scope == "user" else slice(None)] = True
+    jacobian = torch.func.jacrev(lambda t: score(t, users, items))(theta)[:, free]
+    ridge = torch.func.jacrev(torch.func.grad(lambda t: penalties(t).sum()))(theta)[free][:, free]
+    hessian = jacobian.T @ jacobian + ridge + damping * torch.eye(len(ridge))
+    gradient = torch.func.grad(score)(theta, case.user, ratings.n_users + case.item)[free]
+    slopes = torch.func.jacrev(losses)(theta)[:, free]
+    return -(slopes @ torch.linalg.solve(hessian, gradient)).numpy()
+
+
+@pytest.mark.parametrize("name", ["svd", "svd-biased"])
+@pytest.mark.parametrize("scope", ["all", "user"])
+def test_equals_a_dense_solve(name, scope):
+    model = train_model(name, planted_ratings(20, 24), {"factors": 3, "learning_rate": 0.03})
+    case = Case(model, probe_model(model), 2)
+    expected = dense_falls(case, 1.0, scope)
+    weights = influence(case, scope, damping=1.0).weights
+    np.testing.assert_allclose(weights, expected, atol=0.01 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("name", ["svd", "svd-biased"])
+@pytest.mark.parametrize("scope", ["all", "user"])
+def test_predicts_real_leave_one_out_retraining(planted, name, scope):
+    """Influence assumes a minimum of the loss, so this model is trained until it is near one."""
+    model = train_model(name, planted, {"factors": 3, "epochs": 600})
+    for user in range(3):
+        case = Case(model, probe_model(model), user)
+        retrained = model.retrain([Retraining(user, np.array([h])) for h in case.positions])
+        real = case.scores[case.item] - retrained[:, case.item]
+        predicted = influence(case, scope, damping=0.1).weights
+        assert np.corrcoef(real, predicted)[0, 1] > 0.9
+        assert 0.6 < np.polyfit(predicted, real, 1)[0] < 1.8

@@ -1,0 +1,30 @@
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+from contrashift.evaluate.shard import Shard
+from planning.shards import cover
+
+
+def pairs(shards):
+    return Counter(pair for shard in shards for pair in product(shard.places, shard.numbers))
+
+
+@pytest.mark.parametrize(("size", "jobs"), [(1000, 10), (100, 100), (1, 10_000)])
+def test_shards_go_down_to_one_a_user_and_one_a_model(size, jobs):
+    assert len(cover(Shard(range(20, 120), range(100)), [], size)) == jobs
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_run_of_changes_covers_each_retraining_exactly_once(seed):
+    random, finished = np.random.default_rng(seed), []
+    for _ in range(4):
+        first, users, subsets, size = random.integers(1, [5, 12, 12, 40]).tolist()
+        block = Shard(range(first, first + users), range(subsets))
+        added = cover(block, finished, size)
+        assert all(len(shard) <= size and Shard.parse(shard.name) == shard for shard in added)
+        assert set(pairs(added)) == set(pairs([block])) - set(pairs(finished))
+        assert set(pairs(finished + added).values()) == {1}
+        finished += [shard for shard in added if random.random() < 0.7]
