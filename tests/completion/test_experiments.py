@@ -11,10 +11,11 @@ from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
 from contrashift.evaluate.completion.changes import Changes
 from contrashift.evaluate.completion.description import describe_matrix
-from contrashift.evaluate.completion.errors import split_errors, summarise_gaps, training_mask
+from contrashift.evaluate.completion.errors import split_errors, training_mask
 from contrashift.evaluate.completion.lists import Lister, describe_lists
 from contrashift.evaluate.completion.methods import Methods
 from contrashift.evaluate.completion.shift import ShiftStudy
+from contrashift.evaluate.completion.summaries import summarise_gaps
 from contrashift.evaluate.completion.three_way import (
     planted_tensor,
     read_depaulmovie,

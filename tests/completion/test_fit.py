@@ -47,12 +47,21 @@ def chain(length, seed=0):
 
 @pytest.mark.parametrize("drifts", [False, True])
 def test_a_long_thin_chain_converges(drifts):
-    tensor = chain(5000)
+    length = 100_000
+    tensor = chain(length)
     if drifts:
-        tensor = tensor.with_values(np.tile([1.0, 5.0], 5000))
-    far = fit_tensor(tensor).predict((np.array([0]), np.array([5000])))
+        tensor = tensor.with_values(np.tile([1.0, 5.0], length))
+    far = fit_tensor(tensor).predict((np.array([0]), np.array([length])))
     expected = tensor.values[0] + (tensor.values[1::2] - tensor.values[::2]).sum()
     assert far[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_chain_that_hangs_from_a_popular_item_converges():
+    links, fans = chain(2000), np.arange(2000, 2500)
+    index = (np.append(links.index[0], fans), np.append(links.index[1], np.zeros(500)))
+    tensor = Tensor(index, np.append(links.values, np.full(500, 3)), (2500, 2001))
+    far = fit_tensor(tensor).predict((fans[:1], np.array([2000])))
+    assert far[0] == pytest.approx(3 + (links.values[1::2] - links.values[::2]).sum(), abs=1e-6)
 
 
 def test_a_long_chain_in_a_tensor_is_determined_up_to_its_break():

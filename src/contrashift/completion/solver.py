@@ -18,6 +18,8 @@ from contrashift.errors import ConvergenceError
 TOLERANCE = 1e-12
 # On a long chain the shifts grow far beyond the values, and so does their rounding.
 _ROUNDING = 16 * np.finfo(np.float64).eps
+# MovieLens takes about ten iterations. Data that take this many may be long and thin.
+_PATIENCE = 500
 _ZEROS = np.empty(0)
 
 
@@ -32,17 +34,32 @@ def solve_shifts(
     low, high = values.min(), values.max()
     centre, radius = low / 2 + high / 2, (high / 2 - low / 2) or 1.0
     lead = int(np.argmax([family.size for family in families]))
-    system = _System(families[lead], [*families[:lead], *families[lead + 1 :]], values)
+    ordered = [families[lead], *families[:lead], *families[lead + 1 :]]
+    system = _System(ordered[0], ordered[1:], values)
     system.values -= centre
     system.values /= radius
     size = len(system.counts)
     start = np.zeros(size) if seed is None else np.random.default_rng(seed).normal(size=size)
     # Exact arithmetic would need at most `size` iterations.
     limit = 1000 + 50 * size if max_iterations is None else max_iterations
-    solved = _refine(system, start, limit)
+    try:
+        solved = _refine(system, start, min(limit, _PATIENCE))
+    except ConvergenceError:
+        if limit <= _PATIENCE:
+            raise
+        reached = np.concatenate([system.means, start])
+        improved = _improve_on_band(ordered, (values - centre) / radius, reached)
+        solved = _refine(system, improved[len(system.means) :], limit)
     shifts = np.split(solved * radius, system.offsets[1:-1])
     shifts.insert(lead, system.means * radius + centre)
     return shifts
+
+
+def _improve_on_band(families: Sequence[Numbering], values: Floats, shifts: Floats) -> Floats:
+    # Imported here because most fits never need SciPy.
+    from contrashift.completion.band import improve_on_band
+
+    return improve_on_band(families, values, shifts)
 
 
 class _System:
@@ -68,7 +85,7 @@ class _System:
 
 
 def _refine(system: _System, shifts: Floats, limit: int) -> Floats:
-    """Only equation 6 itself, worked out afresh from the entries, can end the iteration."""
+    """Improve `shifts` in place until equation 6, worked out afresh from the entries, holds."""
     iterations = 0
     while True:
         sums = system.sums(system.values, shifts)

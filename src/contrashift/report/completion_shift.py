@@ -51,7 +51,7 @@ def _scores_against_length(axes: Axes, trials: pd.DataFrame) -> None:
     axes.set_yscale("symlog", linthresh=_ROUNDING, linscale=2)
     axes.yaxis.set_major_formatter("{x:.0g}")
     axes.set_yticks([0, 1e-8, 1e-6, 1e-4, 1e-2, 1])
-    axes.set(xlabel="N", ylabel="Largest change of a score in others' top N")
+    axes.set(xlabel="N", ylabel="Largest score change in their top N")
     axes.set_ylim(-_ROUNDING / 3, max(10, 3 * trials["largest_score_change"].max()))
 
 

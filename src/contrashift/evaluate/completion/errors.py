@@ -1,11 +1,9 @@
 """Figures 1 to 6: error on held-out ratings against the training fraction."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from contrashift.arrays import Bools, Floats
 from contrashift.completion.determined import determinacy_test
@@ -14,9 +12,6 @@ from contrashift.evaluate.completion.methods import Methods, why_not
 from contrashift.seeds import random_stream
 
 PREDICTORS = ("sc", "uc", "svd", "svd-biased", "baseline")
-METRICS = ("rmse", "mae", "max_error")
-
-_CELL = ["dataset", "method", "fraction"]
 
 
 def training_mask(entries: int, fraction: float, seed: int, repeat: int) -> Bools:
@@ -51,35 +46,3 @@ def measure(errors: Floats, in_training: Bools, tested: Bools, note: str) -> dic
         "undetermined": int((~in_training & ~tested).sum()),
         "note": note or ("" if len(errors) else "not applicable: no held-out entry is determined"),
     }
-
-
-def summarise_errors(splits: pd.DataFrame, cell: list[str] = _CELL) -> pd.DataFrame:
-    """Each metric's mean over the repeats, with its 95% interval."""
-    return pd.DataFrame(_summary_rows(splits, cell))
-
-
-def summarise_gaps(splits: pd.DataFrame) -> pd.DataFrame:
-    """Each other method's error less SC's on the same split: positive where SC does better."""
-    is_sc = splits["method"] == "sc"
-    pair = ["dataset", "fraction", "repeat"]
-    sc = splits[is_sc].set_index(pair)[list(METRICS)]
-    paired = splits[~is_sc].join(sc.add_suffix("_sc"), on=pair)
-    return summarise_errors(paired.assign(**{m: paired[m] - paired[f"{m}_sc"] for m in METRICS}))
-
-
-def _summary_rows(splits: pd.DataFrame, cell: list[str]) -> Iterator[dict[Any, Any]]:
-    for key, repeats in splits.groupby(cell, sort=False, dropna=False):
-        named: dict[Any, Any] = dict(zip(cell, key, strict=True))
-        counts = repeats[["tested", "undetermined"]].mean().to_dict()
-        note = next(iter(repeats["note"].dropna()), "")
-        for metric in METRICS:
-            interval = _interval(repeats[metric].dropna().to_numpy())
-            yield {**named, "metric": metric, **interval, **counts, "note": note}
-
-
-def _interval(values: Floats) -> dict[str, float]:
-    """Student's t: given the data set, the repeats are independent draws of a split."""
-    n = len(values)
-    mean = values.mean() if n else np.nan
-    half = stdtrit(n - 1, 0.975) * values.std(ddof=1) / np.sqrt(n) if n > 1 else np.nan
-    return {"value": mean, "ci_low": mean - half, "ci_high": mean + half, "repeats": n}

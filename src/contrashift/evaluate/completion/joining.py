@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from contrashift.evaluate.completion.errors import summarise_errors, summarise_gaps
-from contrashift.evaluate.completion.shift import featured_shift
+from contrashift.evaluate.completion.summaries import summarise_errors, summarise_gaps
 
 # A table keeps its columns even where no part could fill them.
 _TENSOR_COLUMNS = [
@@ -25,7 +24,14 @@ def join_parts(parts: Iterable[tuple[str, str, pd.DataFrame]]) -> dict[str, pd.D
     tables["completion"] = summarise_errors(tables["completion_splits"])
     tables["completion_gaps"] = summarise_gaps(tables["completion_splits"])
     if "shift_users" in tables:
-        tables["shift"] = featured_shift(tables["shift_users"])
+        tables["shift"] = _featured_shift(tables["shift_users"])
     if "completion_tensors" in tables:
         tables["completion_tensors"] = tables["completion_tensors"].reindex(columns=_TENSOR_COLUMNS)
     return tables
+
+
+def _featured_shift(users: pd.DataFrame) -> pd.DataFrame:
+    """The paper's own experiment, out of the table for all users."""
+    chosen = users[(users["experiment"] == "shift") & users["featured"]]
+    counts = ["users_changed", "sets_changed", "largest_score_change", "other_users"]
+    return chosen[["dataset", "method", "top_n", *counts, "user", "note"]]

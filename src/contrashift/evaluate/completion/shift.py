@@ -122,10 +122,3 @@ class ShiftStudy:
     @property
     def _highest(self) -> float:
         return self.ratings.scale[1] - self.amount
-
-
-def featured_shift(users: pd.DataFrame) -> pd.DataFrame:
-    """The paper's own experiment, out of the table for all users."""
-    chosen = users[(users["experiment"] == "shift") & users["featured"]]
-    fixed = ["dataset", "method", "top_n", "users_changed"]
-    return chosen[[*fixed, "sets_changed", "largest_score_change", "other_users", "user", "note"]]

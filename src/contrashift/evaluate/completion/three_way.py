@@ -10,7 +10,8 @@ from contrashift.completion.fit import METHODS, fit_tensor
 from contrashift.completion.labels import labelled_tensor
 from contrashift.completion.tensor import Index, Numbering, Tensor, select
 from contrashift.data.reader import read_entries
-from contrashift.evaluate.completion.errors import measure, summarise_errors, training_mask
+from contrashift.evaluate.completion.errors import measure, training_mask
+from contrashift.evaluate.completion.summaries import summarise_errors
 from contrashift.seeds import random_stream
 
 AXES = ("user", "item", "context")
