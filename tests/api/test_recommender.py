@@ -57,6 +57,20 @@ def test_the_recommendation_and_its_verification_are_surprise_s(frame, recommend
     assert outcomes == {True, False}
 
 
+def test_the_smallest_explanation_changes_surprise_s_recommendation(frame, recommender):
+    found = recommender.smallest_explanation(4)
+    retrained = fit_surprise(frame, [(4, int(r.item)) for r in found.reasons], biased=False)
+    assert_best_by(retrained, frame, 4, found.verified.recommendation)
+    assert found.verified.recommendation.item != found.recommendation.item
+
+
+def test_no_smallest_explanation_where_no_other_item_is_left():
+    recommender = contrashift.train(pd.DataFrame([("a", "x", 5), ("b", "y", 3)]))
+    found = recommender.smallest_explanation("a")
+    assert (found.reasons, found.verified) == ((), None)
+    assert str(found).endswith("No removal of ratings was found that changes this.")
+
+
 @pytest.mark.parametrize("name", METHODS)
 def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame):
     svd = fit_surprise(frame, n_epochs=7)

@@ -131,6 +131,7 @@ def test_complete_movielens_first_split(real_data, run):
         ("explain planted --user 7 --size 0", "size must be"),
         ("explain planted --user 7 --factors 0", "factors must be"),
         ("explain planted --user 7 --seed -1", "seed must be"),
+        ("explain planted --user 7 --smallest --size 2", "leave out --method and --size"),
         ("complete planted --predict ask", "unknown item 'new'"),
         ("complete planted --predict planted --k 2", "k "),
         ("complete zero --predict zero --method uc", "user 'a', item 'x'"),

@@ -9,6 +9,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from contrashift.api.explanation import Explanation, Opinion, Reason, Recommendation, Verification
@@ -21,6 +22,7 @@ from contrashift.explain.case import Case
 from contrashift.explain.method import Method
 from contrashift.explain.own import own_method
 from contrashift.explain.registry import DEFAULT_METHOD, find_method
+from contrashift.explain.smallest import smallest_explanation
 from contrashift.models.base import Model, Retraining, best_items
 from contrashift.models.probe import Probe
 from contrashift.models.registry import load_model, probe_model, save_model, train_model
@@ -64,6 +66,19 @@ class Recommender:
             _log.warning("user %r has fewer than %d ratings: naming all", id_text(user), size)
         ranking = chosen.rank(self._model, self._probe, case.user)
         return self._explanation(case, chosen.name, ranking.order[:size], ranking.weights, verify)
+
+    def smallest_explanation(self, user: object) -> Explanation:
+        """The fewest ratings found, up to 20, whose removal changes the recommendation.
+
+        It is always verified, and has replay's weights. Where none is found, it has no reasons.
+        """
+        self._check_repeatable("the smallest explanation")
+        case = self._case(user)
+        found = smallest_explanation(case)
+        if found is None:
+            return self._explanation(case, "smallest", np.empty(0, int), np.empty(0), verify=False)
+        weights = find_method("replay").rank(self._model, self._probe, case.user).weights
+        return self._explanation(case, "smallest", found.removed, weights, verify=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, but not its ratings, as a versioned archive of arrays."""

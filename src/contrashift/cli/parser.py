@@ -48,10 +48,11 @@ def _add_explain(command: argparse.ArgumentParser) -> None:
         help="replay (default), margin, influence, contra, contra-rating, similarity or random; "
         "NAME-liked names liked items first",
     )
-    add("--size", type=int, default=3, metavar="K", help="how many ratings to name (default 3)")
+    add("--size", type=int, metavar="K", help="how many ratings to name (default 3)")
     add("--factors", type=int, default=32, metavar="D", help="size of the embeddings (default 32)")
     add("--seed", type=int, default=0, metavar="S", help="seed of the training (default 0)")
     add("--verify", action="store_true", help="retrain without them, and say what happens")
+    add("--smallest", action="store_true", help="name the fewest ratings that change the outcome")
     _add_inspect(command)
 
 
