@@ -1,0 +1,63 @@
+"""The analyses of one study that go beyond the paper, made after its explanations are fixed."""
+
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.ceiling import ceiling
+from contrashift.evaluate.datamodel import datamodel
+from contrashift.evaluate.explanations import load_explanations
+from contrashift.evaluate.gather import gather_outcomes
+from contrashift.evaluate.outcomes import load_outcomes
+from contrashift.evaluate.smallest import smallest_by_user, smallest_summary
+from contrashift.evaluate.study import Study, write_study_table
+from contrashift.evaluate.transfer import transfer
+from contrashift.evaluate.tuning import TUNED
+from contrashift.evaluate.users import StudyUsers
+from contrashift.explain.registry import find_method
+from contrashift.models.registry import load_model, probe_model
+from scripts.step import run_step
+
+
+def main(
+    ratings: Path,
+    model: Path,
+    users: Path,
+    tuned: Path,
+    explanations: Path,
+    subsets: Path,
+    counterfactuals: list[Path],
+    label: dict[str, str],
+    metric: dict[str, Any],
+    methods: dict[str, Any],
+    tables: list[Path],
+    threads: int = 1,
+) -> None:
+    base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
+    count = metric.pop("subsets")
+    study = Study(
+        base,
+        drawn.scored,
+        **metric,
+        explanations=load_explanations(explanations),
+        subsets=gather_outcomes(subsets, base, drawn.scored, len(drawn.tuning), count),
+        controls=[],
+        counterfactuals=[
+            o for p in counterfactuals for o in load_outcomes(p, base, "explanations")
+        ],
+    )
+    options = TUNED.load_json(tuned)["options"]
+    scored = [find_method(name, methods["own"]) for name in methods["names"]]
+    # Before the base model is probed, so that only one record of a training is held at a time.
+    rows: dict[str, Any] = {"transfer": transfer(study, scored, options, threads)}
+    probe = probe_model(base)
+    rows["ceiling"] = ceiling(study)
+    rows["datamodel"] = datamodel(study, probe, options)
+    rows["smallest"] = smallest_by_user(base, probe, study.users, threads)
+    rows["smallest_summary"] = smallest_summary(rows["smallest"])
+    for path in tables:
+        write_study_table(rows[path.stem], path, base, label)
+
+
+if __name__ == "__main__":
+    run_step(main)
