@@ -64,6 +64,8 @@ include: "workflow/rules/beyond.smk"
 include: "workflow/rules/collect.smk"
 include: "workflow/rules/completion.smk"
 include: "workflow/rules/record.smk"
+include: "workflow/rules/locks.smk"
+include: "workflow/rules/resources.smk"
 
 
 rule explanations:

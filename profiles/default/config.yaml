@@ -3,3 +3,5 @@ rerun-incomplete: true
 show-failed-logs: true
 # Jobs are alike in size, and solving for the best order costs more than it saves.
 scheduler: greedy
+# A file that is newer but has the same content reruns nothing. The default covers only 1 MB.
+max-checksum-file-size: 100GB

@@ -1,6 +1,6 @@
 """Reads a series of retrainings back from its shards: each exactly once, or not at all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -19,8 +19,9 @@ def gather_outcomes(
     """
     wanted = Shard(range(first_place, first_place + len(users)), range(count))
     found: dict[tuple[int, int], tuple[Outcome, Path]] = {}
-    for path in _shard_files(folder, wanted):
-        for outcome in load_outcomes(path, model, folder.name):
+    user_at = dict(zip(wanted.places, users, strict=True))
+    for path, shard in _shard_files(folder, wanted):
+        for outcome in _load_shard(path, shard, model, user_at):
             key = (outcome.removal.user, outcome.removal.number)
             if key in found:
                 raise InputError(f"{path} repeats retrainings of {found[key][1]}: delete one")
@@ -29,13 +30,33 @@ def gather_outcomes(
     return [[found[user, number][0] for number in range(count)] for user in users]
 
 
-def _shard_files(folder: Path, wanted: Shard) -> Iterator[Path]:
+def _shard_files(folder: Path, wanted: Shard) -> Iterator[tuple[Path, Shard]]:
     for path in sorted(folder.glob("[!.]*.npz")):
         shard = Shard.parse(path.stem)
         if shard is None:
-            raise InputError(f"{path} is foreign: no shard has such a name")
+            raise InputError(f"{path} is foreign: no shard has such a name; delete it")
         if shard.overlaps(wanted):
-            yield path
+            yield path, shard
+
+
+def _load_shard(
+    path: Path, shard: Shard, model: Model, user_at: Mapping[int, int]
+) -> list[Outcome]:
+    """Planning trusts a shard's name, so a shard must hold just what its name says."""
+    try:
+        outcomes = load_outcomes(path, model, path.parent.name)
+    except InputError as error:
+        raise InputError(f"{error}; delete it and run again") from error
+    named = product(shard.places, shard.numbers)
+    if len(outcomes) != len(shard) or not all(
+        each.removal.number == number and each.removal.user == user_at.get(place, each.removal.user)
+        for each, (place, number) in zip(outcomes, named, strict=True)
+    ):
+        raise InputError(
+            f"{path} is foreign: it holds other retrainings than its name says; "
+            "delete it and run again"
+        )
+    return outcomes
 
 
 def _refuse_missing(
