@@ -8,6 +8,8 @@ executor: slurm
 
 # The most jobs in the queue at once.
 jobs: 200
+# The most threads in one job. It does not limit the run as a whole.
+cores: 8
 # Brief steps and downloads run on the submitting host, this many at once.
 local-cores: 2
 # Each retry asks for more time and memory.

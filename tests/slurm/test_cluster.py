@@ -96,9 +96,7 @@ def test_the_smoke_preset(cluster, on_cluster, tmp_path):
     run.finish("all", "record")
 
     assert_same_tables(run, local)
-    assert sorted(os.listdir(run.results / "tables")) == sorted(
-        os.listdir(local.results / "tables")
-    )
+    assert_same_tables(local, run)
     assert {job["state"] for job in jobs_of(cluster, run)} == {"COMPLETED"}
     assert len(jobs_of(cluster, run, "retrain")) == len(run.shards())
     assert not jobs_of(cluster, run, "sample") + jobs_of(cluster, run, "score")
