@@ -10,6 +10,7 @@ import torch
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Retraining
+from contrashift.models.mlp import batched
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.plain import PlainMlp
 from contrashift.models.registry import load_model, save_model, train_model
@@ -105,3 +106,13 @@ def test_training_on_the_cpu_imports_neither_torch_nor_the_probe(mlp):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert printed.split() == [mlp.fingerprint, "False", "False"]
+
+
+def test_the_engine_of_cuda_retrains_more_replicas_than_its_width(planted, monkeypatch):
+    monkeypatch.setattr(batched, "_usable", lambda _: "cpu")
+    monkeypatch.setattr(batched, "WIDTH", 2)
+    model = train_model("mlp", planted, {"factors": 16, "epochs": 1, "device": "cuda"})
+    removals = [planted.history(0), NOTHING, planted.history(0)]
+    scores = model.retrain([Retraining(0, removed) for removed in removals])
+    np.testing.assert_array_equal(scores[1:], [model.scores(0), scores[0]])
+    assert not np.array_equal(scores[0], scores[1])

@@ -51,7 +51,7 @@ def adam_tables(learning_rate: float, steps: int, dtype: type) -> Adam:
         decay_2,
         1 / np.sqrt(decay_2[:horizon]),
     )
-    rates, corrections, decay_1, decay_2, stretches = (table.astype(dtype) for table in tables)
+    rates, corrections, decay_1, decay_2, stretches = (table.astype(dtype) for table in tables)  # type: ignore[var-annotated]
     return Adam(rates, corrections, decay_1, decay_2, stretches, limits.tiny / limits.eps)
 
 

@@ -32,7 +32,7 @@ class Network(NamedTuple):
     b_3: Floats
 
     def astype(self, dtype: type) -> Self:
-        return self._make(np.array(array, dtype=dtype, order="C") for array in self)
+        return self._make(np.array(array, dtype=dtype, order="C") for array in self)  # type: ignore[arg-type, call-arg]
 
     def user_inputs(self, p: Floats) -> Floats:
         """What embeddings of users add to the first layer, with its bias."""

@@ -55,7 +55,7 @@ def train_plainly(
 
 
 def _linear(weights: np.ndarray, bias: np.ndarray) -> nn.Linear:
-    layer = nn.Linear(*weights.shape, device="meta")
+    layer = nn.Linear(weights.shape[0], weights.shape[1], device="meta")
     layer.weight = nn.Parameter(torch.tensor(weights.T.copy()))
     layer.bias = nn.Parameter(torch.tensor(bias))
     return layer

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contrashift.arrays import Floats
+from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.models.mlp.gradients import Pass, run_pairs
 from contrashift.models.mlp.network import Network
@@ -53,7 +53,7 @@ class Preconditioner:
         return [block.solve(m, damping) for block, m in zip(self._blocks, matrices, strict=True)]
 
 
-def _embedding_block(gradients: Floats, counts: Floats) -> _Block:
+def _embedding_block(gradients: Floats, counts: Ints) -> _Block:
     """Each user, or item, has the mean curvature of a rating times its number of ratings."""
     axes = _principal_axes(gradients)
     return _Block(None, axes, np.outer(counts, ((gradients @ axes) ** 2).mean(axis=0)))

@@ -36,7 +36,7 @@ class TrainingRecord:
         per_epoch = max(1, budget // ((q.nbytes + layers.nbytes) * settings.epochs))
         self._interval = -(-self._steps // per_epoch)
         firsts = range(0, self._steps, self._interval)
-        self._q = np.empty((settings.epochs, len(firsts), *q.shape), dtype)
+        self._q: Floats = np.empty((settings.epochs, len(firsts), *q.shape), dtype)
         self._layers = aligned_zeros((settings.epochs, len(firsts), len(layers)), dtype)
         self._step_of = np.empty((settings.epochs, len(ratings)), np.int32)
         for number in range(settings.epochs):
