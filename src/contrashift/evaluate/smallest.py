@@ -26,7 +26,7 @@ def smallest_by_user(
     cases = [Case(model, probe, user) for user in users]
     found = smallest_explanations(cases, threads=threads)
     table = pd.DataFrame([_describe(*each) for each in zip(cases, found, strict=True)])
-    return table.astype({"size": "Int64", "retrainings": "Int64"})
+    return table.astype(dict.fromkeys(("size", "predicted_size", "retrainings"), "Int64"))
 
 
 def smallest_summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -34,11 +34,11 @@ def smallest_summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
     confirmed = by_user["confirmed"].to_numpy()
     found = by_user["found"].to_numpy()
     sizes = by_user["size"].to_numpy(float, na_value=np.nan)
-    first_try = confirmed & (by_user["retrainings"].to_numpy(float, na_value=np.nan) == 1)
+    predicted = by_user["predicted_size"].to_numpy(float, na_value=np.nan)
     shares = {
         "found": found,
         "confirmed": confirmed[found],
-        "confirmed_first_try": first_try[found],
+        "confirmed_as_predicted": (confirmed & (sizes <= predicted))[~np.isnan(predicted)],
         **{f"at_most_{size}": confirmed & (sizes <= size) for size in _SIZES},
     }
     metrics = {name: 100.0 * values for name, values in shares.items()}
@@ -59,5 +59,6 @@ def _describe(case: Case, found: Smallest | None) -> dict[str, Any]:
         "size": len(found.removed) if found else None,
         "replacement": ratings.item_ids[found.replacement] if found else None,
         "confirmed": bool(found and found.confirmed),
+        "predicted_size": found.predicted_size if found else None,
         "retrainings": found.retrainings if found else None,
     }

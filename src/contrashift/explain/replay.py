@@ -5,11 +5,9 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import margin
-from contrashift.explain.replay_race import Race, furthest
+from contrashift.explain.replay_race import SAFE_PROGRESS, Race, furthest
 
 _THREATS = 5
-# Replay errs by a few percent of a gain, so a removal should overshoot the gap.
-_SAFE_PROGRESS = 1.1
 
 
 def replay(case: Case, share: float = 0.1, size: int = 5) -> Ranking:
@@ -46,9 +44,9 @@ def _decisive_set(race: Race, pool: Ints, weights: Floats, size: int) -> Ints:
     `pool` is in order of weight.
     """
     attempts = race.attempt(_candidate_sets(race, pool, size))
-    if safe := [attempt.removal for attempt in attempts if attempt.progress >= _SAFE_PROGRESS]:
+    if safe := [attempt.removal for attempt in attempts if attempt.progress >= SAFE_PROGRESS]:
         return max(safe, key=lambda removal: weights[removal].sum())
-    return race.improved(furthest(attempts), pool, _SAFE_PROGRESS).removal
+    return race.improved(furthest(attempts), pool).removal
 
 
 def _candidate_sets(race: Race, pool: Ints, size: int) -> list[Ints]:

@@ -13,6 +13,8 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case
 
+# Replay errs by a few percent of a gain, so a removal should overshoot the gap.
+SAFE_PROGRESS = 1.1
 _RIVALS = 50
 _SMALLEST_GAP = 1e-9
 _SWAPS_A_ROUND = 30
@@ -56,10 +58,10 @@ class Race:
         """The ratings of `pool`, those whose removal helps the rival most first."""
         return pool[np.argsort(-self.gains[pool, rival], kind="stable")]
 
-    def improved(self, attempt: Attempt, pool: Ints, enough: float) -> Attempt:
-        """Swap one rating for another of `pool` while that helps, until `enough` progress."""
+    def improved(self, attempt: Attempt, pool: Ints) -> Attempt:
+        """Swap one rating for another of `pool` while that helps, until the progress is safe."""
         for _ in range(_SWAP_ROUNDS):
-            if attempt.progress >= enough or len(pool) <= len(attempt.removal):
+            if attempt.progress >= SAFE_PROGRESS or len(pool) <= len(attempt.removal):
                 break
             best = furthest(self.attempt(self._swaps(attempt, pool)))
             if best.progress <= attempt.progress:

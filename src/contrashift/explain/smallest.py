@@ -17,8 +17,9 @@ from contrashift.models.base import Retraining, best_items
 
 LARGEST = 20
 _THREATS = 3
-# The smallest removal to make each progress is tried in turn: a near miss first, as replay errs.
-_PROGRESS_TO_TRY = (0.97, 1.0, 1.1, 1.5, 3.0)
+_SIZES_AT_ONCE = 5  # most users need only the first few
+# The smallest removal to make each progress is tried in turn: near misses first, as replay errs.
+_PROGRESS_TO_TRY = (0.9, 0.97, 1.0, 1.1, 1.5, 3.0)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Smallest:
     replacement: int
     confirmed: bool
     retrainings: int
+    # The size from which replay expected a change; None if it saw only near misses.
+    predicted_size: int | None
 
 
 def smallest_explanation(case: Case, largest: int = LARGEST, threads: int = 1) -> Smallest | None:
@@ -53,11 +56,12 @@ def smallest_explanations(
         tried = [(cases[n], proposals[n][turn][0].removal) for n in waiting]
         for n, item in zip(waiting.copy(), _recommended_without(tried, threads), strict=True):
             attempt, predicted = proposals[n][turn]
+            size = next((len(a.removal) for a, _ in proposals[n] if a.progress >= 1), None)
             if item != cases[n].item:
-                found[n] = Smallest(attempt.removal, item, True, turn + 1)
+                found[n] = Smallest(attempt.removal, item, True, turn + 1, size)
                 waiting.remove(n)
             elif attempt.progress >= 1:
-                found[n] = Smallest(attempt.removal, predicted, False, turn + 1)
+                found[n] = Smallest(attempt.removal, predicted, False, turn + 1, size)
     return found
 
 
@@ -80,9 +84,8 @@ def _proposals(case: Case, largest: int) -> list[tuple[Attempt, int]]:
 
 def _best_of_each_size(race: Race, pool: Ints, largest: int) -> list[Attempt]:
     ladder: list[Attempt] = []
-    # A few sizes at a time, since most users need only the first few.
-    for first in range(1, largest + 1, 5):
-        sizes = range(first, min(first + 5, largest + 1))
+    for first in range(1, largest + 1, _SIZES_AT_ONCE):
+        sizes = range(first, min(first + _SIZES_AT_ONCE, largest + 1))
         removals = [
             race.best_for(rival, pool)[:size]
             for size in sizes
@@ -99,7 +102,7 @@ def _with_swaps(race: Race, pool: Ints, ladder: list[Attempt]) -> list[Attempt]:
     """Improve the sizes just under the first that suffices, for as long as they then suffice."""
     enough = next((n for n, attempt in enumerate(ladder) if attempt.progress >= 1), len(ladder))
     for rung in reversed(range(1, enough)):
-        ladder[rung] = race.improved(ladder[rung], pool, enough=1.1)
+        ladder[rung] = race.improved(ladder[rung], pool)
         if ladder[rung].progress < 1:
             break
     return ladder
