@@ -20,11 +20,6 @@ from planning.studies import methods_json, plan_experiments, plan_sensitivity
 configfile: ROOT / "config.yaml"
 
 
-for section in sorted(ROOT.glob("workflow/sections/*.yaml")):
-
-    configfile: section
-
-
 with config_errors():
     check_config(config)
     EXPERIMENTS, VARIANTS = plan_experiments(config), plan_sensitivity(config)
@@ -63,6 +58,7 @@ include: "workflow/rules/score.smk"
 include: "workflow/rules/beyond.smk"
 include: "workflow/rules/collect.smk"
 include: "workflow/rules/completion.smk"
+include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/record.smk"
 include: "workflow/rules/locks.smk"
 include: "workflow/rules/resources.smk"
@@ -85,4 +81,5 @@ rule all:
     default_target: True
     input:
         rules.explanations.input,
+        rules.completion.input,
         rules.sensitivity.input if config["sensitivity"]["in_every_run"] else [],

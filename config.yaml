@@ -5,12 +5,27 @@ config_version: 1
 # The run's results go to results/<name>/.
 name: default
 
+# --- Data ---
+
+# A folder of data sets that you already have, one sub-folder each (ml-100k/u.data and so on).
+# null: the folder that CONTRASHIFT_DATA names, if it is set. What is not there is downloaded.
+data_folder: null
+
+# Your own data sets, by name; see docs/your-data.md. For example:
+#   datasets:
+#     books: {ratings: data/books.csv, titles: data/book-titles.csv}
+datasets: {}
+
+# Seed of the cut to about 600,000 ratings, where the data folder holds the whole Netflix Prize.
+netflix_cut_seed: 0
+
 # --- Contra+ ---
 
 # One study an entry. Besides dataset and model (svd, svd-biased or mlp), an entry may set its own
 # factors, seed, users, subsets, and any of the last four keys of `protocol`.
 experiments:
   - { dataset: ml-100k, model: svd }
+  - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
 # Users who are scored, and further users on whom each method's options are tuned.
 users: 100
 tuning_users: 20
@@ -36,6 +51,42 @@ svd:
   epochs: 20 # passes over the ratings
   learning_rate: 0.005 # the step of each update
   regularisation: 0.02 # λ, applied once a rating
+
+# Where the MLP is trained and retrained: cpu, cuda, or auto (cuda if the machine on which you
+# start snakemake has a GPU that torch can use). Devices round differently: a change retrains.
+device: auto
+
+# The MLP's size, learning rate and epochs are chosen for each data set by validation RMSE.
+mlp:
+  # The grid, from section 4.3 of the Contra+ paper.
+  factors: [32, 64, 128]
+  learning_rates: [0.01, 0.001, 0.0001]
+  # Only these may be chosen; an empty list allows all. The whole grid is still trained and
+  # reported. A retraining's cost grows with factors squared, and with the epochs of a low rate.
+  # The best cell on ML-100k costs about twenty times this one, so the default run takes this one
+  # and says so. The paper preset allows all.
+  choose_among:
+    factors: [32]
+    learning_rates: [0.01]
+  # Ratings in one step of Adam.
+  batch_size: 1024
+  # The share of the ratings held out for validation, and the seed of that split and its models.
+  validation_share: 0.1
+  validation_seed: 0
+  # A cell stops after this many epochs, or once `patience` epochs have brought no better RMSE.
+  max_epochs: 60
+  patience: 5
+  # Contra+ is also scored, but not tuned, with these further k and η: see mlp_sensitivity.csv.
+  further_nudges:
+    steps: [100]
+    eta: [0.002, 0.01, 0.05]
+  # A retraining's speed against the plain torch loop: the cases, and the epochs of each.
+  benchmark:
+    cases:
+      - { dataset: ml-100k, factors: 32 }
+      - { dataset: ml-100k, factors: 128 }
+      - { dataset: ml-1m, factors: 32 }
+    epochs: 3
 
 protocol:
   min_ratings: 20 # users with fewer are not drawn
@@ -88,3 +139,45 @@ svd_benchmark:
     - { model: svd, factors: 128 }
     - { model: svd-biased, factors: 32 }
   repeats: 2 # the fastest counts
+
+# --- Shift-consistent completion ---
+
+# See docs/completion.md.
+completion:
+  # An empty list switches this branch off.
+  datasets: [ml-100k]
+  # Figures 1 to 6 train on these shares of the ratings, and test on the rest.
+  fractions: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+  # Random splits of each fraction; the intervals come from them.
+  repeats: 10
+  # Sets the splits, the theorems' random inputs and where each model starts.
+  seed: 0
+  # The sizes of the models that SC and UC are compared with.
+  svd_factors: 32
+  puresvd_rank: 50
+  # Figure 7.
+  shift:
+    # Added to a user's ratings. A user is eligible if that takes their highest to the scale's top.
+    amount: 1
+    # The lengths of the lists that are compared.
+    top_n: [1, 2, 5, 10, 15, 20, 25]
+    # The one user of the paper's figure, by data set; elsewhere, the one with the median history.
+    featured_users: { ml-1m: "4360" }
+    # Beyond this many eligible users, a seeded sample. ML-100k and ML-1M have fewer.
+    max_users: 30
+    # The paper draws the figure for ML-1M, and every user's list on ML-10M is costly.
+    skip_datasets: [ml-10m]
+  # User × item × context.
+  tensors:
+    # DePaulMovie runs if the data folder has depaulmovie/ratings.txt; the other is synthetic.
+    datasets: [depaulmovie, planted-tensor]
+    # The share of the entries to train on.
+    fraction: 0.8
+  # The fit's speed against pyfixest and SciPy.
+  benchmark:
+    # Real data sets to time.
+    datasets: [ml-1m]
+    # Sizes of synthetic data with MovieLens's skew.
+    synthetic_ratings: [1000000, 10000000]
+    # The fastest of this many runs counts.
+    repeats: 3

@@ -20,3 +20,7 @@ experiments:
 sensitivity:
   in_every_run: true
   base: { subsets: 100 }
+mlp:
+  choose_among: { factors: [], learning_rates: [] }
+completion:
+  datasets: [ml-100k, ml-1m, ml-10m]

@@ -14,3 +14,5 @@ experiments:
   - { dataset: ml-1m, model: mlp, users: 25, subsets: 25 }
 sensitivity: { in_every_run: true }
 device: cpu
+completion:
+  datasets: [ml-100k, ml-1m]

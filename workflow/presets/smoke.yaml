@@ -3,6 +3,7 @@ name: smoke
 experiments:
   - { dataset: planted, model: svd }
   - { dataset: planted, model: svd-biased }
+  - { dataset: planted, model: mlp }
 users: 8
 tuning_users: 4
 subsets: 12
@@ -19,4 +20,31 @@ sensitivity:
     - { name: base }
     - { name: fresh-seeds, fresh_seeds: true }
 device: cpu
-mlp: { factors: [16], learning_rates: [0.01, 0.001], batch_size: 128, max_epochs: 12, patience: 3 }
+mlp:
+  factors: [16]
+  learning_rates: [0.01]
+  choose_among: { factors: [], learning_rates: [] }
+  batch_size: 128
+  max_epochs: 12
+  patience: 3
+  further_nudges: { steps: [], eta: [0.05] }
+  benchmark: { cases: [{ dataset: planted, factors: 16 }], epochs: 1 }
+completion:
+  datasets: [planted]
+  fractions: [0.3, 0.8]
+  repeats: 3
+  svd_factors: 8
+  puresvd_rank: 8
+  shift:
+    top_n: [1, 5, 10]
+    max_users: 3
+  tensors:
+    datasets: [planted-tensor]
+  benchmark:
+    datasets: []
+    synthetic_ratings: [20000]
+    repeats: 1
+svd_benchmark:
+  datasets: [planted]
+  models: [{ model: svd, factors: 32 }]
+  repeats: 1
