@@ -107,10 +107,11 @@ def test_rows_are_numbered_by_first_appearance(saved):
 
 
 def test_what_is_skipped_or_guessed_is_said(saved, caplog):
-    read_ratings(saved("Our ratings\nwer,was,Note\n1,1,1\n1.0,1,2\n"))
+    read_ratings(saved("Our ratings\nwer,was,Note\n1,\xe9,1\n1.0,e\u0301,2\n"))
     assert "skipping line 1" in caplog.text
     assert "taking the column 'Note' as the rating" in caplog.text
     assert "user '1' is not '1.0'" in caplog.text
+    assert r"item '\xe9' is not 'e\u0301'" in caplog.text
 
 
 @pytest.mark.parametrize(

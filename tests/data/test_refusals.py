@@ -109,3 +109,8 @@ def test_limits_hold_for_what_a_file_unpacks_to(limit, message, saved, monkeypat
 def test_an_endless_line_is_refused_at_its_start(saved):
     with pytest.raises(InputError, match="a line is longer than 4 MB"):
         read_ratings(saved(gzip.compress(b"a" * 5_000_000, 1)))
+
+
+def test_an_archive_that_swells_is_refused_early(saved):
+    with pytest.raises(InputError, match="unpacks to over 50 times its size"):
+        read_ratings(saved(gzip.compress((b"1" * 995 + b",1,1\n") * 1000) * 300))

@@ -73,9 +73,11 @@ def _select(column: pd.Categorical, rows: Bools) -> pd.Categorical:
 
 
 def _warn_of_twins(name: str, ids: pd.Index) -> None:
-    twins = ids[ids.str.endswith(".0")].str.removesuffix(".0").intersection(ids)
-    if len(twins):
-        _log.warning("ids are text, so %s %r is not %r", name, twins[0], f"{twins[0]}.0")
+    """`7.0` beside `7`, or one accent encoded in two ways, is seldom meant as two ids."""
+    plain = ids.str.removesuffix(".0").str.normalize("NFC")
+    if plain.has_duplicates:
+        twins = ids[plain == plain[plain.duplicated()][0]]
+        _log.warning("ids are text, so %s %a is not %a", name, twins[0], twins[1])
 
 
 def _as_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:

@@ -8,6 +8,8 @@ from contrashift.errors import InputError
 # Above the whole Netflix Prize, which has 100.5 million ratings.
 MAX_ROWS = 120_000_000
 MAX_BYTES = 6_000_000_000
+# Ratings pack to about a fifth. A large file that packs this well is refused without reading on.
+_MAX_EXPANSION, _ANY_EXPANSION_BYTES = 50, 200_000_000
 _BLOCK = 1 << 22
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -40,7 +42,7 @@ def check_size(file: object, rows: int, size: int = 0) -> None:
 
 def _check_limits(file: DataFile) -> None:
     check_size(file, 0, file.stored_size())
-    rows = size = 0
+    packed, rows, size = file.path.stat().st_size, 0, 0
     with file.open() as stream:
         while block := stream.read(_BLOCK):
             lines = block.count(b"\n") or block.count(b"\r")
@@ -48,6 +50,11 @@ def _check_limits(file: DataFile) -> None:
                 raise InputError(f"{file} is not a table: a line is longer than {_BLOCK >> 20} MB")
             rows, size = rows + lines, size + len(block)
             check_size(file, rows, size)
+            if packed and size > max(_ANY_EXPANSION_BYTES, _MAX_EXPANSION * packed):
+                raise InputError(
+                    f"{file} unpacks to over {_MAX_EXPANSION} times its size, which ratings do "
+                    "not; if it is a table, unpack it first"
+                )
 
 
 def _decode(file: DataFile, text: bytes, encoding: str | None) -> str:
