@@ -46,7 +46,7 @@ def held_out_half(trials: Trials, sizes: Sequence[int], indicator: Indicator = "
         halves = [Trials(trials.removed[half], trials.changed[half]) for half in rows]
         for choosing, scoring in (halves, halves[::-1]):
             if scoring.changed.any() and len(choosing.changed):
-                ties = stream.random(trials.removed.shape[1])
+                ties = stream.random(len(trials.removed[0]))
                 order = np.lexsort((ties, -_association(choosing)))
                 scores.append([m_contra(scoring, order[:size], indicator) for size in sizes])
     return np.mean(scores, axis=0) if scores else np.full(len(sizes), np.nan)
