@@ -60,7 +60,7 @@ include: "workflow/rules/collect.smk"
 include: "workflow/rules/completion.smk"
 include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/record.smk"
-include: "workflow/rules/locks.smk"
+include: "workflow/rules/interruptions.smk"
 include: "workflow/rules/resources.smk"
 
 

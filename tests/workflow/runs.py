@@ -78,8 +78,9 @@ class Run:
 
     def would_run(self, *arguments):
         """The number of jobs of each rule."""
-        output = self.finish(*arguments, "--dry-run", "--quiet", "rules", "progress")
+        output = self.finish(*arguments, "--dry-run", "--quiet", "rules")
         counts = {rule: int(n) for rule, n in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
+        assert counts or "Nothing to be done" in output, output
         return {rule: count for rule, count in counts.items() if rule != "total"}
 
     @contextmanager

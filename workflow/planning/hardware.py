@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,10 @@ def note_node(folder: Path) -> None:
 
 def noted_nodes(folder: Path) -> list[dict[str, Any]]:
     return [_MACHINE.load_json(path) for path in sorted(folder.glob("[!.]*.json"))]
+
+
+def free_megabytes(folder: Path) -> float:
+    return shutil.disk_usage(folder if folder.exists() else Path.cwd()).free / 1e6
 
 
 def output_of(*command: str | Path) -> str | None:

@@ -1,3 +1,4 @@
+from planning.hardware import free_megabytes
 from planning.locks import RunMark, clear_stale_lock
 
 if workflow.is_main_process:
@@ -8,3 +9,9 @@ if workflow.is_main_process:
 onstart:
     if not workflow.local_exec:
         RUN_MARK.note_cluster(workflow.workdir_init)
+
+
+# A step that fills the disk cannot say so in its log.
+onerror:
+    if free_megabytes(Path(RUN)) < 50:
+        print("The disk is full. Make room, and give the same command again.", file=sys.stderr)

@@ -1,0 +1,108 @@
+"""What jobs ask for, where they run, and what a run is said to cost."""
+
+import re
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from contrashift.data.ratings import Ratings
+from contrashift.evaluate.outcomes import load_outcomes
+from contrashift.models.registry import load_model
+from planning.resources import Request
+from planning.work import Work
+from tests.workflow.runs import ROOT, Run
+
+JOB = re.compile(r"^(local)?rule (\w+):\n((?: {4}.*\n)+)", re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def paper_jobs(tmp_path_factory):
+    """The paper preset as the SLURM profile plans it, for a GPU, with nothing downloaded."""
+    data = tmp_path_factory.mktemp("data")
+    (data / "netflix").mkdir()
+    (data / "netflix/data_small.csv").write_text("1,1,5\n")
+    paper = yaml.safe_load((ROOT / "workflow/presets/paper.yaml").read_text("utf-8"))
+    flags = ("--set-resources", "tune:mem_mb=1234", f"--profile={ROOT / 'profiles/slurm'}")
+    run = Run(tmp_path_factory.mktemp("paper") / "run", paper, flags=flags)
+    output = run.configured(data_folder=str(data), device="cuda").finish("--dry-run")
+    return [
+        {"rule": rule, "threads": "1"}
+        | dict(re.findall(r"^ {4}(threads): (\d+)", body, re.MULTILINE))
+        | dict(re.findall(r"(\w+)=([^,\n]+)", body))
+        for _, rule, body in JOB.findall(output)
+    ]
+
+
+def retraining(jobs, dataset, model):
+    wanted = {
+        "rule": "retrain",
+        "dataset": dataset,
+        "model": model,
+        "shard": "users0-9_numbers0-99",
+    }
+    return next(job for job in jobs if wanted.items() <= job.items())
+
+
+def test_the_paper_preset_is_some_hundreds_of_jobs_each_with_limits(paper_jobs):
+    steps = [job for job in paper_jobs if job["rule"] not in ("all", "sample")]
+    assert 200 < len(steps) < 1000
+    assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in steps)
+    assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in steps)
+
+
+def test_larger_work_gets_more(paper_jobs):
+    small = retraining(paper_jobs, "ml-100k", "svd-32-seed0")
+    large = retraining(paper_jobs, "ml-1m", "svd-128-seed0")
+    assert int(small["mem_mb"]) < int(large["mem_mb"])
+    assert int(small["runtime"]) < int(large["runtime"])
+
+
+def test_only_jobs_that_train_the_mlp_ask_for_a_gpu(paper_jobs):
+    asking = [job for job in paper_jobs if "gpu" in job]
+    assert {"train", "retrain", "retrain_explained"} <= {job["rule"] for job in asking}
+    assert {job.get("model") or job["study"] for job in asking} == {"mlp-seed0"}
+    assert not {"tune", "explain", "score", "sample"} & {job["rule"] for job in asking}
+
+
+def test_the_users_choice_wins(paper_jobs):
+    assert {job["mem_mb"] for job in paper_jobs if job["rule"] == "tune"} == {"1234"}
+
+
+def test_threads_go_to_long_work_that_can_use_them():
+    long = Work(seconds=7000, is_parallel=True)
+    assert Request(long).threads == 4
+    assert Request(replace(long, seconds=10**6)).threads == 8
+    assert Request(replace(long, seconds=60)).threads == 1
+    assert Request(replace(long, is_parallel=False)).threads == 1
+    # With fewer threads than it wanted, a job gets more time.
+    assert Request(long).minutes(threads=1) > 3 * Request(long).minutes(threads=4)
+
+
+def test_a_retry_asks_for_more():
+    first, second, third = (Request(Work(), attempt) for attempt in (1, 2, 3))
+    assert first.memory_mb < second.memory_mb < third.memory_mb
+    assert first.minutes(1) < second.minutes(1) < third.minutes(1)
+
+
+def test_finished_jobs_kept_within_their_first_request(finished):
+    usage = list(finished.results.glob("usage/**/*.tsv"))
+    peaks = [path.read_text().splitlines()[1].split("\t")[2] for path in usage]
+    assert 50 < max(float(peak) for peak in peaks if peak != "NA") < Request(Work()).memory_mb
+
+
+def test_the_cost_counts_only_what_is_left(run):
+    (shard,) = run.results.glob("models/*/*/outcomes/controls/*.npz")
+    model = load_model(shard.parents[2] / "model.npz", Ratings.load(run.results / "data/own.npz"))
+    controls = len(load_outcomes(shard, model, "controls"))
+    shard.unlink()
+    record = (run.results / "run.json").read_bytes()
+
+    # One more control for each of three users, and the deleted ones again.
+    output = run.configured(protocol={"placebos": 2}).finish("cost")
+
+    models, hours = re.search(r"^total +\d+ +(\d+) +([\d.]+) ", output, re.MULTILINE).groups()
+    assert int(models) == controls + 3
+    assert float(hours) < 0.2
+    assert not shard.exists()
+    assert (run.results / "run.json").read_bytes() == record
