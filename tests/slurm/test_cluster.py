@@ -25,6 +25,16 @@ SMALLEST = TINY | {"users": 2, "tuning_users": 1, "subsets": 2}
 STUDY = "studies/planted/svd-32-seed0"
 SCORES = f"results/tiny/{STUDY}/explanations.csv"
 
+# An explainer that notes the threads of the job that it runs in.
+WATCHER = """
+import os, pathlib
+
+def rank(case):
+    names = ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    pathlib.Path("threads.txt").write_text(" ".join(os.environ.get(name, "-") for name in names))
+    return case.history
+"""
+
 
 @pytest.fixture
 def on_cluster(cluster, tmp_path):
@@ -39,8 +49,8 @@ def smallest_local(cluster, tmp_path_factory):
 
 
 def jobs_of(cluster, run, rule=""):
-    jobs = cluster.jobs(run.folder.parent)
-    return [job for job in jobs if not rule or f"{job['comment']}_".startswith(f"rule_{rule}_wild")]
+    jobs = cluster.jobs(run.folder)
+    return [job for job in jobs if not rule or job["comment"].startswith(f"rule_{rule}_wild")]
 
 
 def test_the_sandbox_listens_on_loopback_only(cluster):
@@ -86,6 +96,20 @@ def test_a_killed_run_stays_locked_until_its_jobs_have_left(cluster, on_cluster)
     wait_until(lambda: not cluster.ask("squeue", "--noheader"), "the job to leave")
     assert "Removed the lock" in run.finish(target)
     assert (run.folder / target).exists()
+
+
+def test_a_job_uses_the_threads_that_it_was_given(cluster, smallest_local, on_cluster):
+    run = replace(
+        smallest_local.copied_to(on_cluster.folder).configured(explainers={"w": "watcher.py:rank"}),
+        flags=(*SITE, "--set-threads", "tune=2"),
+        environment=cluster.environment | {"OMP_NUM_THREADS": "64", "OPENBLAS_NUM_THREADS": "64"},
+    )
+    (run.folder / "watcher.py").write_text(WATCHER)
+
+    run.finish(f"results/tiny/{STUDY}/tuned.json")
+
+    assert [job["cpus"] for job in jobs_of(cluster, run)] == ["2"]
+    assert (run.folder / "threads.txt").read_text() == "2 2 2 2"
 
 
 def test_the_smoke_preset(cluster, on_cluster, tmp_path):

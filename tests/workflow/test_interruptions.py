@@ -71,7 +71,7 @@ def test_after_kill_9_the_same_command_goes_on(unfinished, finished):
 def test_after_a_full_disk_the_same_command_goes_on(unfinished, finished, tmp_path):
     run, kept = unfinished, unfinished.shards()
     if can_mount(tmp_path):
-        limit = [*PRIVATE_MOUNTS, "bash", "-c", ON_A_SMALL_DISK, "bash", run.folder, "48K"]
+        limit = [*PRIVATE_MOUNTS, "bash", "-c", ON_A_SMALL_DISK, "bash", run.folder, "28K"]
     else:
         limit = ["bash", "-c", 'ulimit -f 3; exec "$@"', "bash"]
 

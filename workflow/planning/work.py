@@ -17,7 +17,7 @@ _MB_A_RATING = 120e-6
 # The record of training that `replay` keeps, and influence's solver.
 _EXPLAINER_MB = 400
 # One user's influence costs about as much as this many epochs. Other methods cost far less.
-_INFLUENCE_EPOCHS = {"svd": 80, "mlp": 25}
+_INFLUENCE_EPOCHS = {"svd": 100, "mlp": 25}
 _RANKING_SECONDS = 0.001
 # Methods often agree, and those that do share a retraining.
 _DISTINCT_EXPLANATIONS = 0.7
@@ -123,7 +123,7 @@ class Estimator:
     def _score(self, wildcards: Any) -> Work:
         study = self._layout.study_of(wildcards)
         held = study.users * study.subsets
-        work = _on_model(self._sizes.of_model(study), 2 + 5e-4 * held, 2e-3 * held)
+        work = _on_model(self._sizes.of_model(study), 1 + 1e-4 * held, 2e-3 * held)
         return replace(work, disk_mb=0.02 * study.users)
 
     def _beyond(self, wildcards: Any) -> Work:
