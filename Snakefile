@@ -60,6 +60,7 @@ include: "workflow/rules/collect.smk"
 include: "workflow/rules/completion.smk"
 include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/record.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/interruptions.smk"
 include: "workflow/rules/resources.smk"
 
@@ -67,13 +68,15 @@ include: "workflow/rules/resources.smk"
 rule explanations:
     """Target: the Contra+ study."""
     input:
-        EXPLANATION_TABLES + MLP_TABLES if EXPERIMENTS else [],
+        CONTRA_TABLES,
+        CONTRA_FIGURES,
 
 
 rule sensitivity:
     """Target: the Contra+ study again, under other readings of the paper."""
     input:
         SENSITIVITY_TABLES,
+        SENSITIVITY_FIGURES,
 
 
 rule all:
@@ -83,3 +86,4 @@ rule all:
         rules.explanations.input,
         rules.completion.input,
         rules.sensitivity.input if config["sensitivity"]["in_every_run"] else [],
+        rules.report_page.output,

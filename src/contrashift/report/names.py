@@ -5,6 +5,12 @@ from typing import Any
 
 OURS = ("margin", "replay")
 LIKED = "-liked"
+CONTROLS = {
+    "nothing_removed": "Nothing removed",
+    "placebo": "Placebo",
+    "own_subset": "The user's own subset",
+    "new_seed": "New seed",
+}
 
 _METHODS = {
     "contra": "Contra+ (score)",

@@ -1,9 +1,10 @@
 """A folder of result tables, any of which may be missing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from contrashift.tables import read_table
@@ -19,14 +20,21 @@ class Results:
         self._tables = dict(tables)
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "Results":
-        return cls({path.stem: path for path in sorted(folder.glob("[!.]*.csv"))})
+    def of_files(cls, paths: Iterable[Path]) -> Self:
+        return cls({path.stem: path for path in paths})
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        return cls.of_files(sorted(folder.glob("[!.]*.csv")))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         table = self._tables.get(name, pd.DataFrame())
         if isinstance(table, Path):
             table = self._tables[name] = read_table(table)
         return table
+
+    def studies(self) -> list[dict[str, Any]]:
+        return [study for study, _ in groups(self["studies"], *STUDY)]
 
     def names(self) -> list[str]:
         return list(self._tables)
@@ -39,9 +47,9 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """The rows with these values; a list or tuple allows any of its members."""
     if not set(wanted) <= set(table.columns):
         return table.iloc[:0]
-    keep = pd.Series(True, index=table.index)
+    keep = np.ones(len(table), dtype=bool)
     for column, value in wanted.items():
-        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value])
+        keep &= table[column].isin(value if isinstance(value, list | tuple) else [value]).to_numpy()
     return table[keep]
 
 

@@ -1,39 +1,50 @@
 """One look for every figure: each method keeps its name, colour and marker throughout."""
 
+import zlib
 from pathlib import Path
 
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from contrashift.report.names import LIKED, method_label
 from contrashift.storage import written_whole
 
+__all__ = ["method_colour", "method_label", "method_marker", "save_figure", "use_style"]
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-_METHODS = {
-    "contra": ("Contra+ (score)", "#D55E00", "o"),
-    "contra-rating": ("Contra+ (rating)", "#E69F00", "s"),
-    "similarity": ("Item similarity", "#56B4E9", "^"),
-    "influence": ("Influence", "#0072B2", "D"),
-    "random": ("Random", "#999999", "X"),
-    "margin": ("Margin (ours)", "#CC79A7", "v"),
-    "replay": ("Replay (ours)", "#009E73", "P"),
-    "sc": ("SC", "#0072B2", "o"),
-    "uc": ("UC", "#D55E00", "s"),
-    "svd": ("SVD", "#009E73", "^"),
-    "puresvd": ("PureSVD", "#CC79A7", "D"),
-    "baseline": ("Bias baseline", "#999999", "X"),
+_LOOKS = {
+    "contra": ("#D55E00", "o"),
+    "contra-rating": ("#E69F00", "s"),
+    "similarity": ("#56B4E9", "^"),
+    "influence": ("#0072B2", "D"),
+    "random": ("#999999", "X"),
+    "margin": ("#CC79A7", "v"),
+    "replay": ("#009E73", "p"),
+    "sc": ("#0072B2", "o"),
+    "uc": ("#D55E00", "s"),
+    "svd": ("#009E73", "^"),
+    "puresvd": ("#CC79A7", "D"),
+    "baseline": ("#999999", "X"),
 }
-
-
-def method_label(method: str) -> str:
-    return _METHODS[method][0]
+# For users' own explainers, from Paul Tol's muted palette. The name alone picks the look.
+_OWN_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#DDCC77", "#AA4499", "#117733")
+_OWN_MARKERS = "*hP<>"
 
 
 def method_colour(method: str) -> str:
-    return _METHODS[method][1]
+    """NAME-liked has NAME's colour, and is drawn hollow or hatched."""
+    return _look(method)[0]
 
 
 def method_marker(method: str) -> str:
-    return _METHODS[method][2]
+    return _look(method)[1]
+
+
+def _look(method: str) -> tuple[str, str]:
+    plain = method.removesuffix(LIKED)
+    number = zlib.crc32(plain.encode())
+    own = _OWN_COLOURS[number % len(_OWN_COLOURS)], _OWN_MARKERS[number % len(_OWN_MARKERS)]
+    return _LOOKS.get(plain, own)
 
 
 def use_style() -> None:
@@ -43,7 +54,13 @@ def use_style() -> None:
 
 def save_figure(figure: Figure, png: Path) -> None:
     """Write the PNG and a PDF beside it, undated so that the same tables give the same bytes."""
+    figure.set_dpi(120)
+    # Laying out is most of the cost, and each `savefig` would do it anew.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    box = figure.get_tightbbox().padded(0.08)
     with written_whole(png) as scratch:
-        figure.savefig(scratch, format="png", dpi=130, bbox_inches="tight")
+        figure.savefig(scratch, format="png", dpi=figure.dpi, bbox_inches=box)
     with written_whole(png.with_suffix(".pdf")) as scratch:
-        figure.savefig(scratch, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+        figure.savefig(scratch, format="pdf", bbox_inches=box, metadata={"CreationDate": None})

@@ -45,5 +45,7 @@ def study_scope(results: Results, rows: pd.DataFrame) -> list[str]:
 
 def _mlp_scope(results: Results, dataset: str) -> Iterator[str]:
     eligible = results.rows("mlp_selection", dataset=dataset, eligible=True)
-    if 0 < len(eligible) < _PAPERS_MLP_CELLS:
+    if not len(eligible):
+        yield "How the MLP's settings were chosen is not recorded: mlp_selection.csv lacks it."
+    elif len(eligible) < _PAPERS_MLP_CELLS:
         yield f"The MLP was chosen among {len(eligible)} of the paper's 9 settings."

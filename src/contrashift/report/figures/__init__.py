@@ -1,0 +1,1 @@
+"""The Contra+ figures, each a function from result tables to a matplotlib figure."""

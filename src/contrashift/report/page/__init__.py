@@ -1,0 +1,1 @@
+"""The report: one self-contained page, and a short summary in Markdown."""

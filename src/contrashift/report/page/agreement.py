@@ -1,0 +1,48 @@
+"""Whether a run agrees with the published results, wherever both have a setting."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from contrashift.report.names import dataset_label, study_label
+from contrashift.report.page.grids import Grid
+from contrashift.report.results import STUDY, Results, groups
+
+_COLUMNS = ["Setting", "Agrees", "Intervals that overlap", "Equal values", "Largest difference"]
+# The tables keep eight digits.
+_ROUNDING = 1e-6
+
+
+def agreement(run: Results, published: Results) -> Grid:
+    """Two values agree if their 95% intervals overlap."""
+    contra = _paired(run, published, "explanations", [*STUDY, "method", "size", "metric"])
+    errors = _paired(run, published, "completion", ["dataset", "method", "fraction", "metric"])
+    rows = [*_rows(contra, STUDY, study_label), *_rows(errors, ["dataset"], _completion_label)]
+    return Grid("This run against results/published", _COLUMNS, rows)
+
+
+def _paired(run: Results, published: Results, table: str, key: list[str]) -> pd.DataFrame:
+    if not len(run[table]) or not len(published[table]):
+        return pd.DataFrame()
+    pairs = run[table].merge(published[table], on=key, suffixes=("", "_published"))
+    return pairs.dropna(subset=["value", "value_published"])
+
+
+def _rows(
+    pairs: pd.DataFrame, setting: list[str], label: Callable[[Mapping[str, Any]], str]
+) -> Iterator[list[str]]:
+    for key, own in groups(pairs, *setting):
+        (low, high), (their_low, their_high) = _ends(own, ""), _ends(own, "_published")
+        overlap = (low <= their_high + _ROUNDING) & (their_low <= high + _ROUNDING)
+        gaps = (own["value"] - own["value_published"]).abs()
+        counts = [f"{each.sum()} of {len(own)}" for each in (overlap, gaps <= _ROUNDING)]
+        yield [label(key), "yes" if overlap.all() else "no", *counts, f"{gaps.max():.3g}"]
+
+
+def _ends(pairs: pd.DataFrame, suffix: str) -> list[pd.Series]:
+    return [pairs[f"ci_{end}{suffix}"].fillna(pairs[f"value{suffix}"]) for end in ("low", "high")]
+
+
+def _completion_label(key: Mapping[str, Any]) -> str:
+    return f"{dataset_label(key['dataset'])}, completion"

@@ -1,0 +1,153 @@
+"""The page's tables, as plain text in rows and columns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from contrashift.report.names import CONTROLS, dataset_label, method_label, study_label
+from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def interval(row: Mapping[str, Any], digits: int = 1) -> str:
+    if pd.isna(row["value"]):
+        return "–"
+    value, low, high = (f"{row[name]:.{digits}f}" for name in ("value", "ci_low", "ci_high"))
+    return value if pd.isna(row["ci_low"]) else f"{value} [{low}, {high}]"
+
+
+def headline_grids(results: Results) -> Iterator[Grid]:
+    yield _by_method(
+        "M_contra, mean over the sizes (%)", results.rows("summary", metric="m_contra")
+    )
+    removed = results.rows("explanations", metric="counterfactual")
+    for size in sorted(distinct(removed, "size"))[-1:]:
+        yield _by_method(f"Counterfactual metric at size {size} (%)", where(removed, size=size))
+
+
+def _by_method(title: str, table: pd.DataFrame) -> Grid:
+    methods, rows = distinct(table, "method"), []
+    for study, own in groups(table, *STUDY):
+        size = f"{own['users'].max()} × {own['subsets'].max()}"
+        rows.append([study_label(study), size, *(_cell(own, method=m) for m in methods)])
+    return Grid(title, ["Setting", "Users × subsets", *map(method_label, methods)], rows)
+
+
+def controls_grid(results: Results) -> Grid:
+    rows = [
+        [study_label(size)]
+        + [_cell(results["controls"], control=name, **_study(size)) for name in CONTROLS]
+        + [f"{size['distinct_recommendations']:,} of {size['data_items']:,}"]
+        for size in records(results["studies"])
+    ]
+    columns = ["Setting", *CONTROLS.values(), "Items recommended to anyone"]
+    return Grid("Retrainings that changed the recommendation (%)", columns, rows)
+
+
+def timings_grid(results: Results) -> Grid:
+    table = results["timings"]
+    methods, rows = distinct(table, "method"), []
+    for study, own in groups(table, *STUDY):
+        times = {
+            row["method"]: f"{_ms(row['median_seconds'])} (+{_ms(row['setup_seconds'])})"
+            for row in records(own)
+        }
+        rows.append([study_label(study), *(times.get(method, "–") for method in methods)])
+    title = "Median CPU ms an explanation (and once a model, with loading)"
+    return Grid(title, ["Setting", *map(method_label, methods)], rows)
+
+
+def benchmarks_grid(results: Results) -> Grid:
+    rows = [
+        [str(row[name]) for name in ("task", "dataset", "setting", "peer")]
+        + [f"{row['seconds']:.3g}", f"{row['peer_seconds']:.3g}", f"{row['ratio']:.1f}×"]
+        for row in records(results["benchmarks"])
+        if pd.notna(row["ratio"])
+    ]
+    columns = ["Task", "Data", "Setting", "Peer", "Seconds", "Peer's seconds", "Ratio"]
+    return Grid("Benchmarks", columns, rows)
+
+
+def mlp_grid(results: Results) -> Grid:
+    rows = []
+    for key, cells in groups(results["mlp_selection"], "dataset"):
+        chosen, best = (
+            "{validation_rmse:.4f} ({factors} factors, rate {learning_rate:g})".format(**row)
+            for part in (where(cells, chosen=True), cells.nsmallest(1, "validation_rmse"))
+            for row in records(part)
+        )
+        among = f"{cells['eligible'].sum()} of {len(cells)}"
+        rows.append([dataset_label(key["dataset"]), among, chosen, best])
+    return Grid("The MLP's validation RMSE", ["Data", "Chosen among", "Chosen", "Best"], rows)
+
+
+def smallest_grid(results: Results) -> Grid:
+    metrics = {
+        "found": "Found (%)",
+        "confirmed": "Of those, confirmed (%)",
+        "confirmed_first_try": "At the first try (%)",
+        "median_size": "Median size",
+    }
+    rows = [
+        [study_label(study), *(_cell(own, metric=metric) for metric in metrics)]
+        for study, own in groups(results["smallest_summary"], *STUDY)
+    ]
+    return Grid("Smallest explanations", ["Setting", *metrics.values()], rows)
+
+
+def errors_grid(results: Results) -> Grid:
+    rows = []
+    for key, own in groups(results["completion"], "dataset"):
+        fraction = min(own["fraction"], key=lambda each: abs(each - 0.8))
+        cells = [
+            _cell(own, 4, fraction=fraction, metric=metric, method=method)
+            for metric in ("rmse", "mae")
+            for method in ("sc", "uc")
+        ]
+        rows.append([dataset_label(key["dataset"]), f"{fraction:g}", *cells])
+    columns = ["Data", "Training fraction", "SC RMSE", "UC RMSE", "SC MAE", "UC MAE"]
+    return Grid("Error on held-out ratings", columns, rows)
+
+
+def lists_grid(results: Results) -> Grid:
+    counts = {
+        "users": "Users",
+        "distinct_rankings": "Distinct rankings",
+        "distinct_items": "Distinct items listed",
+        "median_item_ratings": "Median ratings of a listed item",
+    }
+    rows = [
+        [dataset_label(row["dataset"]), method_label(row["method"])]
+        + [f"{row[name]:,.0f}" for name in counts]
+        for row in records(results["completion_lists"])
+        if pd.notna(row.get("distinct_rankings"))
+    ]
+    return Grid("How personal the top-10 lists are", ["Data", "Method", *counts.values()], rows)
+
+
+def tensors_grid(results: Results) -> Grid:
+    rows = [
+        [dataset_label(row["dataset"]), method_label(row["method"]), row["model"], interval(row, 3)]
+        for row in records(results.rows("completion_tensors", metric="rmse"))
+    ]
+    return Grid("User × item × context", ["Data", "Method", "Model", "RMSE"], rows)
+
+
+def _cell(table: pd.DataFrame, digits: int = 1, **wanted: Any) -> str:
+    return next((interval(row, digits) for row in records(where(table, **wanted))), "–")
+
+
+def _study(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {column: row[column] for column in STUDY}
+
+
+def _ms(seconds: float) -> str:
+    return f"{1000 * seconds:,.{2 if seconds < 0.01 else 0}f}"

@@ -1,0 +1,114 @@
+"""Merges a run's finished settings into the published tables, and keeps all the others."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from contrashift.report.publishing.settings import Setting, kind_of
+from contrashift.report.results import Results, groups, where
+from contrashift.storage import Format
+from contrashift.tables import write_table
+
+RUN_RECORD = Format("run", 1)
+
+_ORDER = ("dataset", "model", "factors", "seed")
+
+_log = logging.getLogger(__name__)
+
+
+def publish(
+    settings: Sequence[Setting],
+    record: Mapping[str, Any],
+    folder: Path,
+    allow_smaller: bool = False,
+) -> list[str]:
+    """Gives the settings that changed. An unchanged one keeps the record that it came with."""
+    stored = Results.in_folder(folder / "tables")
+    tables = {name: stored[name] for name in stored.names() if name != "claims"}
+    name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
+    changed = []
+    for setting in settings:
+        before = _rows_of(setting, tables)
+        if not allow_smaller and _retrainings(setting.tables) < _retrainings(before):
+            _log.warning("kept, since it has more users × subsets: %s", setting.label)
+        elif _as_text(before) != _as_text(setting.tables):
+            _replace(setting, tables)
+            _replace_rows(tables, "runs", {"setting": setting.label}, _made_by(setting, name))
+            changed.append(setting.label)
+    if changed:
+        RUN_RECORD.save_json(folder / "runs" / f"{name}.json", record)
+        _write(tables, folder)
+    return changed
+
+
+def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
+    """Each run record, oldest first, with the settings that it made."""
+    runs = [
+        (RUN_RECORD.load_json(folder / "runs" / f"{key['run']}.json"), rows["setting"].tolist())
+        for key, rows in groups(Results.in_folder(folder / "tables")["runs"], "run")
+    ]
+    return sorted(runs, key=lambda run: run[0]["date"])
+
+
+def _made_by(setting: Setting, run: str) -> pd.DataFrame:
+    return pd.DataFrame([{"setting": setting.label, "run": run}])
+
+
+def _rows_of(setting: Setting, tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    return {n: where(t, **setting.key) for n, t in tables.items() if kind_of(n) == setting.kind}
+
+
+def _retrainings(tables: Mapping[str, pd.DataFrame]) -> int:
+    scores = tables.get("explanations", tables.get("sensitivity_explanations", pd.DataFrame()))
+    return int((scores["users"] * scores["subsets"]).max()) if len(scores) else 0
+
+
+def _as_text(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+    """Free of what stacking with other settings alters: columns' order and type, and empty ones."""
+    return {
+        name: table.dropna(axis=1, how="all")
+        .sort_index(axis=1)
+        .map(lambda cell: f"{cell:.8g}" if isinstance(cell, int | float) else cell)
+        .to_csv(index=False)
+        for name, table in tables.items()
+        if len(table)
+    }
+
+
+def _replace(setting: Setting, tables: dict[str, pd.DataFrame]) -> None:
+    """Also where the run has no such table: old rows must not stand beside new scores."""
+    for name in dict.fromkeys([*_rows_of(setting, tables), *setting.tables]):
+        _replace_rows(tables, name, setting.key, setting.tables.get(name, pd.DataFrame()))
+
+
+def _replace_rows(
+    tables: dict[str, pd.DataFrame], name: str, key: Mapping[str, Any], rows: pd.DataFrame
+) -> None:
+    old = tables.get(name, pd.DataFrame())
+    parts = [part for part in (old.drop(where(old, **key).index), rows) if len(part)]
+    tables[name] = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    for name, table in tables.items():
+        path = folder / "tables" / f"{name}.csv"
+        if len(table):
+            write_table(_in_order(name, table), path)
+        else:
+            path.unlink(missing_ok=True)
+    for record in folder.glob("runs/run-*.json"):
+        if record.stem not in set(tables["runs"]["run"]):
+            record.unlink()
+
+
+def _in_order(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """By setting, so that figures do not depend on the order of publishing."""
+    if kind_of(name) == "variant":
+        return table.sort_values("variant", key=lambda v: v.replace("base", ""), kind="stable")
+    columns = _ORDER if kind_of(name) == "study" else ("setting" if name == "runs" else "dataset",)
+    return table.sort_values(list(columns), kind="stable")

@@ -1,0 +1,31 @@
+"""Every figure, the claims, the page and the summary, from the published tables alone."""
+
+from pathlib import Path
+
+from contrashift.errors import InputError
+from contrashift.report.catalogue import figure_names
+from contrashift.report.claims.table import claims_table, judge_claims
+from contrashift.report.completion_figures import draw_completion_figures
+from contrashift.report.figures.draw import draw_figures
+from contrashift.report.page.render import Report
+from contrashift.report.publishing.merge import published_runs
+from contrashift.report.results import Results
+from contrashift.tables import write_table
+
+
+def rebuild(folder: Path) -> None:
+    results = Results.in_folder(folder / "tables")
+    if not len(results["runs"]):
+        raise InputError(f"{folder} holds no published results: it has no tables/runs.csv")
+    claims = judge_claims(results)
+    write_table(claims_table(claims), folder / "tables" / "claims.csv")
+    report = Report(folder.name, results, claims, _draw(results, folder), published_runs(folder))
+    report.write_page(folder / "report.html")
+    report.write_summary(folder / "README.md")
+
+
+def _draw(results: Results, folder: Path) -> list[Path]:
+    settings = [(study["dataset"], study["model"]) for study in results.studies()]
+    pngs = [folder / "figures" / f"{name}.png" for name in figure_names(settings, results.names())]
+    draw_figures(results, pngs)
+    return pngs + draw_completion_figures(folder / "tables", folder / "figures")

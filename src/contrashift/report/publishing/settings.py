@@ -1,0 +1,75 @@
+"""A setting is what is published, and replaced, as a whole: a study, or a data set's completion."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from contrashift.report.names import dataset_label, study_label
+from contrashift.report.results import Results, distinct, records
+
+# The job that scores a study writes these first and last.
+_SCORED = ("explanations", "studies", "examples")
+VARIANT_TABLES = ("explanations", "summary", "comparisons", "controls", "user_scores")
+_COMPLETION_PREFIXES = ("completion", "shift", "theorems")
+_BENCHMARK = ("task", "dataset")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str
+    # The values that its rows have, in whichever table.
+    key: Mapping[str, Any]
+    tables: Mapping[str, pd.DataFrame]
+    # Which tables may hold its rows; see `kind_of`.
+    kind: str
+
+
+def kind_of(table: str) -> str:
+    if table.startswith(_COMPLETION_PREFIXES):
+        return "completion"
+    if table.startswith("sensitivity_"):
+        return "variant"
+    return table if table in ("benchmarks", "mlp_selection", "claims", "runs") else "study"
+
+
+def finished_settings(run: Path) -> Iterator[Setting]:
+    """Studies come from their own folders, since the run's tables wait for all of them."""
+    for folder in sorted(run.glob("studies/*/*")):
+        parts = Results.in_folder(folder)
+        if set(_SCORED) <= set(parts.names()):
+            yield _study(parts)
+        else:
+            _log.warning("not finished, so left out: %s", folder.relative_to(run))
+    tables = Results.in_folder(run / "tables")
+    yield from _by_dataset(tables, "completion", "completion")
+    yield from _by_dataset(tables, "mlp_selection", "choice of the MLP")
+    for row in records(tables["benchmarks"].reindex(columns=_BENCHMARK).drop_duplicates()):
+        own = {"benchmarks": tables.rows("benchmarks", **row)}
+        yield Setting(f"Benchmark: {row['task']}, {row['dataset']}", row, own, "benchmarks")
+
+
+def _study(parts: Results) -> Setting:
+    study = parts.studies()[0]
+    if study["variant"] != "main":
+        tables = {f"sensitivity_{n}": parts[n] for n in VARIANT_TABLES if n in parts.names()}
+        label = f"{dataset_label(study['dataset'])}, variant {study['variant']}"
+        return Setting(label, {n: study[n] for n in ("dataset", "variant")}, tables, "variant")
+    tables = {name: parts[name] for name in parts.names()}
+    if study["model"] == "mlp":
+        # Its size is chosen, not set: another choice replaces this one.
+        label = study_label(study).replace(f", {study.pop('factors')} factors", "")
+        return Setting(label, study, tables, "study")
+    return Setting(study_label(study), study, tables, "study")
+
+
+def _by_dataset(tables: Results, kind: str, what: str) -> Iterator[Setting]:
+    names = [name for name in tables.names() if kind_of(name) == kind]
+    for dataset in dict.fromkeys(d for name in names for d in distinct(tables[name], "dataset")):
+        own = {name: tables.rows(name, dataset=dataset) for name in names}
+        yield Setting(f"{dataset_label(dataset)}, {what}", {"dataset": dataset}, own, kind)

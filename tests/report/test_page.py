@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from contrashift.report.claims.table import judge_claims
+from contrashift.report.page.agreement import agreement
+from contrashift.report.page.render import Report
+from contrashift.report.results import Results
+
+
+def page(tables, record, folder):
+    results = Results(tables)
+    report = Report("mine", results, judge_claims(results), [], [(record, ())], Results({}))
+    report.write_page(folder / "report.html")
+    return (folder / "report.html").read_text("utf-8")
+
+
+def test_users_text_stays_text(study_tables, record, tmp_path):
+    record["config"] = {"name": "</pre><blink>"}
+    text = page(study_tables(title="<blink>Fish & {{ chips }}"), record, tmp_path)
+    assert "<blink>" not in text
+    assert "&lt;blink&gt;Fish &amp; {{ chips }}" in text and "User 007" in text
+
+
+def test_a_run_without_tables_still_gets_an_offline_page(record, tmp_path):
+    text = page({}, record, tmp_path)
+    assert "nothing to compare" in text and "A CPU" in text
+    assert not re.search(r'<script|(src|href)="(?!#|data:)', text)
+
+
+@pytest.mark.parametrize(("score", "agrees"), [(20, "yes"), (21.9, "yes"), (22.1, "no")])
+def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agrees):
+    published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
+    (row,) = agreement(Results(study_tables(score=score)), published).rows
+    assert row[:2] == ["ML-100k, SVD, 32 factors", agrees]

@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+
+from contrashift.errors import InputError
+from contrashift.report.publishing.merge import publish, published_runs
+from contrashift.report.publishing.rebuild import rebuild
+from contrashift.report.publishing.settings import finished_settings
+from contrashift.report.results import Results
+from contrashift.tables import write_table
+
+
+@pytest.fixture
+def published(tmp_path):
+    return tmp_path / "published"
+
+
+@pytest.fixture
+def add(published, record):
+    def publish_run(run, date="2026-01-01", **options):
+        return publish(list(finished_settings(run)), record | {"date": date}, published, **options)
+
+    return publish_run
+
+
+def scores(folder):
+    table = Results.in_folder(folder / "tables")["explanations"]
+    return table.groupby(["dataset", "model"])["value"].mean().to_dict()
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_setting_is_replaced_whole_and_others_stay(add, published, run_folder, study_tables):
+    old = study_tables(score=1)
+    add(run_folder("a", old | {"ceiling": old["controls"]}, study_tables(dataset="ml-1m", score=2)))
+    add(run_folder("b", study_tables(score=3)), date="2026-02-02")
+    assert scores(published) == {("ml-100k", "svd"): 3, ("ml-1m", "svd"): 2}
+    assert not (published / "tables" / "ceiling.csv").exists()
+    assert [(record["date"], settings) for record, settings in published_runs(published)] == [
+        ("2026-01-01", ["ML-1M, SVD, 32 factors"]),
+        ("2026-02-02", ["ML-100k, SVD, 32 factors"]),
+    ]
+
+
+def test_publishing_the_same_again_changes_nothing(add, published, run_folder, study_tables):
+    run = run_folder("a", study_tables(), study_tables(model="mlp", score=0.123456789))
+    add(run)
+    before = files(published)
+    assert add(run, date="2027-01-01") == [] and files(published) == before
+
+
+def test_a_smaller_study_replaces_a_larger_only_on_request(add, run_folder, study_tables):
+    add(run_folder("a", study_tables()))
+    small = run_folder("b", study_tables(users=10))
+    assert add(small) == []
+    assert add(small, allow_smaller=True) == ["ML-100k, SVD, 32 factors"]
+
+
+def test_an_mlp_of_another_size_is_the_same_setting(add, published, run_folder, study_tables):
+    add(run_folder("a", study_tables(model="mlp", score=1)))
+    add(run_folder("b", study_tables(model="mlp", factors=128, score=3)))
+    assert scores(published) == {("ml-100k", "mlp"): 3}
+    assert len(list((published / "runs").iterdir())) == 1
+
+
+def test_each_kind_of_result_goes_to_its_own_tables(add, published, run_folder, study_tables):
+    unfinished = {"tuning": study_tables(dataset="ml-1m")["controls"]}
+    run = run_folder("a", study_tables(), study_tables(variant="seed-1", score=50), unfinished)
+    write_table(pd.DataFrame([{"dataset": "ml-100k", "value": 1}]), run / "tables" / "shift.csv")
+    assert len(add(run)) == 3
+    tables = Results.in_folder(published / "tables")
+    assert scores(published) == {("ml-100k", "svd"): 20} and "tuning" not in tables.names()
+    assert set(tables["sensitivity_summary"]["value"]) == {50} and len(tables["shift"]) == 1
+
+
+def test_rebuilding_gives_the_same_bytes(add, published, run_folder, study_tables):
+    add(run_folder("a", study_tables()))
+    rebuild(published)
+    first = files(published)
+    for path in [*published.glob("figures/*"), published / "report.html"]:
+        path.unlink()
+    rebuild(published)
+    assert files(published) == first
+    assert published / "figures" / "figure_3.pdf" in first
+    assert "at every size. | holds |" in (published / "README.md").read_text("utf-8")
+
+
+def test_rebuilding_nothing_is_an_error(published):
+    with pytest.raises(InputError, match="no published results"):
+        rebuild(published)

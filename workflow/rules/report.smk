@@ -1,0 +1,71 @@
+from planning.report import content_digest, figure_files, if_all_exist, pdfs_of
+
+CONTRA_TABLES = EXPLANATION_TABLES + MLP_TABLES if EXPERIMENTS else []
+CONTRA_FIGURES = figure_files(EXPERIMENTS, CONTRA_TABLES, FIGURES)
+SENSITIVITY_FIGURES = figure_files([], SENSITIVITY_TABLES, FIGURES)
+WITH_SENSITIVITY = config["sensitivity"]["in_every_run"]
+
+# The report shows these if an earlier command made them, and never starts their jobs.
+EARLIER_SENSITIVITY = not WITH_SENSITIVITY and if_all_exist(SENSITIVITY_TABLES + SENSITIVITY_FIGURES)
+EARLIER_TABLES = if_all_exist([f"{TABLES}/benchmarks.csv"])
+EARLIER_TABLES += SENSITIVITY_TABLES if EARLIER_SENSITIVITY else []
+EARLIER_FIGURES = SENSITIVITY_FIGURES if EARLIER_SENSITIVITY else []
+PUBLISHED_TABLES = [
+    table
+    for name in ("explanations", "completion")
+    for table in if_all_exist([ROOT / "results" / "published" / "tables" / f"{name}.csv"])
+]
+
+
+rule figures:
+    """Every Contra+ figure in one job, since seaborn is slow to load."""
+    input:
+        CONTRA_TABLES,
+    output:
+        pngs=[report(png, category="Contra+") for png in CONTRA_FIGURES],
+        pdfs=pdfs_of(CONTRA_FIGURES),
+    log:
+        f"{RUN}/logs/figures.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("figures"),
+    shell:
+        "python -m scripts.figures --tables {input:q} --figures {output.pngs:q} &> {log:q}"
+
+
+use rule figures as sensitivity_figure with:
+    input:
+        SENSITIVITY_TABLES,
+    output:
+        pngs=[report(png, category="Contra+") for png in SENSITIVITY_FIGURES],
+        pdfs=pdfs_of(SENSITIVITY_FIGURES),
+    log:
+        f"{RUN}/logs/sensitivity_figure.log",
+
+
+rule report_page:
+    """The verdict on each claim of both papers, and the page that shows everything."""
+    input:
+        tables=CONTRA_TABLES + COMPLETION_TABLES + (SENSITIVITY_TABLES if WITH_SENSITIVITY else []),
+        figures=CONTRA_FIGURES + COMPLETION_FIGURES + (SENSITIVITY_FIGURES if WITH_SENSITIVITY else []),
+        record=RUN_RECORD,
+    output:
+        claims=report(f"{TABLES}/claims.csv", category="Verdicts"),
+        page=report(f"{RUN}/report.html", category="Verdicts"),
+    log:
+        f"{RUN}/logs/report_page.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("report"),
+        templates=content_digest(ROOT.glob("src/contrashift/report/templates/*")),
+        others=content_digest(EARLIER_TABLES + EARLIER_FIGURES + PUBLISHED_TABLES),
+        tables=lambda wildcards, input: EARLIER_TABLES,
+        figures=lambda wildcards, input: EARLIER_FIGURES,
+        published=lambda wildcards, input: PUBLISHED_TABLES,
+    shell:
+        "python -m scripts.report --tables {input.tables:q} {params.tables:q}"
+        " --figures {input.figures:q} {params.figures:q} --record {input.record:q}"
+        " --published {params.published:q} --claims {output.claims:q} --page {output.page:q}"
+        " &> {log:q}"

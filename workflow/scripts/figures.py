@@ -1,0 +1,15 @@
+"""Draw Contra+ figures from result tables."""
+
+from pathlib import Path
+
+from contrashift.report.figures.draw import draw_figures
+from contrashift.report.results import Results
+from scripts.step import run_step
+
+
+def main(tables: list[Path], figures: list[Path]) -> None:
+    draw_figures(Results.of_files(tables), figures)
+
+
+if __name__ == "__main__":
+    run_step(main)
