@@ -16,7 +16,6 @@ SITE = (
     "--default-resources",
     f"slurm_partition={PARTITION}",
     # The sandbox has no accounting database, and its queue is never long.
-    "--slurm-no-account",
     "--slurm-status-command=squeue",
     "--slurm-init-seconds-before-status-checks=2",
     "--seconds-between-status-checks=2",

@@ -32,7 +32,7 @@ TINY = {
 }
 
 # It only ends a test that hangs.
-_PATIENCE_SECONDS = 3600
+_PATIENCE_SECONDS = 1800
 
 
 @dataclass(frozen=True)
