@@ -85,6 +85,17 @@ def test_after_a_full_disk_the_same_command_goes_on(unfinished, finished, tmp_pa
     assert_same_tables(run, finished, f"{STUDY}/*.csv")
 
 
+def test_results_that_outlived_their_run_are_kept_and_still_follow_the_settings(run):
+    kept = run.shards()
+    shutil.rmtree(run.folder / ".snakemake/metadata")
+    (run.results / "run.json").unlink()
+
+    run.finish("record")
+
+    assert run.shards() == kept
+    assert run.configured(svd={"learning_rate": 0.02}).would_run("record")["retrain"] == len(kept)
+
+
 @pytest.mark.parametrize(
     ("mark", "reason"),
     [("0badc0de@elsewhere", "a run was started on elsewhere"), (None, "did not end cleanly")],

@@ -1,5 +1,6 @@
 from planning.hardware import free_megabytes
 from planning.locks import RunMark, clear_stale_lock
+from planning.orphans import adopt_orphans
 
 if workflow.is_main_process:
     RUN_MARK = RunMark()
@@ -7,6 +8,7 @@ if workflow.is_main_process:
 
 
 onstart:
+    adopt_orphans(workflow)
     if not workflow.local_exec:
         RUN_MARK.note_cluster(workflow.workdir_init)
 
