@@ -115,8 +115,8 @@ def test_the_smoke_preset(cluster, on_cluster, tmp_path):
     smoke = yaml.safe_load((ROOT / "workflow/presets/smoke.yaml").read_text("utf-8"))
     run = replace(on_cluster, config=smoke)
     local = replace(run, folder=tmp_path / "local", flags=(f"--cores={os.cpu_count()}",))
-    local.finish("all", "record")
-    run.finish("all", "record")
+    local.finish()
+    run.finish()
 
     assert_same_tables(run, local)
     assert_same_tables(local, run)
@@ -124,4 +124,4 @@ def test_the_smoke_preset(cluster, on_cluster, tmp_path):
     assert len(jobs_of(cluster, run, "retrain")) == len(run.shards())
     assert not jobs_of(cluster, run, "sample") + jobs_of(cluster, run, "score")
     assert len(json.loads((run.results / "run.json").read_text())["hardware"]["nodes"]) == 1
-    assert run.would_run("all", "record") == {}
+    assert run.would_run() == {}

@@ -129,8 +129,8 @@ def wait_until(condition, what):
 
 
 def assert_same_tables(run, reference, pattern="tables/*.csv"):
-    """Every table of `run`, to the last digit, but for measured times."""
-    paths = sorted(run.results.glob(pattern))
+    """Every table of `run`, to the last digit, but for measured times, which claims quote too."""
+    paths = [path for path in sorted(run.results.glob(pattern)) if path.name != "claims.csv"]
     assert {"explanations.csv", "user_scores.csv", "controls.csv"} <= {path.name for path in paths}
     for path in paths:
         expected = reference.results / path.relative_to(run.results)
