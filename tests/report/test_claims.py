@@ -141,3 +141,9 @@ def test_figure_7s_range_fails_only_for_every_eligible_user(counts, verdict):
         for n, c in enumerate(counts)
     ]
     assert claim({"shift_users": rows}, "500 to 1,000")["verdict"] == verdict
+
+
+def test_a_claim_that_holds_under_some_readings_alone_says_so(study_tables):
+    tables = study_tables(lambda method, **_: 0 if method == "contra" else 5, users=50)
+    (found,) = (c for c in judge_claims(Results(tables)) if c.text.startswith(BEATS_RANDOM))
+    assert found.caveats == ["under 2 of 4 readings", "reduced run"]

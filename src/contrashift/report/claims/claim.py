@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from contrashift.report.claims.rules import Finding, Verdict, across_readings
+from contrashift.report.claims.scope import SUBSTITUTE
 
 CONTRA_PLUS = "Contra+"
 SHIFT_CONSISTENT = "Shift-consistent"
@@ -40,6 +41,16 @@ class Claim:
         target = "explanations" if self.paper == CONTRA_PLUS else "completion"
         return f"snakemake {target} {PAPER_PRESET}"
 
+    @property
+    def caveats(self) -> list[str]:
+        """What must stand beside the verdict, however little room there is."""
+        holding = sum(finding.verdict == Verdict.HOLDS for finding in self.findings.values())
+        is_partial = 0 < holding < len(self.findings)
+        caveats = [f"under {holding} of {len(self.findings)} readings"] if is_partial else []
+        for note in self.scope if self.findings else ():
+            caveats.append("substitute data" if note.startswith(SUBSTITUTE) else "reduced run")
+        return list(dict.fromkeys(caveats))
+
     def row(self) -> dict[str, str]:
         ran = self.verdict != Verdict.NOT_RUN
         return {
@@ -58,18 +69,21 @@ class Claim:
     def _evidence(self) -> str:
         findings = self.findings
         best = across_readings(list(findings.values()))
-        name, finding = next((name, f) for name, f in findings.items() if f.verdict == best)
+        deciding = [name for name, finding in findings.items() if finding.verdict == best]
+        name = max(deciding, key=lambda each: findings[each].support)
         if best != self.verdict:
             tally = "Fails under every reading, but holds in a sensitivity variant. "
         elif len(findings) == 1:
             tally = ""
         elif best == Verdict.FAILS:
-            tally = f"Fails under all {len(findings)} readings that were run. "
+            tally = f"Fails under every reading that was run: {'; '.join(findings)}. "
         else:
             counts = Counter(f.verdict for f in findings.values())
-            parts = ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v])
-            tally = f"{len(findings)} readings: {parts}. "
-        return f"{tally}[{name}] {finding.evidence}"
+            parts = ", ".join(f"{v} under {counts[v]}" for v in Verdict if counts[v])
+            tally = f"Of {len(findings)} readings, {parts}. "
+        if name in findings[name].evidence:
+            return f"{tally}{findings[name].evidence}"
+        return f"{tally}{'Best reading' if tally else 'Reading'}: {name}. {findings[name].evidence}"
 
 
 def _by_verdict(variants: Mapping[str, Verdict]) -> str:

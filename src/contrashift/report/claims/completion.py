@@ -8,7 +8,7 @@ import pandas as pd
 
 from contrashift.report.claims.claim import SHIFT_CONSISTENT, Claim
 from contrashift.report.claims.rules import NOTHING, Cell, Finding, Measured, Verdict, always, every
-from contrashift.report.claims.scope import data_scope, with_stand_in
+from contrashift.report.claims.scope import SUBSTITUTE, data_scope, with_stand_in
 from contrashift.report.names import dataset_label, method_label, metric_label
 from contrashift.report.results import Results, distinct, groups, records, where
 
@@ -67,8 +67,9 @@ def _theorems(results: Results) -> Iterator[Claim]:
     rule = "always: no checked entry or pair is off by over 1e-8 of the ratings' range."
     for theorem, (method, text) in _THEOREMS.items():
         rows = results.rows("theorems", theorem=theorem, method=method)
-        readings = {"Algorithm 2 with its misprints corrected": _violations(rows)}
-        scope = data_scope(distinct(rows[rows["checked"] > 0], "dataset")) if len(rows) else []
+        readings = {"Algorithm 2, with its misprints corrected": _violations(rows)}
+        checked_on = distinct(rows[rows["checked"] > 0], "dataset") if len(rows) else []
+        scope = [] if set(checked_on) & set(_TABLE_1) else data_scope(checked_on)
         yield Claim(SHIFT_CONSISTENT, theorem, text, rule, readings, scope)
 
 
@@ -76,8 +77,11 @@ def _violations(rows: pd.DataFrame) -> Finding:
     if not len(rows):
         return NOTHING
     checked, violated = int(rows["checked"].sum()), int(rows["violated"].sum())
+    names = ", ".join(map(dataset_label, distinct(rows, "dataset")))
     largest = f"; the largest deviation is {rows['violation'].max():.1e}" if checked else ""
-    return always(checked, violated, f"{violated:,} of {checked:,} checks fail{largest}.")
+    return always(
+        checked, violated, f"{violated:,} of {checked:,} checks fail on {names}{largest}."
+    )
 
 
 def _errors(
@@ -126,7 +130,7 @@ def _fall(errors: pd.DataFrame) -> Iterator[Cell]:
 def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
     trials = results.rows("shift_users", dataset=dataset, experiment="shift")
     name = dataset_label(dataset)
-    scope = [] if dataset == "ml-1m" else [f"Substitute data: {name}."]
+    scope = [] if dataset == "ml-1m" else [f"{SUBSTITUTE}: {name}."]
     readings = {"every user tried": _unchanged(where(trials, method="sc"))}
     text = f"{name}: when one user adds 1 to their ratings, no other user's SC list changes."
     rule = "always: for each shifted user and each N, no other top-N list changes."

@@ -46,14 +46,17 @@ def _claim(
     rows: pd.DataFrame,
     judge: Judge,
     by: tuple[str, ...] = (),
-    **words: str,
+    *,
+    place: str,
+    text: str,
+    rule: str,
 ) -> Claim:
     """Each model and ranking is a reading, and so is each value of the columns `by`."""
     readings = {}
     for key, reading in groups(rows, "model", "seed", "method", *by):
         options = [f"{column} = {key[column]}" for column in by if column not in STUDY]
         readings[", ".join([reading_name(key), *options])] = judge(reading)
-    return Claim(CONTRA_PLUS, readings=readings, scope=study_scope(results, rows), **words)
+    return Claim(CONTRA_PLUS, place, text, rule, readings, study_scope(results, rows))
 
 
 def _setting(row: Mapping[str, Any]) -> str:

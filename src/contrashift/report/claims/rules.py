@@ -21,6 +21,8 @@ class Finding:
 
     verdict: Verdict
     evidence: str
+    # Measurements for the claim less those against: it picks the reading that is quoted.
+    support: int = 0
 
 
 NOTHING = Finding(Verdict.NOT_RUN, "")
@@ -48,9 +50,11 @@ class Measured:
 
     def __str__(self) -> str:
         if isnan(self.value):
-            return f"{self.name}: undefined"
+            return f"{self.name} is undefined"
+        if self.low == self.high:
+            return f"{self.name} = {self.value:.3g}"
         ends = "(no interval)" if isnan(self.low) else f"[{self.low:.3g}, {self.high:.3g}]"
-        return f"{self.name}: {self.value:.3g} {ends}"
+        return f"{self.name} = {self.value:.3g} {ends}"
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,9 @@ def every(cells: Sequence[Cell], expected: int | None = None) -> Finding:
     total = max(expected or 0, len(cells))
     pro = sum(cell.supports() for cell in cells)
     against = sum(cell.contradicts(len(cells)) for cell in cells)
-    return Finding(_decide(pro == total, against > 0), _tally(cells, total, pro, against))
+    return Finding(
+        _decide(pro == total, against > 0), _tally(cells, total, pro, against), pro - against
+    )
 
 
 def most(cells: Sequence[Cell], expected: int | None = None) -> Finding:
@@ -93,7 +99,7 @@ def most(cells: Sequence[Cell], expected: int | None = None) -> Finding:
     pro = sum(cell.supports() for cell in cells)
     against = sum(cell.contradicts(len(cells)) for cell in cells)
     verdict = _decide(2 * pro > total, 2 * against >= total)
-    return Finding(verdict, _tally(cells, total, pro, against))
+    return Finding(verdict, _tally(cells, total, pro, against), pro - against)
 
 
 def always(checked: int, violated: int, evidence: str) -> Finding:
@@ -114,10 +120,8 @@ def _decide(holds: bool, fails: bool) -> Verdict:
 
 def _tally(cells: Sequence[Cell], total: int, pro: int, against: int) -> str:
     ranked = sorted(cells, key=Cell.standing)
-    if total == 1:
-        return f"{ranked[0].measured}."
     missing = f", {total - len(cells)} not run" if total > len(cells) else ""
-    return (
-        f"Of {total} measurements, {pro} for and {against} against{missing}. "
-        f"Least favourable, {ranked[0].measured}; most favourable, {ranked[-1].measured}."
-    )
+    counts = f"Of {total} measurements, {pro} for and {against} against{missing}. " * (total > 1)
+    if len(cells) == 1:
+        return f"{counts}{ranked[0].measured}."
+    return f"{counts}Weakest: {ranked[0].measured}. Strongest: {ranked[-1].measured}."

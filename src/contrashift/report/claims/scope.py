@@ -7,6 +7,8 @@ import pandas as pd
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records
 
+SUBSTITUTE = "Substitute data"
+
 _STAND_INS = {"netflix": "netflix-sample", "ml-100k": "planted"}
 _PAPERS_DATA = ("ml-100k", "ml-1m", "ml-10m", "netflix")
 _PAPERS_USERS = _PAPERS_SUBSETS = 100
@@ -26,7 +28,7 @@ def with_stand_in(dataset: str, present: Sequence[str]) -> list[str]:
 
 def data_scope(datasets: Sequence[str]) -> list[str]:
     others = [dataset_label(name) for name in datasets if name not in _PAPERS_DATA]
-    return [f"Substitute data: {', '.join(others)}."] if others else []
+    return [f"{SUBSTITUTE}: {', '.join(others)}."] if others else []
 
 
 def study_scope(results: Results, rows: pd.DataFrame) -> list[str]:

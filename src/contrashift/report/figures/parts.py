@@ -25,7 +25,7 @@ def panels(
     """`count` panels of this size in inches, in rows of at most `columns`."""
     columns = min(count, columns)
     rows = ceil(count / columns)
-    size = (max(width * columns, 5.5), height * rows + 0.7)
+    size = (max(width * columns, 5.5), height * rows + 0.3)
     figure = Figure(figsize=size, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
@@ -99,8 +99,14 @@ def with_legend(figure: Figure) -> Figure:
         entries.update(zip(labels, handles, strict=True))
     if entries:
         columns = min(len(entries), int(figure.get_figwidth() / 1.9))
-        where_to = "outside lower center"
-        figure.legend(entries.values(), list(entries), loc=where_to, ncols=columns, frameon=False)
+        figure.set_figheight(figure.get_figheight() + 0.22 * ceil(len(entries) / columns))
+        figure.legend(
+            entries.values(),
+            list(entries),
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+        )
     return figure
 
 

@@ -67,7 +67,7 @@ class Report:
         for name, title in _PAPERS.items():
             own = [claim for claim in self.claims if claim.paper == name]
             counted = Counter(claim.verdict for claim in own)
-            rows = [{**claim.row(), "findings": claim.findings} for claim in own]
+            rows = [{**c.row(), "findings": c.findings, "caveats": c.caveats} for c in own]
             counts = {str(verdict): counted[verdict] for verdict in Verdict}
             papers.append({"name": name, "title": title, "claims": rows, "counts": counts})
         return papers

@@ -1,5 +1,8 @@
 """Every figure, the claims, the page and the summary, from the published tables alone."""
 
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from contrashift.errors import InputError
@@ -11,6 +14,8 @@ from contrashift.report.page.render import Report
 from contrashift.report.publishing.merge import published_runs
 from contrashift.report.results import Results
 from contrashift.tables import write_table
+
+_MOST_PROCESSES = 4
 
 
 def rebuild(folder: Path) -> None:
@@ -27,5 +32,7 @@ def rebuild(folder: Path) -> None:
 def _draw(results: Results, folder: Path) -> list[Path]:
     settings = [(study["dataset"], study["model"]) for study in results.studies()]
     pngs = [folder / "figures" / f"{name}.png" for name in figure_names(settings, results.names())]
-    draw_figures(results, pngs)
-    return pngs + draw_completion_figures(folder / "tables", folder / "figures")
+    with ProcessPoolExecutor(min(_MOST_PROCESSES, os.cpu_count() or 1)) as pool:
+        completion = pool.submit(draw_completion_figures, folder / "tables", folder / "figures")
+        list(pool.map(partial(draw_figures, results), [[png] for png in pngs]))
+        return pngs + completion.result()
