@@ -3,13 +3,18 @@ from planning.report import content_digest, figure_files, if_all_exist, pdfs_of
 CONTRA_TABLES = EXPLANATION_TABLES + MLP_TABLES if EXPERIMENTS else []
 CONTRA_FIGURES = figure_files(EXPERIMENTS, CONTRA_TABLES, FIGURES)
 SENSITIVITY_FIGURES = figure_files([], SENSITIVITY_TABLES, FIGURES)
-WITH_SENSITIVITY = config["sensitivity"]["in_every_run"]
-
+REPORT_TABLES = CONTRA_TABLES + COMPLETION_TABLES
+REPORT_FIGURES = CONTRA_FIGURES + COMPLETION_FIGURES
 # The report shows these if an earlier command made them, and never starts their jobs.
-EARLIER_SENSITIVITY = not WITH_SENSITIVITY and if_all_exist(SENSITIVITY_TABLES + SENSITIVITY_FIGURES)
-EARLIER_TABLES = if_all_exist([f"{TABLES}/benchmarks.csv"])
-EARLIER_TABLES += SENSITIVITY_TABLES if EARLIER_SENSITIVITY else []
-EARLIER_FIGURES = SENSITIVITY_FIGURES if EARLIER_SENSITIVITY else []
+EARLIER_TABLES, EARLIER_FIGURES = if_all_exist([f"{TABLES}/benchmarks.csv"]), []
+
+if config["sensitivity"]["in_every_run"]:
+    REPORT_TABLES += SENSITIVITY_TABLES
+    REPORT_FIGURES += SENSITIVITY_FIGURES
+elif if_all_exist(SENSITIVITY_TABLES + SENSITIVITY_FIGURES):
+    EARLIER_TABLES += SENSITIVITY_TABLES
+    EARLIER_FIGURES += SENSITIVITY_FIGURES
+
 PUBLISHED_TABLES = [
     table
     for name in ("explanations", "completion")
@@ -47,8 +52,8 @@ use rule figures as sensitivity_figure with:
 rule report_page:
     """The verdict on each claim of both papers, and the page that shows everything."""
     input:
-        tables=CONTRA_TABLES + COMPLETION_TABLES + (SENSITIVITY_TABLES if WITH_SENSITIVITY else []),
-        figures=CONTRA_FIGURES + COMPLETION_FIGURES + (SENSITIVITY_FIGURES if WITH_SENSITIVITY else []),
+        tables=REPORT_TABLES,
+        figures=REPORT_FIGURES,
         record=RUN_RECORD,
     output:
         claims=report(f"{TABLES}/claims.csv", category="Verdicts"),
