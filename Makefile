@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce test lint benchmarks setup
+.PHONY: reproduce test lint benchmarks publish published setup
 
 reproduce: setup
 	$(BIN)/snakemake --cores all $(ARGS)
@@ -21,6 +21,15 @@ lint: setup
 benchmarks: setup
 	$(BIN)/pip install --quiet --requirement envs/benchmarks.txt
 	$(BIN)/snakemake benchmarks --cores all $(ARGS)
+
+# Merges the finished settings of results/$(RUN) into results/published.
+publish: RUN ?= reduced
+publish: setup
+	PYTHONPATH=src:workflow $(BIN)/python -m scripts.publish --run "results/$(RUN)" $(ARGS)
+
+# Redraws results/published from its own tables, without data or training.
+published: setup
+	PYTHONPATH=src:workflow $(BIN)/python -m scripts.rebuild
 
 setup: $(VENV)/.installed
 

@@ -1,4 +1,4 @@
-"""Reproduces the Contra+ and the shift-consistent completion papers; see docs/reproducing.md."""
+# Reproduces the Contra+ and the shift-consistent completion papers; see docs/reproducing.md.
 
 import json
 import sys
@@ -34,6 +34,8 @@ MODEL = f"{RUN}/models/{{dataset}}/{{model}}"
 STUDY = f"{RUN}/studies/{{dataset}}/{{study}}"
 TABLES = f"{RUN}/tables"
 FIGURES = f"{RUN}/figures"
+# Snakemake cuts this to --cores, so a benchmark runs alone. `workflow.cores` would break --report.
+EVERY_CORE = 1024
 
 SHARDS = ShardPlan(f"{RUN}/models", EXPERIMENTS + VARIANTS, config["shard_size"])
 LAYOUT = Layout(MODEL, STUDY, EXPERIMENTS + VARIANTS)

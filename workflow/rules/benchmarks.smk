@@ -8,7 +8,7 @@ rule benchmark_svd:
         f"{RUN}/logs/benchmark_svd/{{dataset}}.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores
+    threads: EVERY_CORE
     params:
         code=code_digest("benchmark_svd", "contrashift.models.svd.model"),
         models=json.dumps(config["svd_benchmark"]["models"]),

@@ -138,7 +138,7 @@ rule completion_figures:
     input:
         COMPLETION_TABLES,
     output:
-        COMPLETION_FIGURES,
+        [report(png, category="Completion") for png in COMPLETION_FIGURES],
         [png.removesuffix(".png") + ".pdf" for png in COMPLETION_FIGURES],
     log:
         f"{RUN}/logs/completion_figures.log",
@@ -163,7 +163,7 @@ rule completion_benchmark:
         f"{RUN}/logs/completion_benchmark.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores
+    threads: EVERY_CORE
     params:
         code=code_digest("completion_benchmark"),
         synthetic=json.dumps(COMPLETION["benchmark"]["synthetic_ratings"]),

@@ -128,7 +128,7 @@ rule mlp_benchmark:
         f"{RUN}/logs/mlp_benchmark.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores
+    threads: EVERY_CORE
     params:
         code=code_digest("mlp_benchmark"),
         factors=json.dumps([case["factors"] for case in MLP_BENCHMARK["cases"]]),

@@ -1,0 +1,97 @@
+"""The whole graph, as a reviewer runs it."""
+
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+
+from contrashift.evaluate.explanations import load_explanations
+from contrashift.tables import read_table
+from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
+
+SMOKE = yaml.safe_load((ROOT / "workflow/presets/smoke.yaml").read_text())
+METHODS = yaml.safe_load((ROOT / "config.yaml").read_text())["methods"]
+COLUMNS = {
+    "explanations": "dataset model factors method size metric value ci_low ci_high users subsets",
+    "completion": "dataset method fraction metric value ci_low ci_high",
+    "shift": "dataset method top_n users_changed",
+    "claims": "paper claim verdict evidence",
+}
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    run = Run(tmp_path_factory.mktemp("smoke") / "run", SMOKE, flags=("--cores=2",))
+    run.finish()
+    return run
+
+
+def table(run, name):
+    return read_table(run.results / "tables" / f"{name}.csv")
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_the_public_tables_have_their_columns(smoke, name):
+    assert set(COLUMNS[name].split()) <= set(table(smoke, name).columns)
+    assert len(table(smoke, name))
+
+
+def test_every_method_is_scored_on_every_model(smoke):
+    rows = table(smoke, "explanations").query("metric in ['m_contra', 'counterfactual']")
+    assert set(rows.model) == {"svd", "svd-biased", "mlp"}
+    assert set(rows.method) == set(METHODS)
+    assert len(rows) == 3 * len(METHODS) * 4 * 2
+    assert rows.value.between(0, 100).all()
+
+
+def test_nothing_removed_changes_nothing_and_a_new_seed_does(smoke):
+    controls = table(smoke, "controls").set_index("control").value
+    assert (controls["nothing_removed"] == 0).all()
+    assert controls["new_seed"].mean() > 0
+
+
+def test_each_figure_is_a_png_and_a_pdf_and_the_run_ends_in_a_report(smoke):
+    pngs = list(smoke.results.glob("figures/*.png"))
+    assert len(pngs) > 5
+    assert all(png.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for png in pngs)
+    assert "data:image/png" in (smoke.results / "report.html").read_text()
+
+
+def test_a_second_run_does_nothing(smoke):
+    assert smoke.would_run() == {}
+
+
+def test_explaining_needs_nothing_of_the_scored_users_retrainings(smoke, tmp_path):
+    run = smoke.copied_to(tmp_path / "blind")
+    study = run.results / "studies/planted/svd-32-seed0"
+    expected = load_explanations(study / "explanations.npz")
+    shutil.rmtree(study)
+    for shard in run.results.glob("models/*/*/*/*/users*.npz"):
+        if not shard.name.startswith("users0-"):
+            shard.unlink()
+    tuning_shards = run.shards()
+    run.finish((study / "explanations.npz").relative_to(run.folder))
+    assert run.shards() == tuning_shards
+    for method, explanations in load_explanations(study / "explanations.npz").items():
+        np.testing.assert_array_equal(explanations.picks, expected[method].picks)
+
+
+def test_shard_size_cores_and_engine_change_no_table(tmp_path):
+    whole = Run(tmp_path / "whole", TINY)
+    cut = Run(tmp_path / "cut", TINY | {"shard_size": TINY["subsets"]}, flags=("--cores=2",))
+    surprise = Run(tmp_path / "surprise", TINY | {"svd": TINY["svd"] | {"engine": "surprise"}})
+    scores = "results/tiny/studies/planted/svd-32-seed0/explanations.csv"
+    for run in (whole, cut, surprise):
+        run.finish(scores)
+    assert len(cut.shards()) > len(whole.shards())
+    assert_same_tables(cut, whole, "studies/*/*/*.csv")
+    assert_same_tables(surprise, whole, "studies/*/*/*.csv")
+
+
+def test_a_wrong_key_stops_the_run_before_any_job(tmp_path):
+    run = Run(tmp_path / "run", TINY | {"subset": 3})
+    done = run.attempt()
+    assert done.returncode != 0
+    assert done.stdout.splitlines()[-1].startswith("config error: unknown key 'subset'")
+    assert not run.results.exists()
