@@ -25,7 +25,7 @@ netflix_cut_seed: 0
 # factors, seed, users, subsets, and any of the last four keys of `protocol`.
 experiments:
   - { dataset: ml-100k, model: svd }
-  - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
+  - { dataset: ml-100k, model: mlp, users: 25, subsets: 25 }
 # Users who are scored, and further users on whom each method's options are tuned.
 users: 100
 tuning_users: 20

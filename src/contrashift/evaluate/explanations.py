@@ -69,7 +69,8 @@ def removed_positions(model: Model, user: int, explanation: Ints) -> tuple[int, 
 
 
 def save_explanations(path: Path, by_method: Mapping[str, Explanations]) -> None:
-    header, arrays = {}, {}
+    header: dict[str, Any] = {}
+    arrays: dict[str, Any] = {}
     for name, each in by_method.items():
         header[name] = {"setup_seconds": each.setup_seconds, "notes": each.notes}
         arrays |= {f"{name}.picks": each.picks, f"{name}.seconds": each.seconds}

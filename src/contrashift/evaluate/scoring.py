@@ -57,7 +57,8 @@ class Scores:
         columns = ["method", "baseline", "metric", "size", "value", "ci_low", "ci_high", "p_value"]
         table = pd.DataFrame(list(self._differences()), columns=columns)
         families = table.groupby(["method", "metric", table["size"] == "mean"])
-        return table.assign(p_adjusted=families["p_value"].transform(holm))
+        adjusted = families["p_value"].transform(lambda p: pd.Series(holm(p.to_numpy()), p.index))
+        return table.assign(p_adjusted=adjusted)
 
     def _mean(self, method: str, metric: str, columns: list[int]) -> dict[str, Any]:
         values = self.values[method, metric][:, columns].mean(axis=1)
