@@ -46,7 +46,7 @@ GOOD = "".join(f"u{row},i{row},3\n" for row in range(5))
         ("1,2,881250949,4\n1,3,881250950,5\n", "like ids or times"),
         ("".join(f"u{n},{n % 5 + 1},{n * 9}\n" for n in range(40)), "like ids or times"),
         ((HEADER + GOOD).encode("utf-16-le"), "line 1: a NUL byte.* utf-16-le"),
-        (gzip.compress(GOOD.encode())[:-12], "damaged or incomplete"),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-12], "damaged or incomplete"),
         (b"PK\x03\x04 and no more", "damaged or incomplete"),
         (b"PAR1 and no more", "damaged or incomplete"),
         ("1:\n7,3,2005-01-01\n\n2:\n7,,2005-01-01\n", "line 5: the rating is missing"),
