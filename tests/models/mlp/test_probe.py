@@ -5,6 +5,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.stats import spearmanr
 
 from contrashift.errors import InputError
+from contrashift.explain.influence import solve
 from contrashift.models.base import Retraining
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.curvature import MlpCurvature
@@ -103,20 +104,15 @@ def test_the_preconditioner_is_symmetric_and_positive_definite(tiny_mlp):
     assert np.linalg.eigvalsh(matrix).min() > 0
 
 
-def test_the_preconditioner_saves_steps(mlp):
-    curvature = probe_model(mlp).curvature(1.0)
+def test_the_capped_preconditioned_solve_gives_the_converged_influences(mlp):
+    curvature = probe_model(mlp).curvature(10.0)
     gradient = curvature.score_gradient(0, 0)
-    shape = (len(gradient), len(gradient))
-
-    def steps(precondition):
-        taken = []
-        operators = [
-            LinearOperator(shape, f, dtype=float) for f in (curvature.product, precondition)
-        ]
-        cg(operators[0], gradient, M=operators[1], rtol=1e-3, maxiter=1000, callback=taken.append)
-        return len(taken)
-
-    assert steps(curvature.precondition) < 0.8 * steps(np.copy)
+    matrix = LinearOperator((len(gradient), len(gradient)), curvature.product, dtype=float)
+    converged, unfinished = cg(matrix, gradient, rtol=1e-5, maxiter=1000)
+    assert not unfinished
+    expected = curvature.loss_slopes(0, converged)
+    capped = curvature.loss_slopes(0, solve(curvature, gradient)[0])
+    np.testing.assert_allclose(capped, expected, atol=0.02 * np.abs(expected).max())
 
 
 def test_curvature_needs_damping(mlp):
