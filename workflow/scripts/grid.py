@@ -1,5 +1,6 @@
 """Score every cell of Contra+'s grid on the scored users, to show what tuning could have found."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from contrashift.evaluate.statistics import mean_with_interval
 from contrashift.evaluate.study import write_study_table
 from contrashift.evaluate.tuning import Bench, Cell, mean_notes, option_grid
 from contrashift.evaluate.users import StudyUsers
+from contrashift.explain.case import Ranking
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model
 from scripts.benches import load_bench
@@ -28,27 +30,31 @@ def main(
 ) -> None:
     base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
     bench = load_bench(base, subsets, drawn.scored, len(drawn.tuning), metric)
-    rows = [
-        {"method": method.name, **options, **_describe(bench, bench.try_options(method, options))}
-        for method in map(find_method, ("contra", "contra-rating"))
-        for options in option_grid(method, grids)
-    ]
+    similarity = find_method("similarity")
+    similar = {
+        (by, stars): similarity.rank_users(base, bench.probe, bench.users, by, stars)
+        for by, stars in product(grids["liked"]["liked_by"], grids["liked"]["liked_stars"])
+    }
+    rows = []
+    for method in map(find_method, ("contra", "contra-rating")):
+        for options in option_grid(method, grids):
+            cell = bench.try_options(method, options)
+            facts = _describe(bench, cell, similar[options["liked_by"], options["liked_stars"]])
+            rows.append({"method": method.name, **options, **facts})
     write_study_table(rows, table, base, label)
 
 
-def _describe(bench: Bench, cell: Cell) -> dict[str, float]:
+def _describe(bench: Bench, cell: Cell, similar: list[Ranking]) -> dict[str, float]:
     facts = {
         **mean_with_interval(cell.scores),
         **mean_notes(cell.rankings),
-        "same_as_similarity": _same_as_similarity(bench, cell),
+        "same_as_similarity": _same_as_similarity(bench, cell, similar),
     }
     return {name: round(value, 3) for name, value in facts.items()}
 
 
-def _same_as_similarity(bench: Bench, cell: Cell) -> float:
+def _same_as_similarity(bench: Bench, cell: Cell, similar: list[Ranking]) -> float:
     """The share of users with item similarity's largest explanation, of those with ε > 0."""
-    liking = {name: cell.options[name] for name in ("liked_by", "liked_stars")}
-    similar = find_method("similarity").rank_users(bench.model, bench.probe, bench.users, **liking)
     size = max(bench.sizes)
     same = [
         np.array_equal(ours.order[:size], theirs.order[:size])
