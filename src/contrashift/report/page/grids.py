@@ -93,7 +93,7 @@ def smallest_grid(results: Results) -> Grid:
     metrics = {
         "found": "Found (%)",
         "confirmed": "Of those, confirmed (%)",
-        "confirmed_first_try": "At the first try (%)",
+        "confirmed_as_predicted": "At the predicted size or less (%)",
         "median_size": "Median size",
     }
     rows = [
