@@ -22,7 +22,7 @@ netflix_cut_seed: 0
 # --- Contra+ ---
 
 # One study an entry. Besides dataset and model (svd, svd-biased or mlp), an entry may set its own
-# factors, seed, users, subsets, and any of the last four keys of `protocol`.
+# factors, seed, users, subsets, parts of `tuning`, and any of the last four keys of `protocol`.
 experiments:
   - { dataset: ml-100k, model: svd }
   - { dataset: ml-100k, model: mlp, users: 25, subsets: 25 }
@@ -116,9 +116,10 @@ tuning:
 sensitivity:
   in_every_run: false # whether the default target includes it
   base: { dataset: ml-100k, model: svd, users: 100, subsets: 50 } # as an entry of `experiments`
-  variants: # each changes one choice of the base
+  variants: # each changes the base as an entry of `experiments` would
     - { name: base }
     - { name: biases, model: svd-biased }
+    - { name: biases-low-damping, model: svd-biased, tuning: { influence: { damping: [0.1] } } }
     - { name: liked-by-rating, liked_by: [rating] }
     - { name: liked-by-score, liked_by: [score] }
     - { name: removed-may-return, removed_may_return: true }

@@ -1,11 +1,15 @@
+import json
 from collections import Counter
 from itertools import product
 
 import numpy as np
 import pytest
+import yaml
 
 from contrashift.evaluate.shard import Shard
 from planning.shards import cover
+from planning.studies import plan_sensitivity
+from tests.workflow.runs import ROOT
 
 
 def pairs(shards):
@@ -28,3 +32,11 @@ def test_any_run_of_changes_covers_each_retraining_exactly_once(seed):
         assert set(pairs(added)) == set(pairs([block])) - set(pairs(finished))
         assert set(pairs(finished + added).values()) == {1}
         finished += [shard for shard in added if random.random() < 0.7]
+
+
+def test_a_variants_tuning_replaces_only_the_options_that_it_names():
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    own = {"name": "fixed", "tuning": {"influence": {"damping": [7]}}}
+    config["sensitivity"]["variants"] = [own, {"name": "base"}]
+    fixed, base = (json.loads(plan.grids_json) for plan in plan_sensitivity(config))
+    assert fixed == base | {"influence": {"scope": ["all", "user"], "damping": [7]}} != base

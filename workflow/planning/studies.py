@@ -107,7 +107,8 @@ class StudyPlan:
 
     @property
     def grids_json(self) -> str:
-        tuning = self.config["tuning"]
+        own = self.entry.get("tuning", {})
+        tuning = {name: grid | own.get(name, {}) for name, grid in self.config["tuning"].items()}
         liked = {"liked_by": self.choice("liked_by"), "liked_stars": [self.choice("liked_stars")]}
         baselines = {name: grid for name, grid in tuning.items() if name not in FAMILIES}
         return _json({"model": tuning[self.family], "liked": liked, **baselines})

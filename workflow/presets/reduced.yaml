@@ -17,6 +17,7 @@ sensitivity:
   variants:
     - { name: base }
     - { name: biases, model: svd-biased }
+    - { name: biases-low-damping, model: svd-biased, tuning: { influence: { damping: [0.1] } } }
     - { name: liked-by-rating, liked_by: [rating] }
     - { name: liked-by-score, liked_by: [score] }
     - { name: removed-may-return, removed_may_return: true }

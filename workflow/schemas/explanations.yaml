@@ -35,37 +35,7 @@ protocol:
       removed_may_return: { type: boolean }
       fresh_seeds: { type: boolean }
 
-experiments:
-  type: array
-  items: &experiment
-    type: object
-    additionalProperties: false
-    required: [dataset, model]
-    properties: &experiment_keys
-      dataset: { type: string }
-      model: { type: string }
-      factors: *factors
-      seed: *seed
-      users: *count
-      subsets: *count
-      <<: *readings
-
-sensitivity:
-  type: object
-  additionalProperties: false
-  properties:
-    in_every_run: { type: boolean }
-    base: *experiment
-    variants:
-      type: array
-      minItems: 1
-      items:
-        type: object
-        additionalProperties: false
-        required: [name]
-        properties: { name: *name, <<: *experiment_keys }
-
-tuning:
+tuning: &tuning
   type: object
   additionalProperties: false
   properties:
@@ -92,3 +62,34 @@ tuning:
       properties:
         scope: { type: array, minItems: 1, items: { enum: [all, user] } }
         damping: { type: array, minItems: 1, items: *positive }
+
+experiments:
+  type: array
+  items: &experiment
+    type: object
+    additionalProperties: false
+    required: [dataset, model]
+    properties: &experiment_keys
+      dataset: { type: string }
+      model: { type: string }
+      factors: *factors
+      seed: *seed
+      users: *count
+      subsets: *count
+      tuning: *tuning
+      <<: *readings
+
+sensitivity:
+  type: object
+  additionalProperties: false
+  properties:
+    in_every_run: { type: boolean }
+    base: *experiment
+    variants:
+      type: array
+      minItems: 1
+      items:
+        type: object
+        additionalProperties: false
+        required: [name]
+        properties: { name: *name, <<: *experiment_keys }
