@@ -9,6 +9,7 @@ if workflow.is_main_process:
 
 onstart:
     adopt_orphans(workflow)
+    record_start()
     if not workflow.local_exec:
         RUN_MARK.note_cluster(workflow.workdir_init)
 
