@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 from contrashift.evaluate.explanations import load_explanations
+from contrashift.report.page import grids
+from contrashift.report.results import Results
 from contrashift.tables import read_table
 from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
 
@@ -56,6 +58,21 @@ def test_each_figure_is_a_png_and_a_pdf_and_the_run_ends_in_a_report(smoke):
     assert len(pngs) > 5
     assert all(png.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for png in pngs)
     assert "data:image/png" in (smoke.results / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "make", ["controls", "timings", "mlp", "smallest", "errors", "lists", "tensors", "headline"]
+)
+def test_the_pages_tables_find_a_value_for_every_column(smoke, make):
+    results = Results.in_folder(smoke.results / "tables")
+    if make == "headline":
+        made = list(grids.headline_grids(results))
+    else:
+        made = [getattr(grids, f"{make}_grid")(results)]
+    assert made
+    for grid in made:
+        columns = dict(zip(grid.columns, zip(*grid.rows, strict=True), strict=True))
+        assert [name for name, cells in columns.items() if set(cells) == {"–"}] == []
 
 
 def test_a_second_run_does_nothing(smoke):

@@ -13,6 +13,7 @@ _PLUMBING = {
     "contrashift.arrays",
     "contrashift.compiled",
     "contrashift.errors",
+    "contrashift.formats",
     "contrashift.models.registry",
     "contrashift.storage",
     "scripts.step",

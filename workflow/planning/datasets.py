@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.copies import PLACES_VARIABLE, Config, find_user_copy
 from contrashift.data.datasets import DATASETS, PLANTED, is_full_netflix
 from contrashift.data.files import DataFile
 from contrashift.data.sources import SOURCES
 from contrashift.errors import InputError
-from contrashift.storage import Format
 
-_CHECKSUMS = Format("checksums", 1)
 _CHECKSUMS_PATH = Path(".snakemake/contrashift-checksums.json")
 
 
@@ -63,7 +62,7 @@ def export_places(config: Config) -> None:
 def _content_digest(files: list[DataFile]) -> str:
     """A file is read again only when its size or times have changed."""
     try:
-        known = _CHECKSUMS.load_json(_CHECKSUMS_PATH)["files"]
+        known = formats.CHECKSUMS.load_json(_CHECKSUMS_PATH)["files"]
     except InputError:
         known = {}
     current, digest = dict(known), hashlib.sha256()
@@ -74,5 +73,5 @@ def _content_digest(files: list[DataFile]) -> str:
             current[key] = {"stamp": stamp, "sha256": file.sha256()}
         digest.update(current[key]["sha256"].encode())
     if current != known:
-        _CHECKSUMS.save_json(_CHECKSUMS_PATH, {"files": current})
+        formats.CHECKSUMS.save_json(_CHECKSUMS_PATH, {"files": current})
     return digest.hexdigest()[:16]

@@ -11,9 +11,7 @@ from typing import Any
 
 import psutil
 
-from contrashift.storage import Format
-
-_MACHINE = Format("machine", 1)
+from contrashift import formats
 
 
 def this_machine() -> dict[str, Any]:
@@ -31,11 +29,11 @@ def note_node(folder: Path) -> None:
     machine = this_machine()
     path = folder / f"{hashlib.sha256(json.dumps(machine).encode()).hexdigest()[:12]}.json"
     if not path.exists():
-        _MACHINE.save_json(path, machine)
+        formats.MACHINE.save_json(path, machine)
 
 
 def noted_nodes(folder: Path) -> list[dict[str, Any]]:
-    return [_MACHINE.load_json(path) for path in sorted(folder.glob("[!.]*.json"))]
+    return [formats.MACHINE.load_json(path) for path in sorted(folder.glob("[!.]*.json"))]
 
 
 def free_megabytes(folder: Path) -> float:

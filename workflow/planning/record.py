@@ -8,19 +8,17 @@ from importlib.metadata import distributions
 from pathlib import Path, PurePath
 from typing import Any
 
-from contrashift.storage import Format
+from contrashift import formats
 from planning.hardware import noted_nodes, output_of, this_machine
 
-RUN_FORMAT = Format("run", 1)
 NODES_FOLDER = "nodes"
 
-_DATASET = Format("dataset", 1)
 _ROOT = Path(__file__).resolve().parents[2]
 
 
 def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) -> None:
     """`data` are the records that preprocessing wrote."""
-    datasets = [_DATASET.load_json(each) for each in data]
+    datasets = [formats.DATASET.load_json(each) for each in data]
     content = {
         "config": config,
         **_checkout(),
@@ -30,7 +28,7 @@ def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) ->
         "hardware": this_machine() | {"nodes": noted_nodes(path.parent / NODES_FOLDER)},
         "data": {each.pop("dataset"): each for each in datasets},
     }
-    RUN_FORMAT.save_json(path, content)
+    formats.RUN.save_json(path, content)
 
 
 def public_config(config: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.copies import find_user_copy
 from contrashift.data.datasets import DATASETS, Counts
 from contrashift.errors import InputError
@@ -58,7 +59,7 @@ class Sizes:
         self.file_bytes = functools.cache(self._file_bytes)
 
     def of_data(self, dataset: str) -> Counts:
-        if record := _written(Format("dataset", 1), self._data_record, dataset):
+        if record := _written(formats.DATASET, self._data_record, dataset):
             return Counts(record["ratings"], record["users"], record["items"])
         if dataset in DATASETS:
             return DATASETS[dataset].counts
@@ -74,7 +75,7 @@ class Sizes:
     def _mlp_settings(self, dataset: str) -> Mapping[str, Any]:
         grid = self._config["mlp"]
         eligible = grid["choose_among"]["factors"] or grid["factors"]
-        choice = _written(Format("choice", 1), self._mlp_choice, dataset)
+        choice = _written(formats.CHOICE, self._mlp_choice, dataset)
         if choice and choice["settings"]["factors"] in eligible:
             return choice["settings"]
         return {"factors": max(eligible), "epochs": min(_USUAL_MLP_EPOCHS, grid["max_epochs"])}

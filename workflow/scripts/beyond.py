@@ -3,19 +3,17 @@
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.evaluate.ceiling import ceiling
 from contrashift.evaluate.datamodel import datamodel
-from contrashift.evaluate.explanations import load_explanations
-from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.outcomes import load_outcomes
 from contrashift.evaluate.smallest import smallest_by_user, smallest_summary
-from contrashift.evaluate.study import Study, write_study_table
+from contrashift.evaluate.study import write_study_table
 from contrashift.evaluate.transfer import transfer
-from contrashift.evaluate.tuning import TUNED
 from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model, probe_model
+from scripts.loading import load_study
 from scripts.step import run_step
 
 
@@ -34,19 +32,8 @@ def main(
     threads: int = 1,
 ) -> None:
     base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
-    count = metric.pop("subsets")
-    study = Study(
-        base,
-        drawn.scored,
-        **metric,
-        explanations=load_explanations(explanations),
-        subsets=gather_outcomes(subsets, base, drawn.scored, len(drawn.tuning), count),
-        controls=[],
-        counterfactuals=[
-            o for p in counterfactuals for o in load_outcomes(p, base, "explanations")
-        ],
-    )
-    options = TUNED.load_json(tuned)["options"]
+    study = load_study(base, drawn, explanations, subsets, counterfactuals, metric)
+    options = formats.TUNED.load_json(tuned)["options"]
     scored = [find_method(name, methods["own"]) for name in methods["names"]]
     # Before the base model is probed, so that only one record of a training is held at a time.
     rows: dict[str, Any] = {"transfer": transfer(study, scored, options, threads)}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from contrashift.data.datasets import RECEIPT
+from contrashift import formats
 from contrashift.data.download import download
 from contrashift.data.files import DataFile
 from contrashift.data.sources import SOURCES
@@ -11,7 +11,9 @@ from scripts.step import run_step
 
 def main(dataset: str, archive: Path, receipt: Path) -> None:
     source = download(dataset, SOURCES[dataset], archive)
-    RECEIPT.save_json(receipt, {"source": str(source), "sha256": DataFile(archive).sha256()})
+    formats.DOWNLOAD.save_json(
+        receipt, {"source": str(source), "sha256": DataFile(archive).sha256()}
+    )
 
 
 if __name__ == "__main__":

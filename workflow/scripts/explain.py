@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.evaluate.explanations import explain_users, save_explanations
-from contrashift.evaluate.tuning import TUNED
 from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model
@@ -22,7 +22,7 @@ def main(
     explanations: Path,
 ) -> None:
     base, scored = load_model(model, Ratings.load(ratings)), StudyUsers.load(users).scored
-    options = TUNED.load_json(tuned)["options"]
+    options = formats.TUNED.load_json(tuned)["options"]
     by_method = {
         name: explain_users(base, find_method(name, methods["own"]), scored, size, options[name])
         for name in methods["names"]

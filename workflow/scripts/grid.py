@@ -12,7 +12,7 @@ from contrashift.evaluate.study import write_study_table
 from contrashift.evaluate.tuning import Bench, Cell, mean_notes, option_grid
 from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.case import Ranking
-from contrashift.explain.registry import find_method
+from contrashift.explain.registry import CONTRA_RANKINGS, find_method
 from contrashift.models.registry import load_model
 from scripts.benches import load_bench
 from scripts.step import run_step
@@ -36,7 +36,7 @@ def main(
         for by, stars in product(grids["liked"]["liked_by"], grids["liked"]["liked_stars"])
     }
     rows = []
-    for method in map(find_method, ("contra", "contra-rating")):
+    for method in map(find_method, CONTRA_RANKINGS):
         for options in option_grid(method, grids):
             cell = bench.try_options(method, options)
             facts = _describe(bench, cell, similar[options["liked_by"], options["liked_stars"]])

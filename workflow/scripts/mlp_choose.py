@@ -3,8 +3,8 @@
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from contrashift import formats
 from contrashift.evaluate.mlp_selection import Curve, best_curve
-from contrashift.storage import Format
 from scripts.step import run_step
 
 
@@ -12,7 +12,7 @@ def main(curves: list[Path], device: str, choice: Path) -> None:
     best = best_curve([Curve.load(path) for path in curves])
     settings = asdict(replace(best.settings, epochs=best.best_epochs, device=device))
     del settings["seed"]
-    Format("choice", 1).save_json(choice, {"settings": settings})
+    formats.CHOICE.save_json(choice, {"settings": settings})
 
 
 if __name__ == "__main__":

@@ -6,16 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.copies import PLACES_VARIABLE, Copy, find_user_copy
-from contrashift.data.datasets import PLANTED, RECEIPT, files_in
+from contrashift.data.datasets import PLANTED, files_in
 from contrashift.data.files import DataFile, titles_beside
 from contrashift.data.planted import planted_ratings
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.storage import Format
 from scripts.step import run_step
-
-RECORD = Format("dataset", 1)
 
 _log = logging.getLogger("contrashift.preprocess")
 
@@ -33,13 +31,13 @@ def main(
     _log.info("%s: %r; source: %s", dataset, prepared, origin["source"])
     prepared.save(ratings)
     how = {key: value for key, value in settings.items() if key != "content" and value != {}}
-    RECORD.save_json(
+    formats.DATASET.save_json(
         record, {"dataset": dataset, **origin, **how, **counts, "fingerprint": prepared.fingerprint}
     )
 
 
 def _downloaded(dataset: str, archive: Path, receipt: Path) -> tuple[Copy, dict[str, Any]]:
-    served = RECEIPT.load_json(receipt)
+    served = formats.DOWNLOAD.load_json(receipt)
     if DataFile(archive).sha256() != served["sha256"]:
         raise InputError(f"{archive} has changed since it was downloaded: delete it and run again")
     files = files_in(archive, dataset)

@@ -5,8 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from contrashift import formats
 from contrashift.errors import InputError
-from contrashift.report.publishing.merge import RUN_RECORD, publish
+from contrashift.report.publishing.merge import publish
 from contrashift.report.publishing.rebuild import rebuild
 from contrashift.report.publishing.settings import finished_settings
 from planning.record import write_record
@@ -30,12 +31,12 @@ def main(
 def _record(run: Path) -> dict[str, Any]:
     """A run that has reached no target yet has no record, and its config cannot be known."""
     if (run / "run.json").is_file():
-        return RUN_RECORD.load_json(run / "run.json")
+        return formats.RUN.load_json(run / "run.json")
     print(f"warning: {run} has no run.json; recording this machine and commit", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "run.json")
         write_record(path, {}, sorted(run.glob("data/[!.]*.json")))
-        return RUN_RECORD.load_json(path) | {"note": _LATE_RECORD}
+        return formats.RUN.load_json(path) | {"note": _LATE_RECORD}
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from contrashift import formats
 from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.page.render import Report
-from contrashift.report.publishing.merge import RUN_RECORD
 from contrashift.report.results import Results
 from contrashift.tables import write_table
 from scripts.step import run_step
@@ -18,7 +18,7 @@ def main(
     claims: Path,
     page: Path,
 ) -> None:
-    results, runs = Results.of_files(tables), [(RUN_RECORD.load_json(record), ())]
+    results, runs = Results.of_files(tables), [(formats.RUN.load_json(record), ())]
     judged = judge_claims(results)
     write_table(claims_table(judged), claims)
     report = Report(page.parent.name, results, judged, figures, runs, Results.of_files(published))

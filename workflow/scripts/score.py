@@ -1,17 +1,17 @@
 """Score one study, and write its tables."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluate import context
-from contrashift.evaluate.explanations import load_explanations
 from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.outcomes import load_outcomes
 from contrashift.evaluate.scoring import score_study
-from contrashift.evaluate.study import Study, write_study_table
+from contrashift.evaluate.study import write_study_table
 from contrashift.evaluate.users import StudyUsers
 from contrashift.models.registry import load_model
+from scripts.loading import load_study
 from scripts.step import run_step
 
 
@@ -30,19 +30,9 @@ def main(
     tables: list[Path],
 ) -> None:
     base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
-    scored = (base, drawn.scored, len(drawn.tuning))
-    study = Study(
-        model=base,
-        users=drawn.scored,
-        sizes=metric["sizes"],
-        indicator=metric["indicator"],
-        removed_may_return=metric["removed_may_return"],
-        explanations=load_explanations(explanations),
-        subsets=gather_outcomes(subsets, *scored, metric["subsets"]),
-        controls=gather_outcomes(controls, *scored, control_count),
-        counterfactuals=[
-            o for p in counterfactuals for o in load_outcomes(p, base, "explanations")
-        ],
+    study = replace(
+        load_study(base, drawn, explanations, subsets, counterfactuals, metric),
+        controls=gather_outcomes(controls, base, drawn.scored, len(drawn.tuning), control_count),
     )
     scores = score_study(study)
     rows: dict[str, Any] = {

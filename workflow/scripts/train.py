@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.models.registry import save_model, train_model
-from contrashift.storage import Format
 from scripts.step import run_step
 
 
@@ -13,7 +13,7 @@ def main(
     ratings: Path, name: str, settings: dict[str, Any], choice: list[Path], model: Path
 ) -> None:
     for path in choice:
-        settings |= Format("choice", 1).load_json(path)["settings"]
+        settings |= formats.CHOICE.load_json(path)["settings"]
     save_model(train_model(name, Ratings.load(ratings), settings), model)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.tuning import TUNED, Cell, best_cell, mean_notes, option_grid
+from contrashift.evaluate.tuning import Cell, best_cell, mean_notes, option_grid
 from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model
@@ -36,7 +37,7 @@ def main(
         best = best_cell(cells)
         chosen[name] = best.options
         rows += [{"method": name, "chosen": cell is best, **_describe(cell)} for cell in cells]
-    TUNED.save_json(tuned, {"options": chosen})
+    formats.TUNED.save_json(tuned, {"options": chosen})
     write_study_table(rows, table, base, label)
 
 

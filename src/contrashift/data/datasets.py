@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contrashift.data.files import DataFile, list_files, matching
-from contrashift.storage import Format
 
 PLANTED = "planted"
 # What a download leaves beside the archive: the source that served it, and its checksum.
-RECEIPT = Format("download", 1)
 
 
 class Counts(NamedTuple):

@@ -9,11 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
-from contrashift.storage import Format
 
-_FORMAT = Format("ratings", 1)
 # Surprise's learning rate suits ratings of about this size, and diverges far above it.
 _LARGEST_TRAINABLE = 10.0
 
@@ -106,11 +105,11 @@ class Ratings:
     def save(self, path: str | Path) -> None:
         header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
         columns = {"users": self.users, "items": self.items, "values": self.values}
-        _FORMAT.save(Path(path), header, columns)
+        formats.RATINGS.save(Path(path), header, columns)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        header, columns = _FORMAT.load(Path(path))
+        header, columns = formats.RATINGS.load(Path(path))
         return cls(
             **columns,
             user_ids=tuple(header["user_ids"]),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Floats, Ints
 from contrashift.evaluate.removals import Removal
 from contrashift.evaluate.tuning import mean_notes
@@ -15,9 +16,7 @@ from contrashift.explain.method import Method
 from contrashift.models.base import Model
 from contrashift.models.registry import probe_model
 from contrashift.seeds import derive_seed
-from contrashift.storage import Format
 
-_FORMAT = Format("explanations", 1)
 _RANDOM_DRAWS = 200
 
 
@@ -74,11 +73,11 @@ def save_explanations(path: Path, by_method: Mapping[str, Explanations]) -> None
     for name, each in by_method.items():
         header[name] = {"setup_seconds": each.setup_seconds, "notes": each.notes}
         arrays |= {f"{name}.picks": each.picks, f"{name}.seconds": each.seconds}
-    _FORMAT.save(path, {"methods": header}, arrays)
+    formats.EXPLANATIONS.save(path, {"methods": header}, arrays)
 
 
 def load_explanations(path: Path) -> dict[str, Explanations]:
-    header, arrays = _FORMAT.load(path)
+    header, arrays = formats.EXPLANATIONS.load(path)
     return {
         name: Explanations(arrays[f"{name}.picks"], arrays[f"{name}.seconds"], **facts)
         for name, facts in header["methods"].items()

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Bools
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
@@ -15,9 +16,7 @@ from contrashift.models.mlp.engines import start_engines
 from contrashift.models.mlp.network import Network
 from contrashift.models.mlp.settings import Settings
 from contrashift.seeds import random_stream
-from contrashift.storage import Format
 
-_FORMAT = Format("validation curve", 1)
 _RATINGS_SCORED_AT_ONCE = 8192
 
 
@@ -38,11 +37,11 @@ class Curve:
         return self.rmse.index(self.best_rmse) + 1 if self.rmse else 0
 
     def save(self, path: Path) -> None:
-        _FORMAT.save_json(path, asdict(self))
+        formats.VALIDATION_CURVE.save_json(path, asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        content = _FORMAT.load_json(path)
+        content = formats.VALIDATION_CURVE.load_json(path)
         return cls(Settings(**content["settings"]), content["rmse"])
 
 

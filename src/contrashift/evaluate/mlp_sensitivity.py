@@ -9,7 +9,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats
 from contrashift.evaluate.statistics import mean_with_interval
 from contrashift.evaluate.tuning import Bench, Cell
-from contrashift.explain.registry import find_method
+from contrashift.explain.registry import CONTRA_RANKINGS, find_method
 
 _PAPER_GRID = set(product((500, 1000, 2000), (0.0001, 0.0005)))
 
@@ -24,9 +24,7 @@ def sensitivity_rows(
 ) -> Iterator[dict[str, Any]]:
     """One row a ranking, liking, k, η and metric. `liked` has `liked_by` and `liked_stars`."""
     grid = list(product(sorted(set(steps)), sorted(set(etas))))
-    for name, liked_by, stars in product(
-        ("contra", "contra-rating"), liked["liked_by"], liked["liked_stars"]
-    ):
+    for name, liked_by, stars in product(CONTRA_RANKINGS, liked["liked_by"], liked["liked_stars"]):
         method, liking = find_method(name), {"liked_by": liked_by, "liked_stars": stars}
         cells = {
             (k, eta): bench.try_options(method, {"steps": k, "eta": eta, **liking})

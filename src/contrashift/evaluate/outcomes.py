@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
 from contrashift.evaluate.removals import Removal, pack_removals, unpack_removals
 from contrashift.models.base import Model, Retraining, best_items
-from contrashift.storage import Format
 
-_FORMAT = Format("outcomes", 1)
 _BEST_KEPT = 10
 # Bounds the memory of a shard of any size.
 _SCORES_AT_ONCE = 2**24
@@ -63,11 +62,11 @@ def save_outcomes(path: Path, outcomes: Sequence[Outcome], model: Model, series:
         **{name: np.array([getattr(each, name) for each in outcomes]) for name in fixed},
         "removed_scores": np.concatenate([each.removed_scores for each in outcomes]),
     }
-    _FORMAT.save(path, {"model": model.fingerprint, "series": series}, arrays)
+    formats.OUTCOMES.save(path, {"model": model.fingerprint, "series": series}, arrays)
 
 
 def load_outcomes(path: Path, model: Model, series: str) -> list[Outcome]:
-    header, arrays = _FORMAT.load(path)
+    header, arrays = formats.OUTCOMES.load(path)
     if header["model"] != model.fingerprint:
         raise InputError(f"{path} is foreign: it was retrained from another model or other data")
     if header["series"] != series:

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.seeds import derive_seed, random_stream
-from contrashift.storage import Format
 
-_FORMAT = Format("removals", 1)
 _BASE_SEED = -1
 _NOTHING = np.empty(0, dtype=np.int64)
 
@@ -76,11 +75,11 @@ def control_name(number: int) -> str:
 
 
 def save_removals(path: Path, removals: Sequence[Removal], series: str) -> None:
-    _FORMAT.save(path, {"series": series}, pack_removals(removals))
+    formats.REMOVALS.save(path, {"series": series}, pack_removals(removals))
 
 
 def load_removals(path: Path) -> tuple[list[Removal], str]:
-    header, arrays = _FORMAT.load(path)
+    header, arrays = formats.REMOVALS.load(path)
     return unpack_removals(arrays), header["series"]
 
 

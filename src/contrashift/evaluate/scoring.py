@@ -11,8 +11,8 @@ from contrashift.arrays import Floats
 from contrashift.evaluate.metrics import Indicator, chance, m_contra
 from contrashift.evaluate.statistics import holm, mean_with_interval, paired_p_value
 from contrashift.evaluate.study import Study
+from contrashift.explain.registry import CONTRA_RANKINGS
 
-_CONTRA = ("contra", "contra-rating")
 _BASELINES = ("random", "similarity", "influence")
 
 
@@ -104,7 +104,7 @@ def _baselines_of(method: str) -> tuple[str, ...]:
     """Contra+ meets the paper's baselines; a method from outside the paper meets its best."""
     if method in _BASELINES:
         return ()
-    return _BASELINES if method in _CONTRA else (*_CONTRA, "influence")
+    return _BASELINES if method in CONTRA_RANKINGS else (*CONTRA_RANKINGS, "influence")
 
 
 def _m_contra(study: Study, method: str, indicator: Indicator) -> Floats:

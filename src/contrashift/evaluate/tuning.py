@@ -13,9 +13,6 @@ from contrashift.explain.case import Ranking
 from contrashift.explain.method import Method
 from contrashift.models.base import Model
 from contrashift.models.probe import Probe
-from contrashift.storage import Format
-
-TUNED = Format("tuned", 1)
 
 Grids = Mapping[str, Mapping[str, Sequence[Any]]]
 

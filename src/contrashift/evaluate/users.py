@@ -6,13 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from contrashift import formats
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.seeds import random_stream
-from contrashift.storage import Format
-
-_FORMAT = Format("users", 1)
 
 
 def draw_users(ratings: Ratings, dataset: str, min_ratings: int, count: int) -> Ints:
@@ -37,8 +35,8 @@ class StudyUsers:
     scored: list[int]
 
     def save(self, path: Path) -> None:
-        _FORMAT.save_json(path, {"tuning": self.tuning, "scored": self.scored})
+        formats.USERS.save_json(path, {"tuning": self.tuning, "scored": self.scored})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**_FORMAT.load_json(path))
+        return cls(**formats.USERS.load_json(path))

@@ -25,6 +25,7 @@ METHODS = {
         Method("replay", one_by_one(replay), needs_training_record=True),
     )
 }
+CONTRA_RANKINGS = ("contra", "contra-rating")
 DEFAULT_METHOD = "replay"
 LIKED_SUFFIX = "-liked"
 

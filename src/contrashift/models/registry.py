@@ -5,16 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Model
 from contrashift.models.probe import Probe
-from contrashift.storage import Format
 
 # A family is a package here with `model.MODEL` and `probe.PROBE`, and a section of the config.
 FAMILIES = {"svd": "svd", "svd-biased": "svd", "mlp": "mlp"}
-
-_FORMAT = Format("model", 1)
 
 
 def module_name(model_name: str, part: str) -> str:
@@ -34,11 +32,11 @@ def probe_model(model: Model) -> Probe:
 
 def save_model(model: Model, path: Path) -> None:
     header = {"name": model.name, "settings": model.settings, "ratings": model.ratings.fingerprint}
-    _FORMAT.save(path, header, model.parameters)
+    formats.MODEL.save(path, header, model.parameters)
 
 
 def load_model(path: Path, ratings: Ratings) -> Model:
-    header, parameters = _FORMAT.load(path)
+    header, parameters = formats.MODEL.load(path)
     ratings = ratings.for_training()
     if header["ratings"] != ratings.fingerprint:
         raise InputError(f"{path} was trained on other ratings than the ones given")

@@ -3,12 +3,12 @@ import os
 import numpy as np
 import pytest
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings, number_by_appearance
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.evaluate.mlp_selection import Curve, best_curve, validation_curve
 from contrashift.models.mlp.settings import Settings
 from contrashift.models.registry import train_model
-from contrashift.storage import Format
 from contrashift.tables import read_table
 from planning import mlp as planning
 from scripts import mlp_benchmark, mlp_choose, mlp_selection_table
@@ -44,7 +44,7 @@ def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
         Curve(Settings(factors, seed=5, epochs=60), rmse).save(path)
     mlp_choose.main(paths[:2], "cpu", tmp_path / "choice.json")
     mlp_selection_table.main(paths, ["planted"], ["4_0.01", "8_0.01"], tmp_path / "table.csv")
-    settings = Format("choice", 1).load_json(tmp_path / "choice.json")["settings"]
+    settings = formats.CHOICE.load_json(tmp_path / "choice.json")["settings"]
     table = read_table(tmp_path / "table.csv")
     assert (settings["factors"], settings["epochs"]) == (8, 2)
     assert train_model("mlp", planted, settings | {"seed": 1}).settings == settings | {"seed": 1}

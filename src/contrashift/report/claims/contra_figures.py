@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from contrashift.explain.registry import CONTRA_RANKINGS
 from contrashift.report.claims.claim import CONTRA_PLUS, Claim
 from contrashift.report.claims.rules import (
     Cell,
@@ -21,7 +22,6 @@ from contrashift.report.claims.scope import nearest, study_scope, with_stand_in
 from contrashift.report.names import dataset_label, method_label, metric_label, model_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 
-RANKINGS = ("contra", "contra-rating")
 SVD = ("svd", "svd-biased")
 FACTORS = (32, 64, 128)
 # Differences, in points, that we count as "on par": the paper gives none.
@@ -74,7 +74,7 @@ class Comparison:
     def _rows(self, results: Results, prefix: str) -> pd.DataFrame:
         wanted: dict[str, Any] = {"dataset": list(self.datasets), "model": list(self.models)}
         wanted |= {"factors": list(self.factors)} if self.factors else {}
-        table = results.rows(f"{prefix}comparisons", method=RANKINGS, **wanted)
+        table = results.rows(f"{prefix}comparisons", method=CONTRA_RANKINGS, **wanted)
         if not len(table):
             return table
         table = table.assign(size=table["size"].astype(str))

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from contrashift.explain.registry import CONTRA_RANKINGS
 from contrashift.report.claims.claim import CONTRA_PLUS, Claim
 from contrashift.report.claims.contra_figures import (
     FACTORS,
     FEWEST_USERS,
     M_CONTRA_MARGIN,
-    RANKINGS,
     SVD,
     reading_name,
     without_thin_intervals,
@@ -70,7 +70,12 @@ def _robust_to_factors(results: Results) -> Claim:
         return every([Cell(gap, -M_CONTRA_MARGIN, M_CONTRA_MARGIN) for gap in gaps], 2)
 
     rows = results.rows(
-        "summary", dataset="ml-1m", model=SVD, factors=FACTORS, method=RANKINGS, metric="m_contra"
+        "summary",
+        dataset="ml-1m",
+        model=SVD,
+        factors=FACTORS,
+        method=CONTRA_RANKINGS,
+        metric="m_contra",
     )
     return _claim(
         results,
@@ -112,7 +117,7 @@ def _loses_first_place(results: Results) -> Claim:
 def _gamma_one(results: Results) -> Claim:
     return _claim(
         results,
-        results.rows("grid", model=SVD, method=RANKINGS, gamma=1),
+        results.rows("grid", model=SVD, method=CONTRA_RANKINGS, gamma=1),
         _nearly_all("same_as_similarity"),
         place="Appendix A.1",
         text="SVD: at γ = 1, Contra+ is the item similarity baseline.",
@@ -127,7 +132,7 @@ def _under_a_second(results: Results) -> Claim:
 
     return _claim(
         results,
-        results.rows("timings", model="mlp", method=RANKINGS),
+        results.rows("timings", model="mlp", method=CONTRA_RANKINGS),
         judge,
         place="Section 3.2",
         text="MLP: a Contra+ explanation takes less than a second.",
@@ -157,7 +162,7 @@ def _influence_is_slower(results: Results, models: tuple[str, ...], place: str, 
 
     return _claim(
         results,
-        results.rows("timings", model=models, method=RANKINGS),
+        results.rows("timings", model=models, method=CONTRA_RANKINGS),
         judge,
         by=("dataset", "factors"),
         place=place,
@@ -174,7 +179,7 @@ def _metrics_correlate(results: Results) -> Claim:
 
     return _claim(
         results,
-        results.rows("user_scores", model="mlp", method=RANKINGS),
+        results.rows("user_scores", model="mlp", method=CONTRA_RANKINGS),
         judge,
         place="Section 4.3",
         text="MLP: M_contra and the counterfactual metric are correlated.",

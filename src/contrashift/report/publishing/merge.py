@@ -9,12 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from contrashift import formats
 from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
-from contrashift.storage import Format
 from contrashift.tables import write_table
-
-RUN_RECORD = Format("run", 1)
 
 _ORDER = ("dataset", "model", "factors", "seed")
 
@@ -41,7 +39,7 @@ def publish(
             _replace_rows(tables, "runs", {"setting": setting.label}, _made_by(setting, name))
             changed.append(setting.label)
     if changed:
-        RUN_RECORD.save_json(folder / "runs" / f"{name}.json", record)
+        formats.RUN.save_json(folder / "runs" / f"{name}.json", record)
         _write(tables, folder)
     return changed
 
@@ -49,7 +47,7 @@ def publish(
 def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
     """Each run record, oldest first, with the settings that it made."""
     runs = [
-        (RUN_RECORD.load_json(folder / "runs" / f"{key['run']}.json"), rows["setting"].tolist())
+        (formats.RUN.load_json(folder / "runs" / f"{key['run']}.json"), rows["setting"].tolist())
         for key, rows in groups(Results.in_folder(folder / "tables")["runs"], "run")
     ]
     return sorted(runs, key=lambda run: run[0]["date"])

@@ -1,0 +1,21 @@
+"""Every kind of stored file. A new version of one must go on reading the released ones."""
+
+from contrashift.storage import Format
+
+DOWNLOAD = Format("download", 1)
+CHECKSUMS = Format("checksums", 1)
+RATINGS = Format("ratings", 1)
+DATASET = Format("dataset", 1)
+
+VALIDATION_CURVE = Format("validation curve", 1)
+CHOICE = Format("choice", 1)
+MODEL = Format("model", 1)
+
+USERS = Format("users", 1)
+REMOVALS = Format("removals", 1)
+OUTCOMES = Format("outcomes", 1)
+TUNED = Format("tuned", 1)
+EXPLANATIONS = Format("explanations", 1)
+
+MACHINE = Format("machine", 1)
+RUN = Format("run", 1)

@@ -1,0 +1,36 @@
+"""Loads a finished study, for the steps that score and analyse it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from contrashift.evaluate.explanations import load_explanations
+from contrashift.evaluate.gather import gather_outcomes
+from contrashift.evaluate.outcomes import load_outcomes
+from contrashift.evaluate.study import Study
+from contrashift.evaluate.users import StudyUsers
+from contrashift.models.base import Model
+
+
+def load_study(
+    model: Model,
+    users: StudyUsers,
+    explanations: Path,
+    subsets: Path,
+    counterfactuals: Sequence[Path],
+    metric: Mapping[str, Any],
+) -> Study:
+    """Without its controls, which only scoring waits for."""
+    return Study(
+        model=model,
+        users=users.scored,
+        sizes=metric["sizes"],
+        indicator=metric["indicator"],
+        removed_may_return=metric["removed_may_return"],
+        explanations=load_explanations(explanations),
+        subsets=gather_outcomes(subsets, model, users.scored, len(users.tuning), metric["subsets"]),
+        controls=[],
+        counterfactuals=[
+            each for path in counterfactuals for each in load_outcomes(path, model, "explanations")
+        ],
+    )
