@@ -87,5 +87,5 @@ rule all:
     input:
         rules.explanations.input,
         rules.completion.input,
-        rules.sensitivity.input if config["sensitivity"]["in_every_run"] else [],
+        rules.sensitivity.input if WITH_SENSITIVITY else [],
         rules.report_page.output,

@@ -1,7 +1,7 @@
 # The default run. Override keys with --configfile or --config; maps merge and lists are replaced.
 
-# The version of this file's layout.
-config_version: 1
+# An overlay may state the `config_version` that it is written for. Without one, that is 1.
+
 # The run's results go to results/<name>/.
 name: default
 
@@ -114,7 +114,7 @@ tuning:
 
 # `snakemake sensitivity`: does the verdict on Contra+ depend on how the paper is read?
 sensitivity:
-  in_every_run: false # whether the default target includes it
+  in_every_run: false # whether the default target starts it; it keeps an existing one up to date
   base: { dataset: ml-100k, model: svd, users: 100, subsets: 50 } # as an entry of `experiments`
   variants: # each changes the base as an entry of `experiments` would
     - { name: base }

@@ -15,6 +15,10 @@ import numpy as np
 from contrashift.errors import InputError
 
 
+class LaterVersionError(InputError):
+    """The file is sound, but a later release wrote it."""
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once the block ends and the data is on disk."""
@@ -73,9 +77,13 @@ class Format:
         if not isinstance(header, dict) or header.pop("format", None) != self.kind:
             raise InputError(f"{path} is not a {self.kind} file")
         version = header.pop("format_version", None)
-        if version != self.version:
-            raise InputError(
+        if not isinstance(version, int) or version < 1:
+            raise InputError(f"{path} is damaged: it has no format version")
+        if version > self.version:
+            raise LaterVersionError(
                 f"{path} has {self.kind} format version {version}, and this contrashift reads "
                 f"version {self.version}: upgrade contrashift"
             )
+        if version < self.version:
+            raise InputError(f"{path}: no migration from {self.kind} format version {version}")
         return header

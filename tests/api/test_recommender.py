@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import contrashift
-from contrashift import InputError
+from contrashift import InputError, formats
 from contrashift.api.explanation import Explanation, Reason, Recommendation
 from contrashift.explain.registry import METHODS
 
@@ -145,6 +145,26 @@ def test_a_saved_model_explains_alike(frame, recommender, tmp_path):
     ) == recommender.explain(1)
     with pytest.raises(InputError, match="other ratings"):
         contrashift.Recommender.load(tmp_path / "model.npz", frame[1:])
+
+
+def test_a_saved_model_is_verified_only_where_it_retrains_alike(frame, recommender, tmp_path):
+    path = tmp_path / "model.npz"
+    recommender.save(path)
+    load = contrashift.Recommender.load
+    assert load(path, frame).explain(1, verify=True) == recommender.explain(1, verify=True)
+    header, parameters = formats.MODEL.load(path)
+    formats.MODEL.save(path, header, parameters | {"q": parameters["q"] * 1.01})
+    with pytest.raises(InputError, match="cannot be verified here"):
+        load(path, frame).explain(1, method="margin", verify=True)
+
+
+@pytest.mark.parametrize("model", ["svd", "mlp"])
+def test_an_own_explainer_cannot_alter_the_embeddings(frame, model):
+    def normalising(case):
+        case.probe.item_embeddings()[:] /= 2
+
+    with pytest.raises(ValueError, match="read-only"):
+        contrashift.train(frame, model, factors=16).explain(1, method=normalising)
 
 
 def test_wording():

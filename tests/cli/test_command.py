@@ -110,6 +110,12 @@ def test_formulas_are_guarded_for_a_spreadsheet(run):
     assert run("complete data --predict ask --spreadsheet")[1].endswith("\n'=1+1,-5,-2\n")
 
 
+def test_a_columns_name_is_guarded_too(run):
+    files = {"data": "=u,item,rating\na,x,2\n", "ask": "=u,item\na,x\n"}
+    out = run("complete data --predict ask --axes =u,item --spreadsheet", **files)[1]
+    assert out.startswith("'=u,item,prediction\n")
+
+
 def test_complete_movielens_first_split(real_data, run):
     for name in ("u1.base", "u1.test"):
         Path(name).symlink_to(real_data("ml-100k") / name)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from contrashift.completion.api import complete
+from contrashift.data.reader import read_ratings
 from contrashift.errors import InputError
 
 
@@ -23,6 +24,12 @@ def test_the_papers_example(method, expected):
     assert completion.top_n("alice").to_dict() == pytest.approx({"y": expected})
     assert completion.top_n({"item": "y"}).index.tolist() == ["alice"]
     assert completion.top_n("007").empty
+
+
+def test_ids_are_the_readers_ids():
+    data = frame((1.0, "x ", 85), (2.0, "x", 80), (2.0, "y", 70))
+    for completion in (complete(data), complete(read_ratings(data))):
+        assert completion.predict(frame((1.0, "y"), ("1", " y"))) == pytest.approx([75, 75])
 
 
 def test_known_entries_come_back_unchanged(planted):

@@ -198,11 +198,31 @@ def test_own_titles(saved):
     for titles in (
         saved("Name;ID\nA, an;1\nB;2\n", "t1"),
         saved("id,title\n1,A, an\n2,B\n", "t2"),
+        saved('title,id\n"A, an",1\nB,2\n"C; D",3\n', "t3"),
         {1: "A, an", "2": "B"},
         pd.Series(["A, an", "B"], [1, 2]),
     ):
         assert read_ratings(path, titles=titles).titles == ("B", "A, an")
     assert read_ratings(saved("user,item,title,rating\n9,2,B,1\n9,1,,2\n")).titles == ("B", None)
+
+
+STARS = "".join(f"{n % 9},{n},{n % 5 + 1}\n" for n in range(200))
+
+
+@pytest.mark.parametrize(
+    ("content", "titles", "warning"),
+    [
+        (STARS, "0|A|Drama\n", None),
+        (STARS + "1,x,99\n", None, "taken as 1 to 99, but 98% of the ratings lie from 1 to 5"),
+        (STARS.encode() + "é,x,1\n".encode("latin-1"), None, "read as Latin-1"),
+        ("".join(f"{n},{n % 9},{n % 40},3\n" for n in range(50)), None, "row numbers"),
+        (STARS, "item,genre,label\n0,Drama,A\n", "taking 'genre'"),
+    ],
+    ids=["clean", "outlier", "encoding", "index", "titles"],
+)
+def test_a_doubtful_guess_is_warned_of(content, titles, warning, saved, caplog):
+    read_ratings(saved(content), titles=titles and saved(titles, "names"))
+    assert [warning in message for message in caplog.messages] == ([True] if warning else [])
 
 
 def test_movielens_reads_as_surprise_reads_it(real_data):

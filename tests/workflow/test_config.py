@@ -44,6 +44,7 @@ SVD = {"dataset": "planted", "model": "svd"}
     [
         ({"user": 5}, "unknown key 'user'; did you mean 'users'"),
         ({"svd": {"factor": 5}}, "unknown key 'svd.factor'"),
+        ({"config_version": 2, "new_key": 5}, "config_version 2 is later than 1: upgrade"),
         ({"users": 0}, "users: 0 is less than"),
         ({"users": 3.0}, "users: 3.0 is not of type 'integer'"),
         ({"subsets": "many"}, "subsets: 'many' is not of type"),

@@ -13,6 +13,7 @@ import yaml
 from contrashift.errors import InputError
 
 _SCHEMAS = Path(__file__).resolve().parents[1] / "schemas"
+_VERSION = 1
 
 
 @contextmanager
@@ -28,6 +29,10 @@ def check_config(config: dict[str, Any]) -> None:
     """Refuse a wrong config. Numbers given as text, as nested `--config` does, become numbers."""
     schema = _schema()
     config.update(_with_types(config, schema))
+    # Not in config.yaml, from which an old overlay would inherit a later version.
+    version = config.setdefault("config_version", 1)
+    if isinstance(version, int) and version > _VERSION:
+        raise InputError(f"config_version {version} is later than {_VERSION}: upgrade contrashift")
     errors = _Validator(schema).iter_errors(config)
     if error := jsonschema.exceptions.best_match(errors):
         raise InputError(_describe(error))

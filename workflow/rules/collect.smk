@@ -1,8 +1,12 @@
+from planning.report import if_all_exist
+
 STUDY_TABLES = [*SCORE_TABLES, "tuning", "grid", *BEYOND_TABLES]
 VARIANT_TABLES = ["explanations", "summary", "comparisons", "controls", "user_scores"]
 
 EXPLANATION_TABLES = [f"{TABLES}/{table}.csv" for table in STUDY_TABLES]
 SENSITIVITY_TABLES = [f"{TABLES}/sensitivity_{table}.csv" for table in VARIANT_TABLES]
+# Once made they are kept up to date, since stale ones would stand beside the verdicts.
+WITH_SENSITIVITY = config["sensitivity"]["in_every_run"] or bool(if_all_exist(SENSITIVITY_TABLES))
 
 
 rule collect:

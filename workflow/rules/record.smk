@@ -3,7 +3,7 @@ from planning.record import NODES_FOLDER, public_config, write_record
 
 RUN_RECORD = f"{RUN}/run.json"
 
-RECORDED_VARIANTS = VARIANTS if config["sensitivity"]["in_every_run"] else []
+RECORDED_VARIANTS = VARIANTS if WITH_SENSITIVITY else []
 RECORDED_DATASETS = {study.dataset for study in EXPERIMENTS + RECORDED_VARIANTS}
 RECORDED_DATASETS |= set(config["completion"]["datasets"])
 

@@ -6,14 +6,11 @@ SENSITIVITY_FIGURES = figure_files([], SENSITIVITY_TABLES, FIGURES)
 REPORT_TABLES = CONTRA_TABLES + COMPLETION_TABLES
 REPORT_FIGURES = CONTRA_FIGURES + COMPLETION_FIGURES
 # The report shows these if an earlier command made them, and never starts their jobs.
-EARLIER_TABLES, EARLIER_FIGURES = if_all_exist([f"{TABLES}/benchmarks.csv"]), []
+EARLIER_TABLES = if_all_exist([f"{TABLES}/benchmarks.csv"])
 
-if config["sensitivity"]["in_every_run"]:
+if WITH_SENSITIVITY:
     REPORT_TABLES += SENSITIVITY_TABLES
     REPORT_FIGURES += SENSITIVITY_FIGURES
-elif if_all_exist(SENSITIVITY_TABLES + SENSITIVITY_FIGURES):
-    EARLIER_TABLES += SENSITIVITY_TABLES
-    EARLIER_FIGURES += SENSITIVITY_FIGURES
 
 PUBLISHED_TABLES = [
     table
@@ -65,12 +62,11 @@ rule report_page:
     params:
         code=code_digest("report"),
         templates=content_digest(ROOT.glob("src/contrashift/report/templates/*")),
-        others=content_digest(EARLIER_TABLES + EARLIER_FIGURES + PUBLISHED_TABLES),
+        others=content_digest(EARLIER_TABLES + PUBLISHED_TABLES),
         tables=lambda wildcards, input: EARLIER_TABLES,
-        figures=lambda wildcards, input: EARLIER_FIGURES,
         published=lambda wildcards, input: PUBLISHED_TABLES,
     shell:
         "python -m scripts.report --tables {input.tables:q} {params.tables:q}"
-        " --figures {input.figures:q} {params.figures:q} --record {input.record:q}"
+        " --figures {input.figures:q} --record {input.record:q}"
         " --published {params.published:q} --claims {output.claims:q} --page {output.page:q}"
         " &> {log:q}"

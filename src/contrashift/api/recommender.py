@@ -35,15 +35,19 @@ Explainer = str | Callable[[Case], ArrayLike]
 # The best of the methods that need no record of the training.
 _METHOD_FOR_FITTED = "margin"
 _LIKED_STARS, _DISLIKED_STARS = 4.0, 2.5
+_ROUNDING = 1e-4
 
 
 class Recommender:
     """Make one with `train`, `from_surprise` or `Recommender.load`."""
 
-    def __init__(self, model: Model, ratings: Ratings, fitted_elsewhere: bool = False) -> None:
+    def __init__(
+        self, model: Model, ratings: Ratings, fitted_elsewhere: bool = False, loaded: bool = False
+    ) -> None:
         self.ratings = ratings
         self._model = model
         self._fitted_elsewhere = fitted_elsewhere
+        self._may_retrain_differently = loaded
 
     def __repr__(self) -> str:
         factors = self._model.settings["factors"]
@@ -62,6 +66,7 @@ class Recommender:
         case, chosen = self._case(user), self._method(method)
         if verify:
             self._check_repeatable("verifying")
+            self._check_retrains_alike(case)
         if size > len(case.history):
             _log.warning("user %r has fewer than %d ratings: naming all", id_text(user), size)
         ranking = chosen.rank(self._model, self._probe, case.user)
@@ -74,6 +79,7 @@ class Recommender:
         """
         self._check_repeatable("the smallest explanation")
         case = self._case(user)
+        self._check_retrains_alike(case)
         found = smallest_explanation(case)
         if found is None:
             return self._explanation(case, "smallest", np.empty(0, int), np.empty(0), verify=False)
@@ -89,7 +95,7 @@ class Recommender:
     def load(cls, path: str | os.PathLike[str], ratings: Ratings | Source) -> Self:
         """`ratings` must be the ones that the saved model was trained on."""
         ratings = _as_ratings(ratings)
-        return cls(load_model(Path(path), ratings), ratings)
+        return cls(load_model(Path(path), ratings), ratings, loaded=True)
 
     @cached_property
     def _probe(self) -> Probe:
@@ -113,6 +119,19 @@ class Recommender:
                 f"{purpose} needs a record of the training, which a model fitted by Surprise "
                 "lacks; contrashift.train(recommender.ratings) trains one that has it"
             )
+
+    def _check_retrains_alike(self, case: Case) -> None:
+        """Otherwise another machine's rounding could pass for the effect of a removal."""
+        if not self._may_retrain_differently:
+            return
+        again = self._model.retrain([Retraining(case.user, case.positions[:0])])[0]
+        if (gap := np.abs(again - case.scores).max()) > _ROUNDING:
+            raise InputError(
+                f"training this saved model again, with nothing removed, moves its scores by "
+                f"{gap:.1e} on this machine, so it cannot be verified here; "
+                "contrashift.train(recommender.ratings) trains one that can"
+            )
+        self._may_retrain_differently = False
 
     def _explanation(
         self, case: Case, method: str, named: Ints, weights: Floats, verify: bool

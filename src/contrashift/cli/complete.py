@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import sys
 from argparse import Namespace
 from dataclasses import replace
@@ -33,6 +34,8 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
     if empty := int(np.isnan(predictions).sum()):
         _log.warning("the data do not determine %d of the %d entries", empty, len(known))
     headers = {axis: name for axis, name in asked.columns.items() if isinstance(name, str)}
+    if arguments.spreadsheet:
+        headers = {axis: re.sub(_FORMULA, "'", name) for axis, name in headers.items()}
     table = _guarded(asked.entries, arguments.spreadsheet).assign(prediction=predictions)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from contrashift.arrays import Floats, Ints
 from contrashift.completion.tensor import Index, Tensor
+from contrashift.data.cells import id_text
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 
@@ -79,11 +80,11 @@ def _check_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
 
 
 def _number_as_text(column: pd.Series, name: str) -> tuple[Ints, pd.Index]:
-    """Rows by first appearance. The number 7 and the text "7" are one id, and "007" is another."""
+    """Rows by first appearance. As in the reader, 7, 7.0 and "7" are one id, and "007" another."""
     if column.isna().any():
         raise InputError(f"row {column.index[int(column.isna().argmax())]} has no {name}")
-    numbers, distinct = pd.factorize(column.astype(str) if column.dtype == object else column)
-    merged, ids = pd.factorize(pd.Index([str(id_) for id_ in distinct], dtype=str))
+    numbers, distinct = pd.factorize(column)
+    merged, ids = pd.factorize(pd.Index([id_text(id_).strip() for id_ in distinct], dtype=str))
     return merged.astype(np.int32)[numbers], pd.Index(ids)
 
 

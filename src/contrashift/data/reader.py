@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
@@ -98,6 +99,7 @@ def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
         raise InputError(f"ratings have two axes, the user and the item, not {len(axes)}")
     (users, user_ids), (items, item_ids) = (_by_appearance(entries[axis]) for axis in axes)
     ratings = Ratings(users, items, entries[RATING].to_numpy(), user_ids, item_ids)
+    _warn_of_outliers(ratings)
     if titles is None and TITLE in entries:
         pairs = entries[[axes[1], TITLE]].drop_duplicates().itertuples(index=False)
         titles = {item: title for item, title in pairs if title} or None
@@ -118,6 +120,18 @@ def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
     if not any(found):
         _log.warning("none of the titles belongs to an item id such as %r", ratings.item_ids[0])
     return replace(ratings, titles=found if any(found) else None)
+
+
+def _warn_of_outliers(ratings: Ratings) -> None:
+    """The scale is the observed range, so one stray 99 would turn every 5 into a dislike."""
+    low, high = ratings.scale
+    usual_low, usual_high = np.quantile(ratings.values, [0.01, 0.99], method="nearest")
+    if usual_high - usual_low < (high - low) / 2:
+        _log.warning(
+            "the scale is taken as %g to %g, but 98%% of the ratings lie from %g to %g: "
+            "remove the others if they are errors, since they shift what counts as liked",
+            *(low, high, usual_low, usual_high),
+        )
 
 
 def _files(source: str | os.PathLike[str]) -> list[DataFile]:

@@ -1,5 +1,6 @@
 """One file or frame, as entries and an account of how it was read."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,10 @@ from contrashift.data.layout import guess_layout
 from contrashift.data.options import SEPARATORS, ReadOptions
 from contrashift.data.text import check_size, read_text
 from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+_FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ def read_file(file: DataFile, options: ReadOptions, with_value: bool = True) -> 
     entries = to_entries(cells, layout.columns, options, lambda row: f"{file}, line {line_of(row)}")
     if with_value and layout.header is None and options.value is None:
         _check_third_column(file, entries)
+        _warn_of_row_numbers(file, entries)
     return Table(entries, form, _named(layout.columns, layout.header, options))
 
 
@@ -100,6 +106,16 @@ def _check_third_column(file: DataFile, entries: pd.DataFrame) -> None:
         raise InputError(
             f"{file} has no header, and the column that would be the ratings runs from "
             f"{values.min():.0f} to {values.max():.0f}, like ids or times: {HOW_TO_NAME}"
+        )
+
+
+def _warn_of_row_numbers(file: DataFile, entries: pd.DataFrame) -> None:
+    """pandas saves its index as a first column, where it passes for users."""
+    ids = entries.iloc[:, 0].cat.categories
+    if len(ids) == len(entries) > _FEW_ROWS:
+        _log.warning(
+            "%s has no header, and no id in its first column recurs. If those are row numbers, %s",
+            *(file, HOW_TO_NAME),
         )
 
 

@@ -1,9 +1,12 @@
 """A data file's text, refused before it fills the memory if it is beyond the limits."""
 
 import codecs
+import logging
 
 from contrashift.data.files import DataFile
 from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
 
 # Above the whole Netflix Prize, which has 100.5 million ratings.
 MAX_ROWS = 120_000_000
@@ -14,14 +17,14 @@ _BLOCK = 1 << 22
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
-def read_text(file: DataFile, encoding: str | None = None) -> bytes:
+def read_text(file: DataFile, encoding: str | None = None, warn: bool = True) -> bytes:
     """The text as UTF-8, with `\\n` after every line."""
     _check_limits(file)
     with file.open() as stream:
         text = stream.read()
     encoding = encoding or _UTF16.get(text[:2])
     if encoding or not text.isascii():
-        text = _decode(file, text, encoding).removeprefix("\ufeff").encode()
+        text = _decode(file, text, encoding, warn).removeprefix("\ufeff").encode()
     if (nul := text.find(b"\0")) >= 0:
         line = text.count(b"\n", 0, nul) + 1
         raise InputError(
@@ -57,7 +60,7 @@ def _check_limits(file: DataFile) -> None:
                 )
 
 
-def _decode(file: DataFile, text: bytes, encoding: str | None) -> str:
+def _decode(file: DataFile, text: bytes, encoding: str | None, warn: bool) -> str:
     try:
         return text.decode(encoding or "utf-8")
     except LookupError:
@@ -65,5 +68,9 @@ def _decode(file: DataFile, text: bytes, encoding: str | None) -> str:
     except UnicodeError as error:
         if encoding:
             raise InputError(f"{file} is not {encoding} text: {error}") from None
+    if warn:
+        _log.warning(
+            "%s is not UTF-8, so it is read as Latin-1; set the encoding if it is not", file
+        )
     # Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
     return text.decode("cp1252", errors="backslashreplace")

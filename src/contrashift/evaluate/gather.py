@@ -8,6 +8,7 @@ from contrashift.errors import InputError
 from contrashift.evaluate.outcomes import Outcome, load_outcomes
 from contrashift.evaluate.shard import Shard
 from contrashift.models.base import Model
+from contrashift.storage import LaterVersionError
 
 
 def gather_outcomes(
@@ -45,6 +46,8 @@ def _load_shard(
     """Planning trusts a shard's name, so a shard must hold just what its name says."""
     try:
         outcomes = load_outcomes(path, model, path.parent.name)
+    except LaterVersionError:
+        raise
     except InputError as error:
         raise InputError(f"{error}; delete it and run again") from error
     named = product(shard.places, shard.numbers)

@@ -38,7 +38,7 @@ class Replay(Protocol):
 class Probe(ABC):
     @abstractmethod
     def item_embeddings(self) -> Floats:
-        """`q`, one row an item."""
+        """`q`, one row an item. Read-only, since users' explainers share it with ours."""
 
     @abstractmethod
     def nudge_defaults(self) -> dict[str, Any]:

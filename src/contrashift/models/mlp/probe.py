@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Floats, Ints, read_only
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.mlp.gradients import run_pairs
 from contrashift.models.mlp.model import Mlp
@@ -18,7 +18,7 @@ class MlpProbe(Probe):
         self._curvatures: dict[float, Curvature] = {}
 
     def item_embeddings(self) -> Floats:
-        return self._network.q
+        return read_only(self._network.q)
 
     def nudge_defaults(self) -> dict[str, Any]:
         return {"steps": 2000, "eta": 0.0005}

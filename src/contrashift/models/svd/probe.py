@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Floats, Ints, read_only
 from contrashift.models.probe import Curvature, Probe, Replay
 from contrashift.models.svd.model import Svd
 
@@ -18,7 +18,7 @@ class SvdProbe(Probe):
         self._curvatures: dict[float, Curvature] = {}
 
     def item_embeddings(self) -> Floats:
-        return self._q
+        return read_only(self._q)
 
     def nudge_defaults(self) -> dict[str, Any]:
         return {"gamma": 0.9, "target": 1}
