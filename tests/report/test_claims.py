@@ -46,6 +46,52 @@ def test_a_sensitivity_variant_that_holds_stops_a_failure(study_tables):
     assert (row["verdict"], row["sensitivity"]) == ("inconclusive", "holds: seed-1")
 
 
+@pytest.mark.parametrize(
+    ("gap", "verdict", "caveats"),
+    [
+        (5, "inconclusive", ["holds in the variant back"]),
+        (0, "does not hold", ["inconclusive in the variant back"]),
+        (-5, "does not hold", []),
+    ],
+)
+def test_a_variant_at_one_dimension_counts_for_figure_2(study_tables, gap, verdict, caveats):
+    variant = study_tables(lambda **_: gap, dataset="ml-1m", variant="back")
+    tables = study_tables(lambda **_: -5, dataset="ml-1m")
+    tables |= {f"sensitivity_{name}": table for name, table in variant.items()}
+    claims = judge_claims(Results(tables))
+    (found,) = (c for c in claims if c.text.startswith("ML-1M, SVD: Contra+ beats random"))
+    assert (found.verdict, found.caveats) == (verdict, caveats)
+    assert all(not c.variants for c in claims if "several data sets" in c.text)
+
+
+@pytest.mark.parametrize(("own", "share", "doubts"), [(30, 1, 0), (8, 1, 1), (8, 0.1, 3)])
+def test_noise_a_weak_nudge_and_a_cut_solver_are_said(study_tables, own, share, doubts):
+    tables = study_tables()
+    study = STUDY | {"model": "svd"}
+    tables["controls"] = [
+        study | {"control": name, "value": value, "ci_low": value - 1, "ci_high": value + 1}
+        for name, value in (("placebo", 7), ("own_subset", own))
+    ]
+    tables["diagnostics"] = [
+        study | {"method": method, "note": note, "value": share}
+        for method, note in (("contra", "lost_first_place"), ("influence", "solver_converged"))
+    ]
+    assert claim(tables, "ML-100k, SVD: Contra+ beats infl")["scope"].count("ML-100k") == doubts
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(1, "holds"), (5, "does not hold")])
+def test_comparable_is_two_sided(study_tables, gap, verdict):
+    assert claim(study_tables(lambda **_: gap), "is comparable")["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(0.05, "holds"), (0.001, "does not hold")])
+def test_contra_is_as_cheap_as_similarity_within_five_times(study_tables, seconds, verdict):
+    tables = study_tables()
+    timings = tables["timings"]
+    timings.loc[timings["method"] == "similarity", timings.filter(like="seconds").columns] = seconds
+    assert claim(tables, "as cheap as")["verdict"] == verdict
+
+
 def test_the_papers_exception_at_size_5_counts_for_similarity_alone(study_tables):
     tables = study_tables(lambda size, **_: -5 if size == 5 else 5)
     assert claim(tables, "ML-100k, SVD: Contra+ beats item")["verdict"] == "holds"
@@ -104,8 +150,16 @@ def test_a_cheap_kind_of_influence_cannot_fail_the_speed_claim(
 def test_k_and_eta(metric, gap, words, verdict):
     cell = {"method": "contra", "liked_by": "rating", "steps": 500, "eta": 0.0005, "users": 40}
     measured = {"metric": metric, "value": gap, "ci_low": gap - 1, "ci_high": gap + 1}
-    rows = [STUDY | cell | measured | {"in_paper_grid": True}]
-    assert claim({"mlp_sensitivity": rows}, words)["verdict"] == verdict
+    rows = [
+        STUDY | cell | measured | {"in_paper_grid": False, "dataset": dataset, "steps": steps}
+        for dataset in ("ml-100k", "ml-1m")
+        for steps in (500, 1000, 2000)
+    ]
+    row = claim({"mlp_sensitivity": rows}, words)
+    assert row["verdict"] == verdict
+    assert ("no η of the paper's" in row["scope"]) == (verdict == "holds")
+    if "η" in words:
+        assert claim({"mlp_sensitivity": rows[:3]}, words)["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -146,4 +200,4 @@ def test_figure_7s_range_fails_only_for_every_eligible_user(counts, verdict):
 def test_a_claim_that_holds_under_some_readings_alone_says_so(study_tables):
     tables = study_tables(lambda method, **_: 0 if method == "contra" else 5, users=50)
     (found,) = (c for c in judge_claims(Results(tables)) if c.text.startswith(BEATS_RANDOM))
-    assert found.caveats == ["under 2 of 4 readings", "reduced run"]
+    assert found.caveats == ["holds under 2 of 4 readings", "reduced run"]

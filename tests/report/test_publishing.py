@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
+import yaml
 
 from contrashift.errors import InputError
 from contrashift.report.publishing.merge import publish, published_runs
@@ -16,8 +19,9 @@ def published(tmp_path):
 
 @pytest.fixture
 def add(published, record):
-    def publish_run(run, date="2026-01-01", **options):
-        return publish(list(finished_settings(run)), record | {"date": date}, published, **options)
+    def publish_run(run, date="2026-01-01", config=None, **options):
+        made = record | {"date": date, "config": config or {}}
+        return publish(list(finished_settings(run)), made, published, **options)
 
     return publish_run
 
@@ -54,7 +58,35 @@ def test_a_smaller_study_replaces_a_larger_only_on_request(add, run_folder, stud
     add(run_folder("a", study_tables()))
     small = run_folder("b", study_tables(users=10))
     assert add(small) == []
-    assert add(small, allow_smaller=True) == ["ML-100k, SVD, 32 factors"]
+    assert add(small, force=True) == ["ML-100k, SVD, 32 factors"]
+
+
+@pytest.mark.parametrize(
+    ("change", "replaced"),
+    [
+        ({"shard_size": 7}, True),
+        ({"sizes": [1]}, False),
+        ({"experiments": [{"dataset": "ml-100k", "model": "svd", "fresh_seeds": True}]}, False),
+        ({"experiments": [{"dataset": "ml-1m", "model": "svd", "fresh_seeds": True}]}, True),
+    ],
+)
+def test_another_protocol_replaces_nothing(add, run_folder, study_tables, change, replaced):
+    config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
+    add(run_folder("a", study_tables()), config=config)
+    assert bool(add(run_folder("b", study_tables(score=3)), config=config | change)) == replaced
+
+
+def test_a_smaller_run_leaves_completion_and_the_mlps_choice(add, run_folder, study_tables):
+    def run(name, rows, users):
+        folder = run_folder(name, study_tables(model="mlp", users=users))
+        for table in ("completion", "mlp_selection"):
+            values = pd.DataFrame({"dataset": "ml-100k", "value": range(rows)})
+            write_table(values, folder / "tables" / f"{table}.csv")
+        return folder
+
+    add(run("a", 2, users=50))
+    assert add(run("b", 1, users=10)) == []
+    assert len(add(run("c", 3, users=100))) == 3
 
 
 def test_an_mlp_of_another_size_is_the_same_setting(add, published, run_folder, study_tables):

@@ -18,7 +18,6 @@ _ROOT = Path(__file__).resolve().parents[2]
 
 def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) -> None:
     """`data` are the records that preprocessing wrote."""
-    datasets = [formats.DATASET.load_json(each) for each in data]
     content = {
         "config": config,
         **_checkout(),
@@ -26,9 +25,13 @@ def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) ->
         "python": platform.python_version(),
         "packages": _packages(),
         "hardware": this_machine() | {"nodes": noted_nodes(path.parent / NODES_FOLDER)},
-        "data": {each.pop("dataset"): each for each in datasets},
+        "data": data_records(data),
     }
     formats.RUN.save_json(path, content)
+
+
+def data_records(paths: Sequence[Path]) -> dict[str, Any]:
+    return {each.pop("dataset"): each for each in map(formats.DATASET.load_json, paths)}
 
 
 def public_config(config: Mapping[str, Any]) -> str:

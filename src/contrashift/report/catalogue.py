@@ -65,7 +65,8 @@ FIGURES = {
     "sensitivity": Entry(
         "controls",
         "Does the verdict depend on how the paper is read?",
-        "Each variant changes one choice of the base. Means over the sizes, with 95% intervals.",
+        "Each variant is named for what it changes in the base. One on another data set changes "
+        "that data set's SVD study. Means over the sizes, with 95% intervals.",
         "sensitivity_summary",
         "sensitivity",
     ),

@@ -1,11 +1,11 @@
 """A claim with its findings, and the row of claims.csv that they come to."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from contrashift.report.claims.rules import Finding, Verdict, across_readings
-from contrashift.report.claims.scope import SUBSTITUTE
+from contrashift.report.claims.scope import Note
 
 CONTRA_PLUS = "Contra+"
 SHIFT_CONSISTENT = "Shift-consistent"
@@ -21,8 +21,8 @@ class Claim:
     rule: str
     # By the name of each reading of the paper that was run.
     readings: Mapping[str, Finding]
-    # How the data or protocol fall short of the paper's.
-    scope: Sequence[str] = ()
+    # How the data or protocol fall short of the paper's, and other doubts.
+    scope: Sequence[Note] = ()
     # The verdict under each variant of the sensitivity study, if that ran on the claim's data.
     variants: Mapping[str, Verdict] = field(default_factory=dict)
 
@@ -44,15 +44,14 @@ class Claim:
     @property
     def caveats(self) -> list[str]:
         """What must stand beside the verdict, however little room there is."""
-        holding = sum(finding.verdict == Verdict.HOLDS for finding in self.findings.values())
-        is_partial = 0 < holding < len(self.findings)
-        caveats = [f"under {holding} of {len(self.findings)} readings"] if is_partial else []
-        for note in self.scope if self.findings else ():
-            caveats.append("substitute data" if note.startswith(SUBSTITUTE) else "reduced run")
-        return list(dict.fromkeys(caveats))
+        if not self.findings:
+            return []
+        tags = [note.tag for note in self.scope]
+        return list(dict.fromkeys([*self._split_readings(), *self._other_variants(), *tags]))
 
     def row(self) -> dict[str, str]:
         ran = self.verdict != Verdict.NOT_RUN
+        variants = [f"{v}: {', '.join(names)}" for v, names in _by_verdict(self.variants).items()]
         return {
             "paper": self.paper,
             "claim": self.text,
@@ -60,11 +59,23 @@ class Claim:
             "evidence": self._evidence() if ran else f"Run it with: {self.command}",
             "place": self.place,
             "rule": self.rule,
-            "scope": " ".join(dict.fromkeys(self.scope)) if ran else "",
+            "scope": " ".join(dict.fromkeys(note.text for note in self.scope)) if ran else "",
             "readings": "; ".join(f"{name}: {f.verdict}" for name, f in self.findings.items()),
-            "sensitivity": _by_verdict(self.variants) if ran else "",
+            "sensitivity": "; ".join(variants) if ran else "",
             "command": self.command,
         }
+
+    def _split_readings(self) -> list[str]:
+        counts, total = Counter(f.verdict for f in self.findings.values()), len(self.findings)
+        decided = {"holds": counts[Verdict.HOLDS], "fails": counts[Verdict.FAILS]}
+        parts = [f"{verb} under {count}" for verb, count in decided.items() if 0 < count < total]
+        return [f"{' and '.join(parts)} of {total} readings"] if parts else []
+
+    def _other_variants(self) -> Iterator[str]:
+        for verdict, names in _by_verdict(self.variants).items():
+            if verdict != self.verdict:
+                counted = f"{len(names)} of {len(self.variants)} variants"
+                yield f"{verdict} in {f'the variant {names[0]}' if len(names) == 1 else counted}"
 
     def _evidence(self) -> str:
         findings = self.findings
@@ -86,6 +97,6 @@ class Claim:
         return f"{tally}{'Best reading' if tally else 'Reading'}: {name}. {findings[name].evidence}"
 
 
-def _by_verdict(variants: Mapping[str, Verdict]) -> str:
+def _by_verdict(variants: Mapping[str, Verdict]) -> dict[Verdict, list[str]]:
     named = {v: [name for name, each in variants.items() if each == v] for v in Verdict}
-    return "; ".join(f"{verdict}: {', '.join(names)}" for verdict, names in named.items() if names)
+    return {verdict: names for verdict, names in named.items() if names}

@@ -1,6 +1,6 @@
 """The shift-consistent completion paper's claims: Table 1, its theorems, and Figures 1 to 7."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import hypot
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 from contrashift.report.claims.claim import SHIFT_CONSISTENT, Claim
 from contrashift.report.claims.rules import NOTHING, Cell, Finding, Measured, Verdict, always, every
-from contrashift.report.claims.scope import SUBSTITUTE, data_scope, with_stand_in
+from contrashift.report.claims.scope import Note, data_scope, substitute, with_stand_in
 from contrashift.report.names import dataset_label, method_label, metric_label
 from contrashift.report.results import Results, distinct, groups, records, where
 
@@ -26,7 +26,7 @@ GAPS = {
 }
 _THEOREMS = {
     "Theorem 3.1": ("sc", "The canonical shifted tensor is unique."),
-    "Theorem 3.2": ("sc", "SC's completion is unique."),
+    "Theorem 3.2": ("sc", "With full support, SC's completion is unique."),
     "Theorem 3.3": ("sc", "SC is shift-consistent."),
     "Theorem 3.4": ("sc", "SC follows a unanimous ordering."),
     "Corollary 4.0.1": ("sc", "In a matrix, SC follows unanimous orderings of users and items."),
@@ -36,12 +36,14 @@ _THEOREMS = {
 }
 # The paper spells MAE out as the maximum absolute error.
 _MAE_READINGS = {"mae": "MAE as the mean", "max_error": "MAE as the maximum"}
+_MAE_CAPTIONS_THAT_SAY_RMSE = (2, 4)
 _SVD_BASED = ("svd", "svd-biased", "puresvd")
 
 
 def completion_claims(results: Results) -> Iterator[Claim]:
     yield from _table_1(results)
     yield from _theorems(results)
+    yield _uc_is_fair(results)
     for named in GAPS:
         for dataset in with_stand_in(named, distinct(results["completion"], "dataset")):
             yield from _errors(results, dataset, GAPS[named])
@@ -64,13 +66,26 @@ def _table_1(results: Results) -> Iterator[Claim]:
 
 
 def _theorems(results: Results) -> Iterator[Claim]:
-    rule = "always: no checked entry or pair is off by over 1e-8 of the ratings' range."
+    rule = "always: no checked entry or pair is off by over 1e-8 of the ratings' range (k = d − 1)."
     for theorem, (method, text) in _THEOREMS.items():
         rows = results.rows("theorems", theorem=theorem, method=method)
         readings = {"Algorithm 2, with its misprints corrected": _violations(rows)}
         checked_on = distinct(rows[rows["checked"] > 0], "dataset") if len(rows) else []
         scope = [] if set(checked_on) & set(_TABLE_1) else data_scope(checked_on)
         yield Claim(SHIFT_CONSISTENT, theorem, text, rule, readings, scope)
+
+
+def _uc_is_fair(results: Results) -> Claim:
+    trials = results.rows("shift_users", experiment="scale", method="uc")
+    tried_on = distinct(trials, "dataset")
+    return Claim(
+        SHIFT_CONSISTENT,
+        "Section 2",
+        "Under UC, one user's scaling changes no other user's recommendations.",
+        "always: for each user who scales their ratings and each N, no other top-N list changes.",
+        {"every user tried": _unchanged(trials)},
+        [] if set(tried_on) & set(_TABLE_1) else data_scope(tried_on),
+    )
 
 
 def _violations(rows: pd.DataFrame) -> Finding:
@@ -110,7 +125,17 @@ def _errors(
         readings = {cell.measured.name: every([cell]) for cell in cells}
         rule = f"every: the paired gap is between {low:.3f} and {high:.3f} at some fraction."
         text = f"{name}: SC's {metric_label(metric)} is {gap} smaller than UC's."
-        yield Claim(SHIFT_CONSISTENT, f"Figure {figure}", text, rule, readings, scope)
+        notes = [*scope, *_caption_notes(figure, gap, cells)]
+        yield Claim(SHIFT_CONSISTENT, f"Figure {figure}", text, rule, readings, notes)
+
+
+def _caption_notes(figure: int, gap: float, cells: Sequence[Cell]) -> Iterator[Note]:
+    if figure in _MAE_CAPTIONS_THAT_SAY_RMSE:
+        yield Note("caption read as MAE", "The caption says RMSE, under a plot of MAE.")
+    met = [cell.measured.value for cell in cells if cell.supports()]
+    if met and all(round(value, 2) != gap for value in met):
+        text = f"The nearest gap is {min(met):.3f}, which is {gap} only if cut off, not rounded."
+        yield Note(f"measured {min(met):.3f}", text)
 
 
 def _gap(row: Mapping[str, Any]) -> Measured:
@@ -130,7 +155,7 @@ def _fall(errors: pd.DataFrame) -> Iterator[Cell]:
 def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
     trials = results.rows("shift_users", dataset=dataset, experiment="shift")
     name = dataset_label(dataset)
-    scope = [] if dataset == "ml-1m" else [f"{SUBSTITUTE}: {name}."]
+    scope = [] if dataset == "ml-1m" else substitute([dataset])
     readings = {"every user tried": _unchanged(where(trials, method="sc"))}
     text = f"{name}: when one user adds 1 to their ratings, no other user's SC list changes."
     rule = "always: for each shifted user and each N, no other top-N list changes."
@@ -151,7 +176,8 @@ def _unchanged(trials: pd.DataFrame) -> Finding:
         return NOTHING
     tried = trials.dropna(subset="users_changed")
     changed = int(tried["users_changed"].sum())
-    said = f"{changed:,} lists changed, over {tried['user'].nunique()} shifted users."
+    users = len(tried[["dataset", "user"]].drop_duplicates())
+    said = f"{changed:,} lists changed, over {users} users tried."
     return always(len(tried), changed, said)
 
 

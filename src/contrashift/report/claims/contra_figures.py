@@ -18,7 +18,7 @@ from contrashift.report.claims.rules import (
     every,
     most,
 )
-from contrashift.report.claims.scope import nearest, study_scope, with_stand_in
+from contrashift.report.claims.scope import comparison_doubts, nearest, study_scope, with_stand_in
 from contrashift.report.names import dataset_label, method_label, metric_label, model_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 
@@ -37,6 +37,8 @@ _RELATIONS = {
     "worse": "is below 0",
     "on par": f"is above −{M_CONTRA_MARGIN} points of M_contra, −{COUNTERFACTUAL_MARGIN} of the"
     " counterfactual metric",
+    "comparable": f"is within ±{M_CONTRA_MARGIN} points of M_contra, ±{COUNTERFACTUAL_MARGIN} of"
+    " the counterfactual metric",
 }
 
 
@@ -57,11 +59,12 @@ class Comparison:
     def claim(self, results: Results, place: str, text: str) -> Claim:
         rows = self._rows(results, "")
         variants = {
-            key["variant"]: self._verdict(variant)
+            key["variant"]: self._variant_verdict(variant)
             for key, variant in groups(self._rows(results, "sensitivity_"), "variant")
+            if set(variant["dataset"]) == set(self.datasets)
         }
-        readings, scope = self._readings(rows), study_scope(results, rows)
-        return Claim(CONTRA_PLUS, place, text, self._rule(), readings, scope, variants)
+        scope = study_scope(results, rows) + comparison_doubts(results, rows)
+        return Claim(CONTRA_PLUS, place, text, self._rule(), self._readings(rows), scope, variants)
 
     def _rule(self) -> str:
         sizes = "over the sizes" if "mean" in self.sizes else f"at sizes {', '.join(self.sizes)}"
@@ -81,8 +84,10 @@ class Comparison:
         rows = where(table, baseline=list(self.baselines), size=list(self.sizes))
         return without_thin_intervals(rows, results[f"{prefix}summary"])
 
-    def _verdict(self, rows: pd.DataFrame) -> Verdict:
-        return across_readings(list(self._readings(rows).values()))
+    def _variant_verdict(self, rows: pd.DataFrame) -> Verdict:
+        """A variant has one number of factors, so it could never hold for all of Figure 2's."""
+        own = replace(self, factors=distinct(rows, "factors")) if self.factors else self
+        return across_readings(list(own._readings(rows).values()))
 
     def _readings(self, rows: pd.DataFrame) -> dict[str, Finding]:
         axes = (self.datasets, self.baselines, self.sizes, self.factors or [0])
@@ -102,7 +107,12 @@ class Comparison:
         parts += [f"size {row['size']}"] if row["size"] != "mean" else []
         parts += [f"{metric_label(row['metric'])} less {_BASELINES[row['baseline']]}'s"]
         margin = COUNTERFACTUAL_MARGIN if row["metric"] == "counterfactual" else M_CONTRA_MARGIN
-        bounds = {"better": (0, inf), "worse": (-inf, 0), "on par": (-margin, inf)}[self.relation]
+        bounds = {
+            "better": (0, inf),
+            "worse": (-inf, 0),
+            "on par": (-margin, inf),
+            "comparable": (-margin, margin),
+        }[self.relation]
         return Cell(Measured.of(", ".join(parts), row), *bounds)
 
 
@@ -164,6 +174,9 @@ def _figure_3(results: Results) -> Iterator[Claim]:
                 text = f"{dataset_label(dataset)}, SVD: Contra+ beats {name} on both metrics"
                 comparison = Comparison([dataset], SVD, [baseline], sizes=sizes)
                 yield comparison.claim(results, "Figure 3", f"{text}, at {when}.")
+    tie = Comparison(["ml-100k"], SVD, ["similarity"], "comparable", _SIZES[-1:])
+    text = "ML-100k, SVD: item similarity is comparable to Contra+ at size 5."
+    yield tie.claim(results, "Section 4.2.1", text)
 
 
 def _figure_4(results: Results) -> Iterator[Claim]:

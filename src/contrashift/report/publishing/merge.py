@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift import formats
+from contrashift.report.publishing.keeping import why_keep
 from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
 from contrashift.tables import write_table
@@ -23,17 +24,23 @@ def publish(
     settings: Sequence[Setting],
     record: Mapping[str, Any],
     folder: Path,
-    allow_smaller: bool = False,
+    force: bool = False,
 ) -> list[str]:
     """Gives the settings that changed. An unchanged one keeps the record that it came with."""
     stored = Results.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name != "claims"}
     name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
-    changed = []
+    configs = {label: run["config"] for run, labels in published_runs(folder) for label in labels}
+    changed, unpublished_mlps = [], set()
     for setting in settings:
         before = _rows_of(setting, tables)
-        if not allow_smaller and _retrainings(setting.tables) < _retrainings(before):
-            _log.warning("kept, since it has more users × subsets: %s", setting.label)
+        why = why_keep(setting, before, record["config"], configs.get(setting.label))
+        if setting.kind == "mlp_selection" and setting.key["dataset"] in unpublished_mlps:
+            why = "its study was kept"
+        if why and not force:
+            _log.warning("kept the published %s, since %s", setting.label, why)
+            if setting.key.get("model") == "mlp":
+                unpublished_mlps.add(setting.key["dataset"])
         elif _as_text(before) != _as_text(setting.tables):
             _replace(setting, tables)
             _replace_rows(tables, "runs", {"setting": setting.label}, _made_by(setting, name))
@@ -59,11 +66,6 @@ def _made_by(setting: Setting, run: str) -> pd.DataFrame:
 
 def _rows_of(setting: Setting, tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return {n: where(t, **setting.key) for n, t in tables.items() if kind_of(n) == setting.kind}
-
-
-def _retrainings(tables: Mapping[str, pd.DataFrame]) -> int:
-    scores = tables.get("explanations", tables.get("sensitivity_explanations", pd.DataFrame()))
-    return int((scores["users"] * scores["subsets"]).max()) if len(scores) else 0
 
 
 def _as_text(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
