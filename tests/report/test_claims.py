@@ -5,6 +5,7 @@ from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.results import Results
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
+FAILS_IN_MAIN = "fails under every reading of the main studies"
 STUDY = {"dataset": "ml-100k", "model": "mlp", "factors": 32, "seed": 0, "variant": "main"}
 
 
@@ -49,8 +50,8 @@ def test_a_sensitivity_variant_that_holds_stops_a_failure(study_tables):
 @pytest.mark.parametrize(
     ("gap", "verdict", "caveats"),
     [
-        (5, "inconclusive", ["holds in the variant back"]),
-        (0, "does not hold", ["inconclusive in the variant back"]),
+        (5, "inconclusive", [FAILS_IN_MAIN, "holds in the variant back"]),
+        (0, "inconclusive", [FAILS_IN_MAIN, "inconclusive in the variant back"]),
         (-5, "does not hold", []),
     ],
 )
@@ -62,6 +63,14 @@ def test_a_variant_at_one_dimension_counts_for_figure_2(study_tables, gap, verdi
     (found,) = (c for c in claims if c.text.startswith("ML-1M, SVD: Contra+ beats random"))
     assert (found.verdict, found.caveats) == (verdict, caveats)
     assert all(not c.variants for c in claims if "several data sets" in c.text)
+
+
+def test_a_variant_that_is_all_noise_stops_no_failure(study_tables):
+    variant = study_tables(lambda **_: 0, variant="fresh-seeds")
+    placebo = variant["controls"]
+    variant["controls"] = pd.concat([placebo, placebo.assign(control="own_subset")])
+    tables = study_tables(lambda **_: -5) | {f"sensitivity_{n}": t for n, t in variant.items()}
+    assert claim(tables, BEATS_RANDOM)["verdict"] == "does not hold"
 
 
 @pytest.mark.parametrize(("own", "share", "doubts"), [(30, 1, 0), (8, 1, 1), (8, 0.1, 3)])

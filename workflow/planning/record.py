@@ -30,6 +30,12 @@ def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) ->
     formats.RUN.save_json(path, content)
 
 
+def record_start(workflow: Any, run: Path) -> None:
+    """For publishing a study while the run goes on, or after it was cut short."""
+    if any(job.output for job in workflow.dag.needrun_jobs()):
+        write_record(run / "started.json", json.loads(public_config(workflow.config)), [])
+
+
 def data_records(paths: Sequence[Path]) -> dict[str, Any]:
     return {each.pop("dataset"): each for each in map(formats.DATASET.load_json, paths)}
 

@@ -1,6 +1,7 @@
 from planning.hardware import free_megabytes
 from planning.locks import RunMark, clear_stale_lock
 from planning.orphans import adopt_orphans
+from planning.record import record_start
 
 if workflow.is_main_process:
     RUN_MARK = RunMark()
@@ -9,7 +10,7 @@ if workflow.is_main_process:
 
 onstart:
     adopt_orphans(workflow)
-    record_start()
+    record_start(workflow, Path(RUN))
     if not workflow.local_exec:
         RUN_MARK.note_cluster(workflow.workdir_init)
 

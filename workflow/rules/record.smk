@@ -11,12 +11,6 @@ if workflow.remote_exec:
     note_node(Path(RUN, NODES_FOLDER))
 
 
-def record_start():
-    """For publishing a study while the run goes on, or after it was cut short."""
-    if any(job.output for job in workflow.dag.needrun_jobs()):
-        write_record(Path(RUN, "started.json"), json.loads(public_config(config)), [])
-
-
 rule record:
     """How the results came about. It follows them, so a new commit or date alone reruns nothing."""
     input:

@@ -33,7 +33,7 @@ class Claim:
     @property
     def verdict(self) -> Verdict:
         verdict = across_readings(list(self.findings.values()))
-        is_rescued = verdict == Verdict.FAILS and Verdict.HOLDS in self.variants.values()
+        is_rescued = verdict == Verdict.FAILS and bool(set(self.variants.values()) - {verdict})
         return Verdict.INCONCLUSIVE if is_rescued else verdict
 
     @property
@@ -68,12 +68,14 @@ class Claim:
     def _split_readings(self) -> list[str]:
         counts, total = Counter(f.verdict for f in self.findings.values()), len(self.findings)
         decided = {"holds": counts[Verdict.HOLDS], "fails": counts[Verdict.FAILS]}
+        if counts[Verdict.FAILS] == total and self.verdict != Verdict.FAILS:
+            return ["fails under every reading of the main studies"]
         parts = [f"{verb} under {count}" for verb, count in decided.items() if 0 < count < total]
         return [f"{' and '.join(parts)} of {total} readings"] if parts else []
 
     def _other_variants(self) -> Iterator[str]:
         for verdict, names in _by_verdict(self.variants).items():
-            if verdict != self.verdict:
+            if verdict != across_readings(list(self.findings.values())):
                 counted = f"{len(names)} of {len(self.variants)} variants"
                 yield f"{verdict} in {f'the variant {names[0]}' if len(names) == 1 else counted}"
 
@@ -83,7 +85,7 @@ class Claim:
         deciding = [name for name, finding in findings.items() if finding.verdict == best]
         name = max(deciding, key=lambda each: findings[each].support)
         if best != self.verdict:
-            tally = "Fails under every reading, but holds in a sensitivity variant. "
+            tally = f"Fails under {'; '.join(findings)}, but not in every sensitivity variant. "
         elif len(findings) == 1:
             tally = ""
         elif best == Verdict.FAILS:

@@ -18,7 +18,13 @@ from contrashift.report.claims.rules import (
     every,
     most,
 )
-from contrashift.report.claims.scope import comparison_doubts, nearest, study_scope, with_stand_in
+from contrashift.report.claims.scope import (
+    comparison_doubts,
+    is_noisy,
+    nearest,
+    study_scope,
+    with_stand_in,
+)
 from contrashift.report.names import dataset_label, method_label, metric_label, model_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 
@@ -61,7 +67,7 @@ class Comparison:
         variants = {
             key["variant"]: self._variant_verdict(variant)
             for key, variant in groups(self._rows(results, "sensitivity_"), "variant")
-            if set(variant["dataset"]) == set(self.datasets)
+            if set(variant["dataset"]) == set(self.datasets) and _can_decide(results, variant)
         }
         scope = study_scope(results, rows) + comparison_doubts(results, rows)
         return Claim(CONTRA_PLUS, place, text, self._rule(), self._readings(rows), scope, variants)
@@ -114,6 +120,12 @@ class Comparison:
             "comparable": (-margin, margin),
         }[self.relation]
         return Cell(Measured.of(", ".join(parts), row), *bounds)
+
+
+def _can_decide(results: Results, variant: pd.DataFrame) -> bool:
+    """A variant that is all noise would leave every claim inconclusive."""
+    studies = (study for study, _ in groups(variant, *STUDY))
+    return not any(is_noisy(results.rows("sensitivity_controls", **study)) for study in studies)
 
 
 def reading_name(key: dict[str, Any]) -> str:

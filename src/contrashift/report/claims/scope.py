@@ -58,9 +58,7 @@ def comparison_doubts(results: Results, rows: pd.DataFrame) -> list[Note]:
     """What the controls and diagnostics hold against these comparisons."""
     noisy, unmoved, unsolved = [], [], []
     for study, own in groups(rows, *STUDY):
-        controls = {row["control"]: row for row in records(results.rows("controls", **study))}
-        placebo, subset = controls.get("placebo"), controls.get("own_subset")
-        if placebo and subset and placebo["ci_high"] >= subset["ci_low"]:
+        if is_noisy(results.rows("controls", **study)):
             noisy.append(study_label(study))
         lost = results.rows("diagnostics", method=CONTRA_RANKINGS, note="lost_first_place", **study)
         if len(lost) and lost["value"].max() < 0.5:
@@ -73,6 +71,13 @@ def comparison_doubts(results: Results, rows: pd.DataFrame) -> list[Note]:
         *_listing("weak nudge", "The tuned nudge leaves most recommendations first", unmoved),
         *_listing("solver cut short", "Influence's solver mostly stops at its limit", unsolved),
     ]
+
+
+def is_noisy(controls: pd.DataFrame) -> bool:
+    """Whether one study's placebo changes about as many recommendations as the users' subsets."""
+    by_name = {row["control"]: row for row in records(controls)}
+    placebo, subset = by_name.get("placebo"), by_name.get("own_subset")
+    return bool(placebo and subset and placebo["ci_high"] >= subset["ci_low"])
 
 
 def _listing(tag: str, lead: str, cases: Sequence[str]) -> list[Note]:
