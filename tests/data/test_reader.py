@@ -199,6 +199,7 @@ def test_own_titles(saved):
         saved("Name;ID\nA, an;1\nB;2\n", "t1"),
         saved("id,title\n1,A, an\n2,B\n", "t2"),
         saved('title,id\n"A, an",1\nB,2\n"C; D",3\n', "t3"),
+        saved('title,id\n"A, an",1\nB,2\nC; D,3\n', "t4"),
         {1: "A, an", "2": "B"},
         pd.Series(["A, an", "B"], [1, 2]),
     ):

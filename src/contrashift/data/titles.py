@@ -24,10 +24,7 @@ def read_titles(file: DataFile) -> dict[str, str]:
     if netflix and len(netflix) == len(text.strip().splitlines()):
         # Netflix does not quote the commas in its titles.
         return {item: _dated(title.strip(), year) for item, year, title in netflix}
-    separator = _SEPARATOR.search(_QUOTED.sub(b"", text.rstrip().rpartition(b"\n")[2]))
-    if separator is None:
-        raise InputError(f"{file} does not hold an id and a title on each line")
-    text, delimiter = with_delimiter(text, separator[0].decode())
+    text, delimiter = with_delimiter(text, _separator(file, text))
     rows = [row.cells for row in split_rows(file, text, delimiter) if any(row.cells[1:])]
     if not rows:
         raise InputError(f"{file} holds no titles")
@@ -40,6 +37,15 @@ def read_titles(file: DataFile) -> dict[str, str]:
         for row in rows
         if max(item, title) < len(row) and row[title]
     }
+
+
+def _separator(file: DataFile, text: bytes) -> str:
+    """The last line's first, unless that is part of a title: the first line then lacks it."""
+    lines = text.strip().splitlines() or [b""]
+    first, last = (_SEPARATOR.findall(_QUOTED.sub(b"", line)) for line in (lines[0], lines[-1]))
+    if not last:
+        raise InputError(f"{file} does not hold an id and a title on each line")
+    return next((each for each in last if each in first), last[0]).decode()
 
 
 def _columns(file: DataFile, first_row: list[str]) -> tuple[int, int, int | None]:
