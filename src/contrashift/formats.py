@@ -2,6 +2,7 @@
 
 from contrashift.storage import Format
 
+# What a download leaves beside the archive: the source that served it, and its checksum.
 DOWNLOAD = Format("download", 1)
 CHECKSUMS = Format("checksums", 1)
 RATINGS = Format("ratings", 1)

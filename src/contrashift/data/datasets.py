@@ -7,7 +7,6 @@ from typing import NamedTuple
 from contrashift.data.files import DataFile, list_files, matching
 
 PLANTED = "planted"
-# What a download leaves beside the archive: the source that served it, and its checksum.
 
 
 class Counts(NamedTuple):

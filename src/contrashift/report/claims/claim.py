@@ -31,8 +31,12 @@ class Claim:
         return {name: f for name, f in self.readings.items() if f.verdict != Verdict.NOT_RUN}
 
     @property
+    def _before_variants(self) -> Verdict:
+        return across_readings(list(self.findings.values()))
+
+    @property
     def verdict(self) -> Verdict:
-        verdict = across_readings(list(self.findings.values()))
+        verdict = self._before_variants
         is_rescued = verdict == Verdict.FAILS and bool(set(self.variants.values()) - {verdict})
         return Verdict.INCONCLUSIVE if is_rescued else verdict
 
@@ -68,20 +72,20 @@ class Claim:
     def _split_readings(self) -> list[str]:
         counts, total = Counter(f.verdict for f in self.findings.values()), len(self.findings)
         decided = {"holds": counts[Verdict.HOLDS], "fails": counts[Verdict.FAILS]}
-        if counts[Verdict.FAILS] == total and self.verdict != Verdict.FAILS:
+        if self.verdict != self._before_variants:
             return ["fails under every reading of the main studies"]
         parts = [f"{verb} under {count}" for verb, count in decided.items() if 0 < count < total]
         return [f"{' and '.join(parts)} of {total} readings"] if parts else []
 
     def _other_variants(self) -> Iterator[str]:
         for verdict, names in _by_verdict(self.variants).items():
-            if verdict != across_readings(list(self.findings.values())):
+            if verdict != self._before_variants:
                 counted = f"{len(names)} of {len(self.variants)} variants"
                 yield f"{verdict} in {f'the variant {names[0]}' if len(names) == 1 else counted}"
 
     def _evidence(self) -> str:
         findings = self.findings
-        best = across_readings(list(findings.values()))
+        best = self._before_variants
         deciding = [name for name, finding in findings.items() if finding.verdict == best]
         name = max(deciding, key=lambda each: findings[each].support)
         if best != self.verdict:

@@ -71,21 +71,24 @@ def _theorems(results: Results) -> Iterator[Claim]:
         rows = results.rows("theorems", theorem=theorem, method=method)
         readings = {"Algorithm 2, with its misprints corrected": _violations(rows)}
         checked_on = distinct(rows[rows["checked"] > 0], "dataset") if len(rows) else []
-        scope = [] if set(checked_on) & set(_TABLE_1) else data_scope(checked_on)
-        yield Claim(SHIFT_CONSISTENT, theorem, text, rule, readings, scope)
+        yield Claim(SHIFT_CONSISTENT, theorem, text, rule, readings, _check_scope(checked_on))
 
 
 def _uc_is_fair(results: Results) -> Claim:
     trials = results.rows("shift_users", experiment="scale", method="uc")
-    tried_on = distinct(trials, "dataset")
     return Claim(
         SHIFT_CONSISTENT,
         "Section 2",
         "Under UC, one user's scaling changes no other user's recommendations.",
         "always: for each user who scales their ratings and each N, no other top-N list changes.",
         {"every user tried": _unchanged(trials)},
-        [] if set(tried_on) & set(_TABLE_1) else data_scope(tried_on),
+        _check_scope(distinct(trials, "dataset")),
     )
+
+
+def _check_scope(datasets: Sequence[str]) -> list[Note]:
+    """A check ran on substitute data only if it ran on none of the paper's."""
+    return [] if set(datasets) & set(_TABLE_1) else data_scope(datasets)
 
 
 def _violations(rows: pd.DataFrame) -> Finding:
