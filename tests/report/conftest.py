@@ -17,7 +17,7 @@ def _around(value, half=1.0):
     return {"value": value, "ci_low": value - half, "ci_high": value + half}
 
 
-def _study_tables(gap=lambda **cell: 5, score=20, users=100, title="Fargo", **names):
+def _study_tables(gap=lambda **cell: 5, score=20, users=100, title="Fargo", stars="4", **names):
     """`gap` gives Contra+ less a baseline, from the method, baseline, metric and size."""
     study = {"dataset": "ml-100k", "model": "svd", "factors": 32, "seed": 0, "variant": "main"}
     size = {"users": users, "subsets": 100, "users_left_out": 0}
@@ -39,6 +39,10 @@ def _study_tables(gap=lambda **cell: 5, score=20, users=100, title="Fargo", **na
         "studies": [size | {"distinct_recommendations": 9, "data_items": 99}],
         "controls": [{"control": "placebo", **_around(7)}],
         "timings": [{"method": method, **seconds} for method in methods],
+        "protocol": [
+            {"key": "protocol.liked_stars", "choice": stars},
+            {"key": "sizes", "choice": str(list(SIZES))},
+        ],
         "examples": [
             example | {"title": title, "liked": True, "changed": True, "replacement": title}
         ],

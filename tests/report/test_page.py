@@ -33,3 +33,8 @@ def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agre
     published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
     (row,) = agreement(Results(study_tables(score=score)), published).rows
     assert row[:2] == ["ML-100k, SVD, 32 factors", agrees]
+
+
+def test_a_run_of_another_protocol_says_so_beside_its_agreement(study_tables):
+    (row,) = agreement(Results(study_tables(stars="3")), Results(study_tables())).rows
+    assert row[0].endswith("(run with other protocol.liked_stars)")

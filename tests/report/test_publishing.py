@@ -1,8 +1,5 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
-import yaml
 
 from contrashift.errors import InputError
 from contrashift.report.publishing.merge import publish, published_runs
@@ -19,9 +16,8 @@ def published(tmp_path):
 
 @pytest.fixture
 def add(published, record):
-    def publish_run(run, date="2026-01-01", config=None, **options):
-        made = record | {"date": date, "config": config or {}}
-        return publish(list(finished_settings(run)), made, published, **options)
+    def publish_run(run, date="2026-01-01", **options):
+        return publish(list(finished_settings(run)), record | {"date": date}, published, **options)
 
     return publish_run
 
@@ -61,19 +57,19 @@ def test_a_smaller_study_replaces_a_larger_only_on_request(add, run_folder, stud
     assert add(small, force=True) == ["ML-100k, SVD, 32 factors"]
 
 
-@pytest.mark.parametrize(
-    ("change", "replaced"),
-    [
-        ({"shard_size": 7}, True),
-        ({"sizes": [1]}, False),
-        ({"experiments": [{"dataset": "ml-100k", "model": "svd", "fresh_seeds": True}]}, False),
-        ({"experiments": [{"dataset": "ml-1m", "model": "svd", "fresh_seeds": True}]}, True),
-    ],
-)
-def test_another_protocol_replaces_nothing(add, run_folder, study_tables, change, replaced):
-    config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
-    add(run_folder("a", study_tables()), config=config)
-    assert bool(add(run_folder("b", study_tables(score=3)), config=config | change)) == replaced
+@pytest.mark.parametrize("variant", ["main", "seed-1"])
+def test_another_protocol_replaces_nothing(add, run_folder, study_tables, variant, caplog):
+    add(run_folder("a", study_tables(variant=variant)))
+    assert add(run_folder("b", study_tables(variant=variant, score=3, stars="3"))) == []
+    assert "other protocol.liked_stars" in caplog.text
+    assert add(run_folder("c", study_tables(variant=variant, score=3, stars="4.0")))
+
+
+def test_a_study_may_gain_methods_but_not_lose_them(add, run_folder, study_tables, caplog):
+    fewer = study_tables()
+    fewer["explanations"] = fewer["explanations"].query("method != 'influence'")
+    assert add(run_folder("a", fewer)) and add(run_folder("b", study_tables()))
+    assert add(run_folder("c", fewer)) == [] and "also scores influence" in caplog.text
 
 
 def test_a_smaller_run_leaves_completion_and_the_mlps_choice(add, run_folder, study_tables):

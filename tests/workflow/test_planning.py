@@ -40,3 +40,22 @@ def test_a_variants_tuning_replaces_only_the_options_that_it_names():
     config["sensitivity"]["variants"] = [own, {"name": "base"}]
     fixed, base = (json.loads(plan.grids_json) for plan in plan_sensitivity(config))
     assert fixed == base | {"influence": {"scope": ["all", "user"], "damping": [7]}} != base
+
+
+def test_a_studys_protocol_has_its_own_choices_and_nothing_that_leaves_its_scores_alone():
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    own = {"name": "own", "fresh_seeds": True, "tuning": {"influence": {"damping": [7]}}}
+    config["sensitivity"]["variants"] = [own, {"name": "base"}]
+    changed, base = (json.loads(plan.protocol_json) for plan in plan_sensitivity(config))
+    assert dict(base, **{"protocol.fresh_seeds": True, "tuning.influence.damping": [7]}) == changed
+    assert base != changed and base["svd.epochs"] == config["svd"]["epochs"]
+    config["svd"]["engine"], config["tuning"]["mlp"]["steps"] = "surprise", [1]
+    assert json.loads(plan_sensitivity(config)[1].protocol_json) == base
+
+
+def test_the_published_preset_runs_every_default_variant():
+    default, reduced = (
+        yaml.safe_load((ROOT / name).read_text())["sensitivity"]["variants"]
+        for name in ("config.yaml", "workflow/presets/reduced.yaml")
+    )
+    assert [variant for variant in default if variant not in reduced] == []

@@ -18,6 +18,7 @@ COLUMNS = {
     "explanations": "dataset model factors method size metric value ci_low ci_high users subsets",
     "completion": "dataset method fraction metric value ci_low ci_high",
     "shift": "dataset method top_n users_changed",
+    "protocol": "dataset model factors seed variant key choice",
     "claims": "paper claim verdict evidence",
 }
 

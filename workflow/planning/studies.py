@@ -15,6 +15,11 @@ from contrashift.models.registry import FAMILIES, module_name
 
 MAIN = "main"
 
+_TRAINING_KEYS = {
+    "svd": ("epochs", "learning_rate", "regularisation"),
+    "mlp": ("batch_size", "validation_share", "validation_seed", "max_epochs", "patience"),
+}
+
 
 @dataclass(frozen=True)
 class StudyPlan:
@@ -107,11 +112,32 @@ class StudyPlan:
 
     @property
     def grids_json(self) -> str:
-        own = self.entry.get("tuning", {})
-        tuning = {name: grid | own.get(name, {}) for name, grid in self.config["tuning"].items()}
+        grids = self._grids()
         liked = {"liked_by": self.choice("liked_by"), "liked_stars": [self.choice("liked_stars")]}
-        baselines = {name: grid for name, grid in tuning.items() if name not in FAMILIES}
-        return _json({"model": tuning[self.family], "liked": liked, **baselines})
+        return _json({"model": grids.pop(self.family), "liked": liked, **grids})
+
+    @property
+    def protocol_json(self) -> str:
+        """What changes the study's meaning, though not its name or size; by config key."""
+        sections = {
+            "protocol": {key: self.choice(key) for key in self.config["protocol"]},
+            self.family: {
+                key: self.config[self.family][key] for key in _TRAINING_KEYS[self.family]
+            },
+            **{f"tuning.{name}": grid for name, grid in self._grids().items()},
+        }
+        choices = {f"{name}.{key}": own[key] for name, own in sections.items() for key in own}
+        sizes = sorted(self.config["sizes"])
+        return _json({**choices, "sizes": sizes, "tuning_users": self.config["tuning_users"]})
+
+    def _grids(self) -> dict[str, Any]:
+        """Contra+'s on this family, and the baselines'."""
+        own = self.entry.get("tuning", {})
+        return {
+            name: grid | own.get(name, {})
+            for name, grid in self.config["tuning"].items()
+            if name == self.family or name not in FAMILIES
+        }
 
 
 def plan_experiments(config: Mapping[str, Any]) -> list[StudyPlan]:

@@ -1,7 +1,7 @@
+from contrashift.report.catalogue import VARIANT_TABLES
 from planning.report import if_all_exist
 
 STUDY_TABLES = [*SCORE_TABLES, "tuning", "grid", *BEYOND_TABLES]
-VARIANT_TABLES = ["explanations", "summary", "comparisons", "controls", "user_scores"]
 
 EXPLANATION_TABLES = [f"{TABLES}/{table}.csv" for table in STUDY_TABLES]
 SENSITIVITY_TABLES = [f"{TABLES}/sensitivity_{table}.csv" for table in VARIANT_TABLES]

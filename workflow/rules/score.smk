@@ -9,6 +9,7 @@ SCORE_TABLES = [
     "timings",
     "diagnostics",
     "examples",
+    "protocol",
 ]
 
 
@@ -42,13 +43,13 @@ rule score:
         control_count=lambda w: study_of(w).controls,
         label=lambda w: study_of(w).label_json,
         metric=lambda w: study_of(w).metric_json,
-        liked_stars=config["protocol"]["liked_stars"],
+        protocol=lambda w: study_of(w).protocol_json,
     shell:
         "python -m scripts.score --ratings {input.ratings:q} --model {input.model:q}"
         " --users {input.users:q} --explanations {input.explanations:q}"
         " --subsets {params.subsets:q} --controls {params.controls:q}"
         " --control-count {params.control_count} --counterfactuals {input.counterfactuals:q}"
-        " --label {params.label:q} --metric {params.metric:q} --liked-stars {params.liked_stars}"
+        " --label {params.label:q} --metric {params.metric:q} --protocol {params.protocol:q}"
         " --tables {output:q} &> {log:q}"
 
 

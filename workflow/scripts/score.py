@@ -1,5 +1,6 @@
 """Score one study, and write its tables."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def main(
     counterfactuals: list[Path],
     label: dict[str, str],
     metric: dict[str, Any],
-    liked_stars: float,
+    protocol: dict[str, Any],
     tables: list[Path],
 ) -> None:
     base, drawn = load_model(model, Ratings.load(ratings)), StudyUsers.load(users)
@@ -34,7 +35,7 @@ def main(
         load_study(base, drawn, explanations, subsets, counterfactuals, metric),
         controls=gather_outcomes(controls, base, drawn.scored, len(drawn.tuning), control_count),
     )
-    scores = score_study(study)
+    scores, liked_stars = score_study(study), protocol["protocol.liked_stars"]
     rows: dict[str, Any] = {
         "explanations": scores.by_size(),
         "summary": scores.over_sizes(),
@@ -46,6 +47,7 @@ def main(
         "timings": context.timings(study),
         "diagnostics": context.diagnostics(study, liked_stars),
         "examples": context.examples(study, liked_stars),
+        "protocol": [{"key": key, "choice": json.dumps(value)} for key, value in protocol.items()],
     }
     for path in tables:
         write_study_table(rows[path.stem], path, base, label)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from contrashift.report.names import dataset_label
 
+# What is kept of a sensitivity variant's tables, each as `sensitivity_<name>`.
+VARIANT_TABLES = ("explanations", "summary", "comparisons", "controls", "user_scores", "protocol")
+
 
 @dataclass(frozen=True)
 class Entry:

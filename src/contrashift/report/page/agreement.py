@@ -1,12 +1,14 @@
 """Whether a run agrees with the published results, wherever both have a setting."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.page.grids import Grid
+from contrashift.report.protocol import differing_keys
 from contrashift.report.results import STUDY, Results, groups
 
 _COLUMNS = ["Setting", "Agrees", "Intervals that overlap", "Equal values", "Largest difference"]
@@ -18,7 +20,8 @@ def agreement(run: Results, published: Results) -> Grid:
     """Two values agree if their 95% intervals overlap."""
     contra = _paired(run, published, "explanations", [*STUDY, "method", "size", "metric"])
     errors = _paired(run, published, "completion", ["dataset", "method", "fraction", "metric"])
-    rows = [*_rows(contra, STUDY, study_label), *_rows(errors, ["dataset"], _completion_label)]
+    label = partial(_study_label, run, published)
+    rows = [*_rows(contra, STUDY, label), *_rows(errors, ["dataset"], _completion_label)]
     return Grid("This run against results/published", _COLUMNS, rows)
 
 
@@ -42,6 +45,11 @@ def _rows(
 
 def _ends(pairs: pd.DataFrame, suffix: str) -> list[pd.Series]:
     return [pairs[f"ci_{end}{suffix}"].fillna(pairs[f"value{suffix}"]) for end in ("low", "high")]
+
+
+def _study_label(run: Results, published: Results, study: Mapping[str, Any]) -> str:
+    differing = differing_keys(run.rows("protocol", **study), published.rows("protocol", **study))
+    return study_label(study) + (f" (run with other {', '.join(differing)})" if differing else "")
 
 
 def _completion_label(key: Mapping[str, Any]) -> str:

@@ -30,11 +30,10 @@ def publish(
     stored = Results.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name != "claims"}
     name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
-    configs = {label: run["config"] for run, labels in published_runs(folder) for label in labels}
     changed, unpublished_mlps = [], set()
     for setting in settings:
         before = _rows_of(setting, tables)
-        why = why_keep(setting, before, record["config"], configs.get(setting.label))
+        why = why_keep(setting, before)
         if setting.kind == "mlp_selection" and setting.key["dataset"] in unpublished_mlps:
             why = "its study was kept"
         if why and not force:

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from contrashift.report.catalogue import VARIANT_TABLES
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import Results, distinct, records
 
 # The job that scores a study writes these first and last.
-_SCORED = ("explanations", "studies", "examples")
-VARIANT_TABLES = ("explanations", "summary", "comparisons", "controls", "user_scores")
+_SCORED = ("explanations", "studies", "protocol")
 _COMPLETION_PREFIXES = ("completion", "shift", "theorems")
 _BENCHMARK = ("task", "dataset")
 
