@@ -1,10 +1,12 @@
 """One look for every figure: each method keeps its name, colour and marker throughout."""
 
+import io
 import zlib
 from pathlib import Path
 
 import seaborn as sns
 from matplotlib.figure import Figure
+from PIL import Image
 
 from contrashift.report.names import LIKED, method_label
 from contrashift.storage import written_whole
@@ -60,7 +62,10 @@ def save_figure(figure: Figure, png: Path) -> None:
         engine.execute(figure)
         figure.set_layout_engine(None)
     box = figure.get_tightbbox().padded(0.08)
-    with written_whole(png) as scratch:
-        figure.savefig(scratch, format="png", dpi=figure.dpi, bbox_inches=box)
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format="png", dpi=figure.dpi, bbox_inches=box)
+    with Image.open(drawn) as image, written_whole(png) as scratch:
+        # With a palette the picture looks the same, at a third of the size.
+        image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(scratch, "PNG")
     with written_whole(png.with_suffix(".pdf")) as scratch:
         figure.savefig(scratch, format="pdf", bbox_inches=box, metadata={"CreationDate": None})

@@ -1,7 +1,6 @@
 """Fills the templates. Everything that reaches the page is escaped."""
 
 import base64
-import io
 import json
 import re
 from collections import Counter
@@ -84,11 +83,8 @@ class Report:
 
 
 def _embedded(png: Path) -> dict[str, Any]:
-    """With a palette the picture looks the same, at a third of the size."""
-    smaller = io.BytesIO()
     with Image.open(png) as image:
-        image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(smaller, "PNG")
-        return {"data": base64.b64encode(smaller.getvalue()).decode(), "width": image.width}
+        return {"data": base64.b64encode(png.read_bytes()).decode(), "width": image.width}
 
 
 def _environment() -> jinja2.Environment:
