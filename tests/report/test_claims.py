@@ -167,6 +167,11 @@ def test_k_and_eta(metric, gap, words, verdict):
     row = claim({"mlp_sensitivity": rows}, words)
     assert row["verdict"] == verdict
     assert ("no η of the paper's" in row["scope"]) == (verdict == "holds")
+    controls = [
+        STUDY | {"control": name, "ci_low": 15, "ci_high": 30} for name in ("placebo", "own_subset")
+    ]
+    noisy = claim({"mlp_sensitivity": rows, "controls": controls}, words)
+    assert "placebo" in noisy["scope"] and "placebo" not in row["scope"]
     if "η" in words:
         assert claim({"mlp_sensitivity": rows[:3]}, words)["verdict"] == "inconclusive"
 

@@ -50,6 +50,13 @@ def test_publishing_the_same_again_changes_nothing(add, published, run_folder, s
     assert add(run, date="2027-01-01") == [] and files(published) == before
 
 
+def test_studies_stand_in_one_order_however_they_came(add, published, run_folder, study_tables):
+    for model in ("svd-biased", "mlp", "svd"):
+        add(run_folder(model, study_tables(model=model)))
+    studies = Results.in_folder(published / "tables").studies()
+    assert [study["model"] for study in studies] == ["svd", "svd-biased", "mlp"]
+
+
 def test_a_smaller_study_replaces_a_larger_only_on_request(add, run_folder, study_tables):
     add(run_folder("a", study_tables()))
     small = run_folder("b", study_tables(users=10))

@@ -92,7 +92,7 @@ FIGURES = {
         "What carries over to a model from another seed",
         "An explanation explains one trained model. Left: the share of its items that also "
         "explain the same item in another. Right: how often removing it lowers that item's rank "
-        "there.",
+        "there, measured on the first users only.",
         "transfer",
     ),
     "smallest": Entry(

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from contrashift.report.completion_errors import error_figure
 from contrashift.report.completion_shift import all_users_figure, one_user_figure
+from contrashift.report.names import dataset_label
 from contrashift.report.style import save_figure, use_style
 from contrashift.tables import read_table
 
@@ -26,12 +27,13 @@ def _figures(tables: Path) -> Iterator[tuple[str, Figure]]:
     gaps, changes = (_by_dataset(tables, name) for name in ("completion_gaps", "shift_changes"))
     for dataset, errors in _by_dataset(tables, "completion").items():
         for metric in ("rmse", "mae"):
-            figure = error_figure(dataset, metric, errors, gaps.get(dataset))
+            figure = error_figure(dataset_label(dataset), metric, errors, gaps.get(dataset))
             yield f"completion_{metric}_{dataset}", figure
     for dataset, shift in _by_dataset(tables, "shift").items():
-        yield f"shift_one_{dataset}", one_user_figure(dataset, shift, changes.get(dataset))
+        figure = one_user_figure(dataset_label(dataset), shift, changes.get(dataset))
+        yield f"shift_one_{dataset}", figure
     for dataset, users in _by_dataset(tables, "shift_users").items():
-        yield f"shift_all_{dataset}", all_users_figure(dataset, users)
+        yield f"shift_all_{dataset}", all_users_figure(dataset_label(dataset), users)
 
 
 def _by_dataset(tables: Path, name: str) -> dict[str, pd.DataFrame]:

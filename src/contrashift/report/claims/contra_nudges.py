@@ -46,7 +46,9 @@ def _over_eta(results: Results, metric: str, judge: Judge, **wording: str) -> Cl
     def judged(**wanted: Any) -> Claim:
         rows = results.rows("mlp_sensitivity", metric=metric, steps=_PAPERS_STEPS, **wanted)
         by = ("liked_by", "eta")
-        return side_claim(results, rows, judge, by, place="Appendix A.2", **wording)
+        return side_claim(
+            results, rows, judge, by, place="Appendix A.2", rests_on_retraining=True, **wording
+        )
 
     claim = judged()
     is_beyond = claim.verdict == Verdict.HOLDS != judged(in_paper_grid=True).verdict

@@ -51,6 +51,7 @@ def _robust_to_factors(results: Results) -> Claim:
         place="Figure 2",
         text="ML-1M, SVD: Contra+ is robust to the latent dimension.",
         rule=f"every: mean M_contra at 64 and at 128 factors is {WITHIN_MARGIN} of that at 32.",
+        rests_on_retraining=True,
     )
 
 
@@ -104,6 +105,7 @@ def _metrics_correlate(results: Results) -> Claim:
         place="Section 4.3",
         text="MLP: M_contra and the counterfactual metric are correlated.",
         rule="most: across users, the two metrics, averaged over the sizes, correlate above 0.",
+        rests_on_retraining=True,
     )
 
 

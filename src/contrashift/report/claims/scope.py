@@ -56,10 +56,8 @@ def study_scope(results: Results, rows: pd.DataFrame) -> list[Note]:
 
 def comparison_doubts(results: Results, rows: pd.DataFrame) -> list[Note]:
     """What the controls and diagnostics hold against these comparisons."""
-    noisy, unmoved, unsolved = [], [], []
+    unmoved, unsolved = [], []
     for study, own in groups(rows, *STUDY):
-        if is_noisy(results.rows("controls", **study)):
-            noisy.append(study_label(study))
         lost = results.rows("diagnostics", method=CONTRA_RANKINGS, note="lost_first_place", **study)
         if len(lost) and lost["value"].max() < 0.5:
             unmoved.append(study_label(study))
@@ -67,10 +65,16 @@ def comparison_doubts(results: Results, rows: pd.DataFrame) -> list[Note]:
         if "influence" in distinct(own, "baseline") and len(solved) and solved["value"].max() < 0.5:
             unsolved.append(study_label(study))
     return [
-        *_listing("noisy", "The placebo's interval overlaps the own subsets'", noisy),
+        *noise_doubts(results, rows),
         *_listing("weak nudge", "The tuned nudge leaves most recommendations first", unmoved),
         *_listing("solver cut short", "Influence's solver mostly stops at its limit", unsolved),
     ]
+
+
+def noise_doubts(results: Results, rows: pd.DataFrame) -> list[Note]:
+    studies = [study for study, _ in groups(rows, *STUDY)]
+    noisy = [study_label(each) for each in studies if is_noisy(results.rows("controls", **each))]
+    return _listing("noisy", "The placebo's interval overlaps the own subsets'", noisy)
 
 
 def is_noisy(controls: pd.DataFrame) -> bool:

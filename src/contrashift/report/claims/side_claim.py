@@ -11,7 +11,7 @@ from contrashift.report.claims.contra_figures import (
     reading_name,
 )
 from contrashift.report.claims.rules import Finding
-from contrashift.report.claims.scope import study_scope
+from contrashift.report.claims.scope import noise_doubts, study_scope
 from contrashift.report.names import dataset_label
 from contrashift.report.results import STUDY, Results, groups
 
@@ -29,13 +29,15 @@ def side_claim(
     place: str,
     text: str,
     rule: str,
+    rests_on_retraining: bool = False,
 ) -> Claim:
     """Each model and ranking is a reading, and so is each value of the columns `by`."""
     readings = {}
     for key, reading in groups(rows, "model", "seed", "method", *by):
         options = [f"{column} = {key[column]}" for column in by if column not in STUDY]
         readings[", ".join([reading_name(key), *options])] = judge(reading)
-    return Claim(CONTRA_PLUS, place, text, rule, readings, study_scope(results, rows))
+    doubts = noise_doubts(results, rows) if rests_on_retraining else []
+    return Claim(CONTRA_PLUS, place, text, rule, readings, study_scope(results, rows) + doubts)
 
 
 def setting_label(row: Mapping[str, Any]) -> str:

@@ -97,5 +97,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
+    # A table's cell may wrap before an interval, but not inside it.
+    environment.filters["unbroken"] = lambda cell: re.sub(r", (?=[-\d.]+\])", ",\xa0", str(cell))
     environment.filters["md"] = lambda text: re.sub(r"([\\`*|<>]|(?<!\w)_|_(?!\w))", r"\\\1", text)
     return environment

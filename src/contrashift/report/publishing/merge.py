@@ -110,4 +110,9 @@ def _in_order(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if kind_of(name) == "variant":
         return table.sort_values("variant", key=lambda v: v.replace("base", ""), kind="stable")
     columns = _ORDER if kind_of(name) == "study" else ("setting" if name == "runs" else "dataset",)
-    return table.sort_values(list(columns), kind="stable")
+    return table.sort_values(list(columns), key=_mlp_last, kind="stable")
+
+
+def _mlp_last(column: pd.Series) -> pd.Series:
+    """As in the paper, SVD comes first."""
+    return column.replace("mlp", "~mlp") if column.name == "model" else column
