@@ -123,6 +123,7 @@ sensitivity:
     - { name: liked-by-rating, liked_by: [rating] }
     - { name: liked-by-score, liked_by: [score] }
     - { name: removed-may-return, removed_may_return: true }
+    - { name: biases-may-return, model: svd-biased, removed_may_return: true }
     - { name: literal-indicator, indicator: literal }
     - { name: fresh-seeds, fresh_seeds: true }
     - { name: factors-16, factors: 16 }
@@ -130,6 +131,7 @@ sensitivity:
     - { name: seed-1, seed: 1 }
     - { name: seed-2, seed: 2 }
     - { name: seed-3, seed: 3 }
+  further_variants: [] # the same, so that an overlay can add to that list
 
 # `snakemake benchmarks`: the SVD engine beside Surprise and Cornac.
 svd_benchmark:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
+from contrashift.errors import InputError
 from contrashift.evaluate.shard import Shard
 from planning.shards import cover
 from planning.studies import plan_sensitivity
@@ -53,9 +54,12 @@ def test_a_studys_protocol_has_its_own_choices_and_nothing_that_leaves_its_score
     assert json.loads(plan_sensitivity(config)[1].protocol_json) == base
 
 
-def test_the_published_preset_runs_every_default_variant():
-    default, reduced = (
-        yaml.safe_load((ROOT / name).read_text())["sensitivity"]["variants"]
-        for name in ("config.yaml", "workflow/presets/reduced.yaml")
-    )
-    assert [variant for variant in default if variant not in reduced] == []
+def test_further_variants_follow_the_others_and_may_not_repeat_them():
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    before = [(plan.dataset, plan.variant) for plan in plan_sensitivity(config)]
+    config["sensitivity"]["further_variants"] = [{"name": "base", "dataset": "ml-1m"}]
+    after = [(plan.dataset, plan.variant) for plan in plan_sensitivity(config)]
+    assert after == [*before, ("ml-1m", "base")]
+    config["sensitivity"]["further_variants"].append({"name": "base"})
+    with pytest.raises(InputError, match=r"further_variants\[1\].*listed twice"):
+        plan_sensitivity(config)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -141,15 +141,18 @@ class StudyPlan:
 
 
 def plan_experiments(config: Mapping[str, Any]) -> list[StudyPlan]:
-    return _checked("experiments", [StudyPlan(entry, config) for entry in config["experiments"]])
+    entries = _by_place("experiments", config["experiments"])
+    return _checked({place: StudyPlan(entry, config) for place, entry in entries.items()})
 
 
 def plan_sensitivity(config: Mapping[str, Any]) -> list[StudyPlan]:
-    base, variants = config["sensitivity"]["base"], config["sensitivity"]["variants"]
-    if any(variant["name"] == MAIN for variant in variants):
-        raise InputError(f"sensitivity.variants: the name {MAIN!r} is kept for the experiments")
-    plans = [StudyPlan(base | variant, config, variant["name"]) for variant in variants]
-    return _checked("sensitivity.variants", plans)
+    section, plans = config["sensitivity"], {}
+    for key in ("variants", "further_variants"):
+        for place, variant in _by_place(f"sensitivity.{key}", section[key]).items():
+            if variant["name"] == MAIN:
+                raise InputError(f"{place}: the name {MAIN!r} is kept for the experiments")
+            plans[place] = StudyPlan(section["base"] | variant, config, variant["name"])
+    return _checked(plans)
 
 
 def methods_json(config: Mapping[str, Any]) -> str:
@@ -172,10 +175,14 @@ def methods_json(config: Mapping[str, Any]) -> str:
     )
 
 
-def _checked(section: str, plans: list[StudyPlan]) -> list[StudyPlan]:
+def _by_place(key: str, entries: Sequence[Any]) -> dict[str, Any]:
+    """Each entry under the name that an error gives it."""
+    return {f"{key}[{index}]": entry for index, entry in enumerate(entries)}
+
+
+def _checked(plans: Mapping[str, StudyPlan]) -> list[StudyPlan]:
     seen = set()
-    for index, plan in enumerate(plans):
-        place = f"{section}[{index}]"
+    for place, plan in plans.items():
         if plan.model not in FAMILIES:
             known = ", ".join(FAMILIES)
             raise InputError(f"{place}.model: unknown model {plan.model!r}; choose from {known}")
@@ -186,7 +193,7 @@ def _checked(section: str, plans: list[StudyPlan]) -> list[StudyPlan]:
         if max(plan.config["sizes"]) >= plan.choice("min_ratings"):
             raise InputError("sizes: each must be smaller than protocol.min_ratings")
         seen.add((plan.dataset, plan.key))
-    return plans
+    return list(plans.values())
 
 
 def _json(value: Any) -> str:

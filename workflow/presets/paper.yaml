@@ -20,6 +20,12 @@ experiments:
 sensitivity:
   in_every_run: true
   base: { subsets: 100 }
+  # The reading that matters most on ML-100k, on the other data sets' retrainings too.
+  further_variants:
+    - &plain { name: removed-may-return, removed_may_return: true, dataset: ml-1m }
+    - { <<: *plain, dataset: netflix }
+    - &biased { <<: *plain, name: biases-may-return, model: svd-biased }
+    - { <<: *biased, dataset: netflix }
 mlp:
   choose_among: { factors: [], learning_rates: [] }
 completion:

@@ -88,8 +88,9 @@ sensitivity:
     variants:
       type: array
       minItems: 1
-      items:
+      items: &variant
         type: object
         additionalProperties: false
         required: [name]
         properties: { name: *name, <<: *experiment_keys }
+    further_variants: { type: array, items: *variant }
