@@ -2,15 +2,17 @@ import re
 
 import pytest
 
-from contrashift.report.claims.table import judge_claims
+from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.page.agreement import agreement
 from contrashift.report.page.render import Report
 from contrashift.report.results import Results
 
 
-def page(tables, record, folder):
+def page(tables, record, folder, published=None):
     results = Results(tables)
-    report = Report("mine", results, judge_claims(results), [], [(record, ())], Results({}))
+    report = Report(
+        "mine", results, judge_claims(results), [], [(record, ())], Results(published or {})
+    )
     report.write_page(folder / "report.html")
     return (folder / "report.html").read_text("utf-8")
 
@@ -33,6 +35,16 @@ def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agre
     published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
     (row,) = agreement(Results(study_tables(score=score)), published).rows
     assert row[:2] == ["ML-100k, SVD, 32 factors", agrees]
+    assert row[-1].startswith("Contra+ (score), m_contra at 1; ") == (agrees == "no")
+
+
+@pytest.mark.parametrize(("gap", "is_shown"), [(-5, True), (5, False)])
+def test_a_published_verdict_is_shown_where_it_differs(
+    study_tables, record, tmp_path, gap, is_shown
+):
+    published = {"claims": claims_table(judge_claims(Results(study_tables())))}
+    text = page(study_tables(lambda **_: gap), record, tmp_path, published)
+    assert ("published verdict: holds" in text) == is_shown
 
 
 def test_a_run_of_another_protocol_says_so_beside_its_agreement(study_tables):

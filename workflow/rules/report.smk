@@ -14,7 +14,7 @@ if WITH_SENSITIVITY:
 
 PUBLISHED_TABLES = [
     table
-    for name in ("explanations", "protocol", "completion")
+    for name in ("explanations", "protocol", "completion", "claims")
     for table in if_all_exist([ROOT / "results" / "published" / "tables" / f"{name}.csv"])
 ]
 

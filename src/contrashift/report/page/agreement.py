@@ -6,12 +6,22 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.names import dataset_label, study_label
+from contrashift.report.claims.claim import Claim
+from contrashift.report.claims.rules import Verdict
+from contrashift.report.names import dataset_label, method_label, study_label
 from contrashift.report.page.grids import Grid
 from contrashift.report.protocol import differing_keys
-from contrashift.report.results import STUDY, Results, groups
+from contrashift.report.results import STUDY, Results, distinct, groups, records
 
-_COLUMNS = ["Setting", "Agrees", "Intervals that overlap", "Equal values", "Largest difference"]
+_COLUMNS = [
+    "Setting",
+    "Agrees",
+    "Intervals that overlap",
+    "Equal values",
+    "Largest difference",
+    "Apart",
+]
+_MOST_NAMED = 3
 # The tables keep eight digits.
 _ROUNDING = 1e-6
 
@@ -23,6 +33,16 @@ def agreement(run: Results, published: Results) -> Grid:
     label = partial(_study_label, run, published)
     rows = [*_rows(contra, STUDY, label), *_rows(errors, ["dataset"], _completion_label)]
     return Grid("This run against results/published", _COLUMNS, rows)
+
+
+def published_caveats(claim: Claim, published: Results | None) -> list[str]:
+    """A run with fewer readings or data sets than ours may come to another verdict."""
+    if published is None or claim.verdict == Verdict.NOT_RUN:
+        return []
+    verdicts = distinct(published.rows("claims", claim=claim.text), "verdict")
+    return [
+        f"published verdict: {v}" for v in verdicts if v not in (claim.verdict, Verdict.NOT_RUN)
+    ]
 
 
 def _paired(run: Results, published: Results, table: str, key: list[str]) -> pd.DataFrame:
@@ -40,7 +60,16 @@ def _rows(
         overlap = (low <= their_high + _ROUNDING) & (their_low <= high + _ROUNDING)
         gaps = (own["value"] - own["value_published"]).abs()
         counts = [f"{each.sum()} of {len(own)}" for each in (overlap, gaps <= _ROUNDING)]
-        yield [label(key), "yes" if overlap.all() else "no", *counts, f"{gaps.max():.3g}"]
+        agrees = "yes" if overlap.all() else "no"
+        yield [label(key), agrees, *counts, f"{gaps.max():.3g}", _named(own[~overlap])]
+
+
+def _named(pairs: pd.DataFrame) -> str:
+    names = [
+        f"{method_label(row['method'])}, {row['metric']} at {row.get('size', row.get('fraction'))}"
+        for row in records(pairs.head(_MOST_NAMED))
+    ]
+    return "; ".join(names) + ("; …" if len(pairs) > _MOST_NAMED else "") or "–"
 
 
 def _ends(pairs: pd.DataFrame, suffix: str) -> list[pd.Series]:

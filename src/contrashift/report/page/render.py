@@ -16,7 +16,7 @@ from contrashift.report.catalogue import FIGURES, describe_figure
 from contrashift.report.claims.claim import Claim
 from contrashift.report.claims.rules import Verdict
 from contrashift.report.page import grids
-from contrashift.report.page.agreement import agreement
+from contrashift.report.page.agreement import agreement, published_caveats
 from contrashift.report.page.examples import examples
 from contrashift.report.results import Results
 from contrashift.storage import written_whole
@@ -66,10 +66,14 @@ class Report:
         for name, title in _PAPERS.items():
             own = [claim for claim in self.claims if claim.paper == name]
             counted = Counter(claim.verdict for claim in own)
-            rows = [{**c.row(), "findings": c.findings, "caveats": c.caveats} for c in own]
+            rows = [self._claim(claim) for claim in own]
             counts = {str(verdict): counted[verdict] for verdict in Verdict}
             papers.append({"name": name, "title": title, "claims": rows, "counts": counts})
         return papers
+
+    def _claim(self, claim: Claim) -> dict[str, Any]:
+        caveats = claim.caveats + published_caveats(claim, self.published)
+        return {**claim.row(), "findings": claim.findings, "caveats": caveats}
 
     def _figure(self, png: Path) -> dict[str, Any]:
         entry = describe_figure(png.stem)
