@@ -10,6 +10,7 @@ experiments:
   - { dataset: ml-1m, model: svd, factors: 64, users: 50, subsets: 50 }
   - { dataset: ml-1m, model: svd, factors: 128, users: 50, subsets: 50 }
   - { dataset: ml-1m, model: svd-biased, factors: 64, users: 50, subsets: 50 }
+  - { dataset: ml-1m, model: svd-biased, factors: 128, users: 50, subsets: 50 }
   - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
   - { dataset: netflix-sample, model: mlp, users: 50, subsets: 50 }
   - { dataset: ml-1m, model: mlp, users: 25, subsets: 25 }
