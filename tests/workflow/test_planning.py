@@ -9,7 +9,7 @@ import yaml
 from contrashift.errors import InputError
 from contrashift.evaluate.shard import Shard
 from planning.shards import cover
-from planning.studies import plan_sensitivity
+from planning.studies import plan_experiments, plan_sensitivity
 from tests.workflow.runs import ROOT
 
 
@@ -63,3 +63,17 @@ def test_further_variants_follow_the_others_and_may_not_repeat_them():
     config["sensitivity"]["further_variants"].append({"name": "base"})
     with pytest.raises(InputError, match=r"further_variants\[1\].*listed twice"):
         plan_sensitivity(config)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_same"),
+    [
+        ({"shard_size": 7}, True),
+        ({"sizes": [1]}, False),
+        ({"experiments": [{"dataset": "ml-100k", "model": "svd", "fresh_seeds": True}]}, False),
+    ],
+)
+def test_an_experiments_protocol_follows_the_config(change, is_same):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    before, after = (plan_experiments(each)[0].protocol_json for each in (config, config | change))
+    assert (before == after) == is_same
