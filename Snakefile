@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(workflow.basedir)
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "workflow")]
 
-from contrashift.evaluate.shard import SHARD_PATTERN
+from contrashift.studies.contra.shard import SHARD_PATTERN
 from planning.code import code_digest
 from planning.config import check_config, config_errors
 from planning.datasets import check_dataset_names

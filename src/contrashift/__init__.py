@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from contrashift.api.recommender import Recommender, from_surprise, train
     from contrashift.completion.api import Completion, complete
     from contrashift.data.ratings import Ratings
-    from contrashift.data.reader import read_entries, read_ratings
+    from contrashift.data.reading.reader import read_entries, read_ratings
     from contrashift.errors import ContrashiftError, ConvergenceError, InputError
     from contrashift.explain.case import Case
 
@@ -37,7 +37,7 @@ _HOMES = {
     "api.recommender": ("Recommender", "from_surprise", "train"),
     "completion.api": ("Completion", "complete"),
     "data.ratings": ("Ratings",),
-    "data.reader": ("read_entries", "read_ratings"),
+    "data.reading.reader": ("read_entries", "read_ratings"),
     "errors": ("ContrashiftError", "ConvergenceError", "InputError"),
     "explain.case": ("Case",),
 }

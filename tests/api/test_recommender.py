@@ -7,7 +7,7 @@ import pytest
 import contrashift
 from contrashift import InputError, formats
 from contrashift.api.explanation import Explanation, Reason, Recommendation
-from contrashift.explain.registry import METHODS
+from contrashift.explain.registry import built_in_methods
 
 surprise = pytest.importorskip("surprise")
 
@@ -71,11 +71,11 @@ def test_no_smallest_explanation_where_no_other_item_is_left():
     assert str(found).endswith("No removal of ratings was found that changes this.")
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", built_in_methods())
 def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame):
     svd = fit_surprise(frame, n_epochs=7)
     recommender = contrashift.from_surprise(svd, titles={i: f"Film {i}" for i in frame["item"]})
-    if METHODS[name].needs_training_record:
+    if "replay" in built_in_methods()[name].needs:
         with pytest.raises(InputError, match="needs a record of the training"):
             recommender.explain(1, method=name)
         return
@@ -122,7 +122,7 @@ def test_other_scales_train(model, low, high, frame):
     assert np.isfinite([reason.weight for reason in found.reasons]).all()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", built_in_methods())
 def test_short_histories_and_nothing_left(name, caplog):
     rows = [("all", "x", 5), ("all", "y", 3), ("all", "z", 1), ("one", "x", 1)]
     recommender = contrashift.train(pd.DataFrame(rows))

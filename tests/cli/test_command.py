@@ -10,7 +10,7 @@ import pytest
 
 import contrashift
 from contrashift.cli.main import main
-from contrashift.explain.registry import DEFAULT_METHOD, METHODS
+from contrashift.explain.registry import DEFAULT_METHOD, built_in_methods
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_explain_gives_what_the_library_gives(model, run, planted):
 
 def test_the_help_names_every_method_and_the_default(run):
     help_text = " ".join(run("explain --help")[1].split()).replace("- ", "-")
-    assert [name for name in METHODS if name not in help_text] == []
+    assert [name for name in built_in_methods() if name not in help_text] == []
     assert f"{DEFAULT_METHOD} (default)" in help_text
     assert json.loads(run("explain planted --user 7 --json")[1])["method"] == DEFAULT_METHOD
 

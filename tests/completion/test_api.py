@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from contrashift.completion.api import complete
-from contrashift.data.reader import read_ratings
+from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import InputError
 
 

@@ -9,14 +9,14 @@ from contrashift.completion.api import complete
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
-from contrashift.evaluate.completion.changes import Changes
-from contrashift.evaluate.completion.description import describe_matrix
-from contrashift.evaluate.completion.errors import split_errors, training_mask
-from contrashift.evaluate.completion.lists import Lister, describe_lists
-from contrashift.evaluate.completion.methods import Methods
-from contrashift.evaluate.completion.shift import ShiftStudy
-from contrashift.evaluate.completion.summaries import summarise_gaps
-from contrashift.evaluate.completion.three_way import (
+from contrashift.studies.completion.changes import Changes
+from contrashift.studies.completion.description import describe_matrix
+from contrashift.studies.completion.errors import split_errors, training_mask
+from contrashift.studies.completion.lists import Lister, describe_lists
+from contrashift.studies.completion.methods import Methods
+from contrashift.studies.completion.shift import ShiftStudy
+from contrashift.studies.completion.summaries import summarise_gaps
+from contrashift.studies.completion.three_way import (
     planted_tensor,
     read_depaulmovie,
     three_way_errors,

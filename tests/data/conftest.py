@@ -1,6 +1,6 @@
 import pytest
 
-from contrashift.data.reader import read_ratings
+from contrashift.data.reading.reader import read_ratings
 
 
 @pytest.fixture

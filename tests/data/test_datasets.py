@@ -5,8 +5,8 @@ import pytest
 from contrashift.data import netflix
 from contrashift.data.copies import find_user_copy
 from contrashift.data.datasets import DATASETS
-from contrashift.data.options import ReadOptions
 from contrashift.data.prepare import count, prepare
+from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contrashift.data.reader import read_entries, read_ratings
+from contrashift.data.reading.reader import read_entries, read_ratings
 
 ROWS = [("007", "b", 4.5), ("7", "b", 0.0), ("NA", "10", -2.0), ("Zoë", "10", 3.0), ("7", "a", 1.0)]
 HEADER = "user,item,rating\n"

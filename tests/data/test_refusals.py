@@ -6,8 +6,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from contrashift.data import text
-from contrashift.data.reader import read_ratings
+from contrashift.data.reading import text
+from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import InputError
 
 HEADER = "user,item,rating\n"

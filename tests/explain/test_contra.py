@@ -3,7 +3,7 @@ import pytest
 
 from contrashift.data.ratings import Ratings
 from contrashift.explain.case import Case
-from contrashift.explain.registry import METHODS
+from contrashift.explain.registry import built_in_methods
 from contrashift.models.registry import probe_model
 from contrashift.models.svd.model import Svd
 
@@ -20,21 +20,23 @@ def by_hand():
 
 def test_worked_out_on_paper(by_hand):
     # ε = (0.5 · 6 − 1.5) / 9 = 1/6, so p' = (0.5, 0.5), which scores the history 1, 2 and 0.5.
-    ranking = METHODS["contra"].rank(*by_hand, 0, gamma=0.5, target=1.5)
+    ranking = built_in_methods()["contra"].rank(*by_hand, 0, gamma=0.5, target=1.5)
     assert ranking.weights == pytest.approx([3, 3, 0.5])
     assert ranking.order.tolist() == [0, 1, 2]
 
 
 def test_the_rating_variant_measures_the_fall_from_the_rating(svd, planted):
     probe = probe_model(svd)
-    by_score, by_rating = (METHODS[m].rank(svd, probe, 2) for m in ("contra", "contra-rating"))
+    by_score, by_rating = (
+        built_in_methods()[m].rank(svd, probe, 2) for m in ("contra", "contra-rating")
+    )
     case = Case(svd, probe, 2)
     errors = case.ratings - case.scores[case.history]
     assert by_rating.weights - by_score.weights == pytest.approx(errors)
 
 
 def test_epsilon_never_goes_negative(by_hand):
-    ranking = METHODS["contra"].rank(*by_hand, 0, gamma=0.5, target=4)
+    ranking = built_in_methods()["contra"].rank(*by_hand, 0, gamma=0.5, target=4)
     assert ranking.weights == pytest.approx([2, 2.5, 0.5])
     assert ranking.notes == {"lost_first_place": 0, "fell_under_liked": 1, "ignores_item": 1}
 
@@ -49,10 +51,13 @@ def test_the_score_falls_to_the_target_biases_included(svd):
 def test_gamma_one_is_item_similarity(svd):
     probe = probe_model(svd)
     for user in range(20):
-        similar = METHODS["similarity"].rank(svd, probe, user).order.tolist()
-        assert METHODS["contra"].rank(svd, probe, user, gamma=1, target=1).order.tolist() == similar
+        similar = built_in_methods()["similarity"].rank(svd, probe, user).order.tolist()
+        assert (
+            built_in_methods()["contra"].rank(svd, probe, user, gamma=1, target=1).order.tolist()
+            == similar
+        )
 
 
 def test_cosine_ignores_an_items_length(by_hand):
-    ranking = METHODS["similarity"].rank(*by_hand, 0, measure="cosine")
+    ranking = built_in_methods()["similarity"].rank(*by_hand, 0, measure="cosine")
     assert ranking.weights == pytest.approx([1, 10**-0.5, 0])

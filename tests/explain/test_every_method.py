@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from contrashift.errors import InputError
-from contrashift.explain.registry import METHODS, find_method
+from contrashift.explain.registry import built_in_methods, find_method
 from contrashift.models.registry import probe_model, train_model
 
+METHODS = built_in_methods()
 EVERY_METHOD = pytest.mark.parametrize("name", METHODS)
 
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.results import Results
+from contrashift.studies.claims import claims_table, judge_claims
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
 FAILS_IN_MAIN = "fails under every reading of the main studies"

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.page.agreement import agreement
 from contrashift.report.page.render import Report
 from contrashift.report.results import Results
+from contrashift.studies.claims import claims_table, judge_claims
 
 
 def page(tables, record, folder, published=None):

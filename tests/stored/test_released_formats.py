@@ -9,9 +9,9 @@ import yaml
 from snakemake.utils import update_config
 
 from contrashift import InputError, Ratings, Recommender, formats
-from contrashift.evaluate.gather import gather_outcomes
 from contrashift.models.registry import load_model
 from contrashift.storage import Format
+from contrashift.studies.contra.gather import gather_outcomes
 from planning.config import check_config
 from planning.studies import plan_experiments
 

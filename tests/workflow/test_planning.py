@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from contrashift.errors import InputError
-from contrashift.evaluate.shard import Shard
+from contrashift.studies.contra.shard import Shard
 from planning.shards import cover
 from planning.studies import plan_experiments, plan_sensitivity
 from tests.workflow.runs import ROOT

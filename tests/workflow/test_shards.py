@@ -7,10 +7,10 @@ import pytest
 
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.outcomes import load_outcomes, save_outcomes
-from contrashift.evaluate.users import StudyUsers
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.gather import gather_outcomes
+from contrashift.studies.contra.outcomes import load_outcomes, save_outcomes
+from contrashift.studies.contra.users import StudyUsers
 
 SCORED = "users2-4_numbers0-3.npz"
 

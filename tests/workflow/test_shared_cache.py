@@ -7,7 +7,7 @@ import sys
 from tests.workflow.runs import ROOT
 
 PROGRAM = """
-from contrashift.compiled import kernel
+from contrashift.kernels.compiled import kernel
 
 @kernel
 def double(x):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import yaml
 
-from contrashift.evaluate.explanations import load_explanations
 from contrashift.report.page import grids
 from contrashift.report.results import Results
+from contrashift.studies.contra.explanations import load_explanations
 from contrashift.tables import read_table
 from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
 

@@ -11,7 +11,7 @@ IMPORT_ROOTS = (_ROOT / "src", _ROOT / "workflow")
 # These move data or look names up, and compute nothing: an edit must not cost hours of retraining.
 _PLUMBING = {
     "contrashift.arrays",
-    "contrashift.compiled",
+    "contrashift.kernels.compiled",
     "contrashift.errors",
     "contrashift.formats",
     "contrashift.models.registry",

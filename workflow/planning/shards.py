@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from contrashift.evaluate.shard import Shard
+from contrashift.studies.contra.shard import Shard
 from planning.studies import StudyPlan
 
 

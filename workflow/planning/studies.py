@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from contrashift.errors import InputError
-from contrashift.evaluate.removals import SINGLE_CONTROLS
-from contrashift.evaluate.shard import Shard
 from contrashift.explain.own import split_reference
-from contrashift.explain.registry import LIKED_SUFFIX, METHODS
-from contrashift.models.registry import FAMILIES, module_name
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.models.registry import families, module_name
+from contrashift.studies.contra.removals import SINGLE_CONTROLS
+from contrashift.studies.contra.shard import Shard
 
 MAIN = "main"
+METHODS = built_in_methods()
+FAMILIES = {model: family.name for model, family in families().items()}
 
 _TRAINING_KEYS = {
     "svd": ("epochs", "learning_rate", "regularisation"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from contrashift.data.datasets import Counts
-from contrashift.evaluate.shard import Shard
+from contrashift.studies.contra.shard import Shard
 from planning.layout import Layout
 from planning.mlp import resolve_device
 from planning.sizes import ModelSize, Sizes

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.metrics import Trials
-from contrashift.evaluate.tuning import Bench
 from contrashift.models.base import Model
 from contrashift.models.registry import probe_model
+from contrashift.studies.contra.gather import gather_outcomes
+from contrashift.studies.contra.metrics import Trials
+from contrashift.studies.contra.tuning import Bench
 
 
 def load_bench(

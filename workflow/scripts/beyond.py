@@ -5,14 +5,14 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.ceiling import ceiling
-from contrashift.evaluate.datamodel import datamodel
-from contrashift.evaluate.smallest import smallest_by_user, smallest_summary
-from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.transfer import transfer
-from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model, probe_model
+from contrashift.studies.contra.ceiling import ceiling
+from contrashift.studies.contra.datamodel import datamodel
+from contrashift.studies.contra.smallest import smallest_by_user, smallest_summary
+from contrashift.studies.contra.study import write_study_table
+from contrashift.studies.contra.transfer import transfer
+from contrashift.studies.contra.users import StudyUsers
 from scripts.loading import load_study
 from scripts.step import run_step
 
@@ -39,7 +39,7 @@ def main(
     rows: dict[str, Any] = {"transfer": transfer(study, scored, options, threads)}
     probe = probe_model(base)
     rows["ceiling"] = ceiling(study)
-    rows["datamodel"] = datamodel(study, probe, options)
+    rows["datamodel"] = datamodel(study, probe, scored, options)
     rows["smallest"] = smallest_by_user(base, probe, study.users, threads)
     rows["smallest_summary"] = smallest_summary(rows["smallest"])
     for path in tables:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.completion.description import describe_matrix
-from contrashift.evaluate.completion.lists import describe_lists
-from contrashift.evaluate.completion.methods import Methods
-from contrashift.evaluate.completion.theorems import check_theorems
+from contrashift.studies.completion.description import describe_matrix
+from contrashift.studies.completion.lists import describe_lists
+from contrashift.studies.completion.methods import Methods
+from contrashift.studies.completion.theorems import check_theorems
 from contrashift.tables import write_table
 from scripts.step import run_step
 

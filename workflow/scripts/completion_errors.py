@@ -4,8 +4,8 @@ from pathlib import Path
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.completion.errors import split_errors
-from contrashift.evaluate.completion.methods import Methods
+from contrashift.studies.completion.errors import split_errors
+from contrashift.studies.completion.methods import Methods
 from contrashift.tables import write_table
 from scripts.step import run_step
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from contrashift.report.completion_figures import draw_completion_figures
+from contrashift.studies.completion.figures.draw import draw_completion_figures
 from scripts.step import run_step
 
 

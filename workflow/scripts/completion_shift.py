@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.completion.methods import Methods
-from contrashift.evaluate.completion.shift import ShiftStudy
+from contrashift.studies.completion.methods import Methods
+from contrashift.studies.completion.shift import ShiftStudy
 from contrashift.tables import write_table
 from scripts.step import run_step
 

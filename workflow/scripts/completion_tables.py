@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from contrashift.evaluate.completion.joining import join_parts
+from contrashift.studies.completion.joining import join_parts
 from contrashift.tables import read_table, write_table
 from scripts.step import run_step
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from contrashift.evaluate.completion.methods import Methods
-from contrashift.evaluate.completion.theorems import check_theorems
-from contrashift.evaluate.completion.three_way import (
+from contrashift.studies.completion.methods import Methods
+from contrashift.studies.completion.theorems import check_theorems
+from contrashift.studies.completion.three_way import (
     AXES,
     planted_tensor,
     read_depaulmovie,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.users import StudyUsers, draw_users
+from contrashift.studies.contra.users import StudyUsers, draw_users
 from scripts.step import run_step
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.explanations import explain_users, save_explanations
-from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.explanations import explain_users, save_explanations
+from contrashift.studies.contra.users import StudyUsers
 from scripts.step import run_step
 
 

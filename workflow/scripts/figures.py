@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from contrashift.report.figures.draw import draw_figures
 from contrashift.report.results import Results
+from contrashift.studies.contra.figures.draw import draw_figures
 from scripts.step import run_step
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.statistics import mean_with_interval
-from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.tuning import Bench, Cell, mean_notes, option_grid
-from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.case import Ranking
 from contrashift.explain.registry import CONTRA_RANKINGS, find_method
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.statistics import mean_with_interval
+from contrashift.studies.contra.study import write_study_table
+from contrashift.studies.contra.tuning import Bench, Cell, mean_notes, option_grid
+from contrashift.studies.contra.users import StudyUsers
 from scripts.benches import load_bench
 from scripts.step import run_step
 
@@ -32,7 +32,9 @@ def main(
     bench = load_bench(base, subsets, drawn.scored, len(drawn.tuning), metric)
     similarity = find_method("similarity")
     similar = {
-        (by, stars): similarity.rank_users(base, bench.probe, bench.users, by, stars)
+        (by, stars): similarity.rank_users(
+            base, bench.probe, bench.users, liked_by=by, liked_stars=stars
+        )
         for by, stars in product(grids["liked"]["liked_by"], grids["liked"]["liked_stars"])
     }
     rows = []

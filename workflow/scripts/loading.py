@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from contrashift.evaluate.explanations import load_explanations
-from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.outcomes import load_outcomes
-from contrashift.evaluate.study import Study
-from contrashift.evaluate.users import StudyUsers
 from contrashift.models.base import Model
+from contrashift.studies.contra.explanations import load_explanations
+from contrashift.studies.contra.gather import gather_outcomes
+from contrashift.studies.contra.outcomes import load_outcomes
+from contrashift.studies.contra.study import Study
+from contrashift.studies.contra.users import StudyUsers
 
 
 def load_study(

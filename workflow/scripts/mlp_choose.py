@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from contrashift import formats
-from contrashift.evaluate.mlp_selection import Curve, best_curve
+from contrashift.models.mlp.selection import Curve, best_curve
 from scripts.step import run_step
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.evaluate.mlp_selection import Curve, best_curve
+from contrashift.models.mlp.selection import Curve, best_curve
 from contrashift.tables import write_table
 from scripts.step import run_step
 

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.mlp_sensitivity import sensitivity_rows
-from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.users import StudyUsers
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.nudges import sensitivity_rows
+from contrashift.studies.contra.study import write_study_table
+from contrashift.studies.contra.users import StudyUsers
 from scripts.benches import load_bench
 from scripts.step import run_step
 

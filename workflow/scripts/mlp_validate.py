@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.mlp_selection import validation_curve
+from contrashift.models.mlp.selection import validation_curve
 from contrashift.models.mlp.settings import Settings
 from scripts.step import run_step
 

@@ -57,8 +57,8 @@ def _users_own(dataset: str) -> tuple[Copy, dict[str, Any]]:
 
 def _read(dataset: str, copy: Copy, settings: dict[str, Any]) -> Ratings:
     # These load pandas, which the planted data set does without.
-    from contrashift.data.options import ReadOptions
     from contrashift.data.prepare import prepare
+    from contrashift.data.reading.options import ReadOptions
 
     options = ReadOptions(**settings.get("options", {}))
     return prepare(dataset, copy.ratings, copy.titles, options, settings.get("cut_seed", 0))

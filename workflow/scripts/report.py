@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from contrashift import formats
-from contrashift.report.claims.table import claims_table, judge_claims
 from contrashift.report.page.render import Report
 from contrashift.report.results import Results
+from contrashift.studies.claims import claims_table, judge_claims
 from contrashift.tables import write_table
 from scripts.step import run_step
 

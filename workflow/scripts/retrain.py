@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.outcomes import retrain, save_outcomes
-from contrashift.evaluate.removals import load_removals
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.outcomes import retrain, save_outcomes
+from contrashift.studies.contra.removals import load_removals
 from scripts.step import run_step
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.explanations import explanation_removals, load_explanations
-from contrashift.evaluate.outcomes import retrain, save_outcomes
-from contrashift.evaluate.users import StudyUsers
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.explanations import explanation_removals, load_explanations
+from contrashift.studies.contra.outcomes import retrain, save_outcomes
+from contrashift.studies.contra.users import StudyUsers
 from scripts.step import run_step
 
 

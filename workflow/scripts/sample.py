@@ -4,9 +4,9 @@ from pathlib import Path
 
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.evaluate.removals import Sampler, save_removals
-from contrashift.evaluate.shard import Shard
-from contrashift.evaluate.users import draw_users
+from contrashift.studies.contra.removals import Sampler, save_removals
+from contrashift.studies.contra.shard import Shard
+from contrashift.studies.contra.users import draw_users
 from scripts.step import run_step
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate import context
-from contrashift.evaluate.gather import gather_outcomes
-from contrashift.evaluate.scoring import score_study
-from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.users import StudyUsers
 from contrashift.models.registry import load_model
+from contrashift.studies.contra import side_tables
+from contrashift.studies.contra.gather import gather_outcomes
+from contrashift.studies.contra.scoring import score_study
+from contrashift.studies.contra.study import write_study_table
+from contrashift.studies.contra.users import StudyUsers
 from scripts.loading import load_study
 from scripts.step import run_step
 
@@ -41,12 +41,12 @@ def main(
         "summary": scores.over_sizes(),
         "comparisons": scores.comparisons(),
         "user_scores": scores.by_user(),
-        "studies": context.overview(study),
-        "controls": context.controls(study),
-        "contingency": context.contingency(study),
-        "timings": context.timings(study),
-        "diagnostics": context.diagnostics(study, liked_stars),
-        "examples": context.examples(study, liked_stars),
+        "studies": side_tables.overview(study),
+        "controls": side_tables.controls(study),
+        "contingency": side_tables.contingency(study),
+        "timings": side_tables.timings(study),
+        "diagnostics": side_tables.diagnostics(study, liked_stars),
+        "examples": side_tables.examples(study, liked_stars),
         "protocol": [{"key": key, "choice": json.dumps(value)} for key, value in protocol.items()],
     }
     for path in tables:

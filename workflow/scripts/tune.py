@@ -7,11 +7,11 @@ import numpy as np
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluate.study import write_study_table
-from contrashift.evaluate.tuning import Cell, best_cell, mean_notes, option_grid
-from contrashift.evaluate.users import StudyUsers
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.study import write_study_table
+from contrashift.studies.contra.tuning import Cell, best_cell, mean_notes, option_grid
+from contrashift.studies.contra.users import StudyUsers
 from scripts.benches import load_bench
 from scripts.step import run_step
 

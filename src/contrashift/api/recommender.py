@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 
 from contrashift.api.explanation import Explanation, Opinion, Reason, Recommendation, Verification
 from contrashift.arrays import Floats, Ints
-from contrashift.data.cells import id_text
 from contrashift.data.ratings import Ratings
-from contrashift.data.reader import Source, Titles, read_ratings, with_titles
+from contrashift.data.reading.cells import id_text
+from contrashift.data.reading.reader import Source, Titles, read_ratings, with_titles
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.explain.method import Method
@@ -109,7 +109,7 @@ class Recommender:
             return own_method(getattr(method, "__name__", "own"), method)
         default = _METHOD_FOR_FITTED if self._fitted_elsewhere else DEFAULT_METHOD
         found = find_method(default if method is None else str(method))
-        if found.needs_training_record:
+        if "replay" in found.needs:
             self._check_repeatable(f"the method {found.name}")
         return found
 

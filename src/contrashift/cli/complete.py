@@ -12,10 +12,10 @@ import pandas as pd
 
 from contrashift.arrays import Bools
 from contrashift.completion.api import complete
-from contrashift.data.cells import RATING
-from contrashift.data.options import ReadOptions
-from contrashift.data.reader import read_queries, read_source
-from contrashift.data.table import Table
+from contrashift.data.reading.cells import RATING
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import read_queries, read_source
+from contrashift.data.reading.table import Table
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)

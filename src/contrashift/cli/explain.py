@@ -4,8 +4,8 @@ import json
 from argparse import Namespace
 
 from contrashift.api.recommender import train
-from contrashift.data.options import ReadOptions
-from contrashift.data.reader import read_source, to_ratings
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import read_source, to_ratings
 from contrashift.errors import InputError
 from contrashift.explain.registry import find_method
 

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from contrashift.data.cells import RATING
-from contrashift.data.options import ReadOptions
-from contrashift.data.reader import Reading, read_source, to_ratings
+from contrashift.data.reading.cells import RATING
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import Reading, read_source, to_ratings
 
 
 def run(arguments: Namespace, options: ReadOptions) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 
 from contrashift.cli.parser import build_parser
-from contrashift.data.options import ReadOptions
+from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import ContrashiftError
 
 

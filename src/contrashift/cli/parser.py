@@ -1,11 +1,9 @@
 """The command's arguments. Nothing heavy is imported here, so that `--help` answers at once."""
 
 import argparse
-from typing import NoReturn, get_args
+from typing import NoReturn
 
-from contrashift.data.options import SEPARATORS, Duplicates
-
-_FILE = "ratings: delimited text, Netflix Prize text or Parquet; compressed or not; or a folder"
+from contrashift.cli.reading_flags import FILE_HELP, add_reading_flags
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,9 +25,9 @@ def build_parser() -> argparse.ArgumentParser:
         ("complete", "predict missing entries of a matrix or tensor", _add_complete),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.add_argument("file", metavar="FILE", help=_FILE)
+        command.add_argument("file", metavar="FILE", help=FILE_HELP)
         add_own(command)
-        _add_reading(command)
+        add_reading_flags(command)
     return parser
 
 
@@ -63,26 +61,3 @@ def _add_complete(command: argparse.ArgumentParser) -> None:
     add("--k", type=int, help="dimension of the shifted subtensors (default: axes - 1)")
     add("--allow-unknown", action="store_true", help="leave entries with unknown ids empty")
     add("--spreadsheet", action="store_true", help="put ' before ids that would run as formulas")
-
-
-def _add_reading(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group(
-        "reading the file (all but --duplicates are guessed)"
-    ).add_argument
-    add(
-        "--axes",
-        type=lambda text: [name.strip() for name in text.split(",")],
-        metavar="A,B",
-        help="columns of the user, the item and further axes, by name or counted from 1",
-    )
-    add("--value", metavar="COLUMN", help="column of the ratings")
-    add("--separator", metavar="TEXT", help=f"{', '.join(SEPARATORS)}, or the characters")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--encoding", metavar="NAME", help="such as utf-16-le or shift_jis")
-    add(
-        "--duplicates",
-        choices=get_args(Duplicates),
-        default="last",
-        help="which rating of a repeated entry counts (default last)",
-    )

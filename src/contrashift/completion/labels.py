@@ -8,8 +8,8 @@ import pandas as pd
 
 from contrashift.arrays import Floats, Ints
 from contrashift.completion.tensor import Index, Tensor
-from contrashift.data.cells import id_text
 from contrashift.data.ratings import Ratings
+from contrashift.data.reading.cells import id_text
 from contrashift.errors import InputError
 
 

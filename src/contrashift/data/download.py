@@ -119,8 +119,8 @@ def _fetch_wheel(requirement: str, target: Path, timeout: float) -> None:
 
 
 def _check_content(name: str, archive: Path) -> None:
-    from contrashift.data.options import ReadOptions
     from contrashift.data.prepare import prepare
+    from contrashift.data.reading.options import ReadOptions
 
     try:
         if not (files := files_in(archive, name)):

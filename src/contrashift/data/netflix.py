@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Bools
-from contrashift.data.columns import Columns
-from contrashift.data.layout import Layout
+from contrashift.data.reading.columns import Columns
+from contrashift.data.reading.layout import Layout
 from contrashift.errors import InputError
 from contrashift.seeds import random_stream
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from contrashift.data import netflix
 from contrashift.data.datasets import DATASETS, Counts, is_full_netflix
 from contrashift.data.files import DataFile
-from contrashift.data.options import ReadOptions
 from contrashift.data.ratings import Ratings
-from contrashift.data.reader import join, to_ratings, without_duplicates
-from contrashift.data.table import Table, read_file
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import join, to_ratings, without_duplicates
+from contrashift.data.reading.table import Table, read_file
 from contrashift.errors import InputError
 
 _OWN_NAME = "to run on these ratings, list them under another name in the config's `datasets`"

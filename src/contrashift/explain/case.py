@@ -1,6 +1,6 @@
 """The one signature of every explainer: a `Case` in, a `Ranking` out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -24,6 +24,14 @@ class Case:
     # When set, liked items are named before any other.
     liked_by: LikedBy | None = None
     liked_stars: float = 4.0
+    # Whether an item whose rating is removed counts as unrated, and so can overtake.
+    removed_may_return: bool = False
+    # The item to explain if not the best, and the only rival if not all that are behind it.
+    asked: int | None = None
+    instead_of: int | None = None
+
+    def with_liking(self, liked_by: LikedBy | None, liked_stars: float) -> Self:
+        return replace(self, liked_by=liked_by, liked_stars=liked_stars)
 
     @cached_property
     def positions(self) -> Ints:
@@ -47,6 +55,8 @@ class Case:
     @cached_property
     def item(self) -> int:
         """The recommendation."""
+        if self.asked is not None:
+            return self.asked
         best = best_items(self.scores, self.history, 1)
         if not len(best):
             user_id = self.model.ratings.user_ids[self.user]
@@ -55,7 +65,20 @@ class Case:
 
     def rivals(self, count: int) -> Ints:
         """The items next in line, best first; fewer than `count` if fewer are left."""
-        return best_items(self.scores, self.history, count + 1)[1:]
+        return best_items(self.scores, self._not_rivals, count)
+
+    def overtaker(self, scores: Floats) -> int | None:
+        """The best of the rivals that are ahead of the item under these other scores."""
+        others = np.setdiff1d(self._not_rivals, [self.item])
+        best = int(best_items(scores, others, 1)[0])
+        return None if best == self.item else best
+
+    @cached_property
+    def _not_rivals(self) -> Ints:
+        if self.instead_of is not None:
+            return np.delete(np.arange(len(self.scores)), self.instead_of)
+        ahead = np.flatnonzero(self.scores > self.scores[self.item])
+        return np.concatenate([self.history, ahead, [self.item]])
 
     @cached_property
     def preferred(self) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.explain.case import Case, Ranking
+from contrashift.explain.method import Method
 from contrashift.models.base import best_items
 
 
@@ -39,3 +40,13 @@ def _ranking(case: Case, before: Floats, p_u: Floats, options: dict[str, Any]) -
         fell_under_liked=float(after[case.item] < case.model.ratings.from_stars(case.liked_stars)),
         ignores_item=float(case.probe.ignores_item(case.user, case.item, **options)),
     )
+
+
+_PAPERS: dict[str, Any] = {"origin": "paper", "needs": ["nudge"], "liked_first": True}
+
+METHODS = (
+    Method("contra", contra, "Contra+ (score)", colour="#D55E00", marker="o", **_PAPERS),
+    Method(
+        "contra-rating", contra_rating, "Contra+ (rating)", colour="#E69F00", marker="s", **_PAPERS
+    ),
+)

@@ -10,6 +10,8 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.explain.case import Case, Ranking
+from contrashift.explain.method import Method, one_by_one, summed_weights
+from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Curvature
 
 _TOLERANCE = 1e-3
@@ -51,3 +53,20 @@ def solve(curvature: Curvature, gradient: Floats) -> tuple[Floats, bool]:
         maxiter=_MOST_STEPS,
     )
     return solution, not unfinished
+
+
+METHOD = Method(
+    "influence",
+    one_by_one(influence),
+    label="Influence",
+    origin="baseline",
+    colour="#0072B2",
+    marker="D",
+    grid={
+        "scope": values_to_try(["all", "user"], {"enum": ["all", "user"]}),
+        # Added to the diagonal of the summed loss's Gauss-Newton matrix.
+        "damping": values_to_try([0.1, 1, 10, 100], POSITIVE),
+    },
+    needs=["user_gradients", "curvature"],
+    predict=summed_weights(one_by_one(influence)),
+)

@@ -1,25 +1,55 @@
-"""An explainer, with what the evaluation needs to know about it."""
+"""An explainer, with all that the rest of the project knows about it.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+A module of this package declares one as `METHOD`, or several as `METHODS`. Planning imports every
+module here, so each imports numba, SciPy or torch only inside the function that needs it.
+"""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from contrashift.arrays import Bools, Floats
+from contrashift.errors import InputError
 from contrashift.explain.case import Case, LikedBy, Ranking
 from contrashift.models.base import Model
-from contrashift.models.probe import Probe
+from contrashift.models.family import Option
+from contrashift.models.probe import Need, Probe
 
 BatchExplainer = Callable[..., list[Ranking]]
+# From a case, subsets as rows of a mask over the history, and the tuned options: for each thing
+# predicted ("score" or "lead") and each way of predicting it, its change under each subset.
+Predictor = Callable[..., Mapping[tuple[str, str], Floats]]
+
+# The Contra+ paper's method and its baselines; a control; a method from the literature; one of
+# this project's; a user's own. Figures and tables list them in this order.
+Origin = Literal["paper", "baseline", "control", "published", "ours", "own"]
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
     explain: BatchExplainer
-    # The section of the config's `tuning` that holds its grid; "model" is the model family's.
-    grid: str | None = None
+    label: str
+    origin: Origin = "own"
+    # For matplotlib. Without them, the name picks a look.
+    colour: str | None = None
+    marker: str | None = None
+    # The options that tuning tries. The config may replace them, under `tuning.NAME`.
+    grid: Mapping[str, Option] = field(default_factory=dict)
+    # What it asks of a probe. One that needs the nudge is tuned on the family's grid of nudges.
+    needs: Sequence[Need] = ()
     liked_first: bool = False
-    needs_training_record: bool = False
+    # If so it takes the option `draw`, and is scored on the mean of many.
     is_random: bool = False
+    # For datamodel.csv.
+    predict: Predictor | None = None
+
+    def why_not(self, model: Model, probe: Probe) -> str | None:
+        """The reason, if it cannot explain this model."""
+        lacking = " and ".join(probe.lacks(self.needs))
+        return (
+            f"{self.name} needs {lacking}, which {model.name} does not offer" if lacking else None
+        )
 
     def rank(self, model: Model, probe: Probe, user: int, **options: Any) -> Ranking:
         return self.rank_users(model, probe, [user], **options)[0]
@@ -29,13 +59,34 @@ class Method:
         model: Model,
         probe: Probe,
         users: Sequence[int],
+        removed_may_return: bool = False,
+        **options: Any,
+    ) -> list[Ranking]:
+        cases = [Case(model, probe, u, removed_may_return=removed_may_return) for u in users]
+        return self.rank_cases(cases, **options)
+
+    def rank_cases(
+        self,
+        cases: Sequence[Case],
         liked_by: LikedBy = "rating",
         liked_stars: float = 4.0,
         **options: Any,
     ) -> list[Ranking]:
+        """The cases share one model."""
+        if reason := self.why_not(cases[0].model, cases[0].probe):
+            raise InputError(reason)
         liking = liked_by if self.liked_first else None
-        return self.explain([Case(model, probe, u, liking, liked_stars) for u in users], **options)
+        return self.explain([case.with_liking(liking, liked_stars) for case in cases], **options)
 
 
 def one_by_one(explain: Callable[..., Ranking]) -> BatchExplainer:
     return lambda cases, **options: [explain(case, **options) for case in cases]
+
+
+def summed_weights(explain: BatchExplainer, target: str = "score") -> Predictor:
+    """For a method whose weight is the fall of `target` when that rating is removed."""
+
+    def predict(case: Case, removed: Bools, **options: Any) -> dict[tuple[str, str], Floats]:
+        return {(target, "sum"): -(removed @ explain([case], **options)[0].weights)}
+
+    return predict

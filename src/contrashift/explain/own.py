@@ -27,7 +27,11 @@ def own_method(name: str, function: Callable[[Case], Any]) -> Method:
             )
         return Ranking.by_weight(case, weights)
 
-    return Method(name, one_by_one(explain))
+    return Method(name, one_by_one(explain), label=name)
+
+
+def load_own_method(name: str, reference: str) -> Method:
+    return own_method(name, load_function(reference))
 
 
 def split_reference(reference: str) -> tuple[Path, str]:

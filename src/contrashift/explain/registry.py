@@ -1,43 +1,37 @@
 """Explainers by name."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import get_args
 
+from contrashift.discovery import declared
 from contrashift.errors import InputError
-from contrashift.explain.contra import contra, contra_rating
-from contrashift.explain.influence import influence
-from contrashift.explain.margin import margin
-from contrashift.explain.method import Method, one_by_one
-from contrashift.explain.own import load_function, own_method
-from contrashift.explain.random import random_order
-from contrashift.explain.replay import replay
-from contrashift.explain.similarity import similarity
+from contrashift.explain.method import Method, Origin
+from contrashift.explain.own import load_own_method
 
-METHODS = {
-    method.name: method
-    for method in (
-        Method("contra", contra, grid="model", liked_first=True),
-        Method("contra-rating", contra_rating, grid="model", liked_first=True),
-        Method("random", one_by_one(random_order), is_random=True),
-        Method("similarity", one_by_one(similarity), grid="similarity", liked_first=True),
-        Method("influence", one_by_one(influence), grid="influence"),
-        Method("margin", one_by_one(margin)),
-        Method("replay", one_by_one(replay), needs_training_record=True),
-    )
-}
 CONTRA_RANKINGS = ("contra", "contra-rating")
 DEFAULT_METHOD = "replay"
 LIKED_SUFFIX = "-liked"
 
 
+@functools.cache
+def built_in_methods() -> dict[str, Method]:
+    found = declared("contrashift.explain", "METHOD")
+    found += [each for several in declared("contrashift.explain", "METHODS") for each in several]
+    found.sort(key=lambda method: get_args(Origin).index(method.origin))
+    return {method.name: method for method in found}
+
+
 def find_method(name: str, own: Mapping[str, str] | None = None) -> Method:
     """`NAME-liked` is NAME with liked items first. `own` maps names to `file.py:function`."""
-    own = own or {}
-    if name in METHODS:
-        return METHODS[name]
+    built_in, own = built_in_methods(), own or {}
+    if name in built_in:
+        return built_in[name]
     if name in own:
-        return own_method(name, load_function(own[name]))
+        return load_own_method(name, own[name])
     plain = name.removesuffix(LIKED_SUFFIX)
-    if plain in METHODS or plain in own:
-        return replace(find_method(plain, own), name=name, liked_first=True)
-    raise InputError(f"unknown method {name!r}; choose from {', '.join([*METHODS, *own])}")
+    if plain in built_in or plain in own:
+        method = find_method(plain, own)
+        return replace(method, name=name, label=f"{method.label}, liked first", liked_first=True)
+    raise InputError(f"unknown method {name!r}; choose from {', '.join([*built_in, *own])}")

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Bools, Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import margin
+from contrashift.explain.method import Method, one_by_one
 from contrashift.explain.replay_race import SAFE_PROGRESS, Race, furthest
 
 _THREATS = 5
@@ -57,3 +58,25 @@ def _candidate_sets(race: Race, pool: Ints, size: int) -> list[Ints]:
         for first in range(size + 1)
     ]
     return list(np.unique(np.sort(sets, axis=1), axis=0))
+
+
+def _predict(case: Case, removed: Bools) -> dict[tuple[str, str], Floats]:
+    """From the single ratings' effects, and from replaying each subset as a whole."""
+    replay, items = case.probe.replay(case.user), np.append(case.item, case.rivals(1))
+    singles = replay.scores(~np.eye(len(case.history), dtype=bool), items) - case.scores[items]
+    predicted: dict[tuple[str, str], Floats] = {}
+    for how, scores in (("sum", removed @ singles), ("whole", replay.scores(~removed, items))):
+        predicted |= {("score", how): scores[:, 0], ("lead", how): scores[:, 0] - scores[:, 1]}
+    return predicted
+
+
+METHOD = Method(
+    "replay",
+    one_by_one(replay),
+    label="Replay",
+    origin="ours",
+    colour="#009E73",
+    marker="p",
+    needs=["replay"],
+    predict=_predict,
+)

@@ -5,6 +5,8 @@ from typing import Literal
 import numpy as np
 
 from contrashift.explain.case import Case, Ranking
+from contrashift.explain.method import Method, one_by_one
+from contrashift.models.family import values_to_try
 
 
 def similarity(case: Case, measure: Literal["dot", "cosine"] = "dot") -> Ranking:
@@ -15,3 +17,16 @@ def similarity(case: Case, measure: Literal["dot", "cosine"] = "dot") -> Ranking
     if measure == "cosine":
         weights = weights / (np.linalg.norm(q_h, axis=1) * np.linalg.norm(q_i))
     return Ranking.by_weight(case, weights)
+
+
+METHOD = Method(
+    "similarity",
+    one_by_one(similarity),
+    label="Item similarity",
+    origin="baseline",
+    colour="#56B4E9",
+    marker="^",
+    grid={"measure": values_to_try(["dot", "cosine"], {"enum": ["dot", "cosine"]})},
+    needs=["item_embeddings"],
+    liked_first=True,
+)

@@ -4,10 +4,23 @@ It is apart from `Model` so that an edit here, or to an explainer, repeats no re
 The loss is the sum over ratings h of `ℓ_h = e_h² / 2`, plus the model's penalty on that rating.
 """
 
-from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol
 
 from contrashift.arrays import Bools, Floats, Ints
+from contrashift.errors import InputError
+from contrashift.models.base import Model
+
+# A method of `Probe` that a family may leave out.
+Need = Literal["item_embeddings", "nudge", "user_gradients", "curvature", "replay"]
+
+_NEEDS: dict[Need, str] = {
+    "item_embeddings": "item embeddings",
+    "nudge": "a user's embedding that can be nudged",
+    "user_gradients": "gradients in the user's parameters",
+    "curvature": "the curvature of the loss",
+    "replay": "a record of the training",
+}
 
 
 class Curvature(Protocol):
@@ -35,39 +48,52 @@ class Replay(Protocol):
         """
 
 
-class Probe(ABC):
-    @abstractmethod
+class Probe:
+    """Offers nothing. A family's probe overrides what it can, and so unlocks the methods."""
+
+    def __init__(self, model: Model) -> None:
+        pass
+
+    def lacks(self, needs: Sequence[Need]) -> list[str]:
+        """Those of `needs` that this probe does not offer, in words."""
+        return [_NEEDS[n] for n in needs if getattr(type(self), n) is getattr(Probe, n)]
+
     def item_embeddings(self) -> Floats:
         """`q`, one row an item. Read-only, since users' explainers share it with ours."""
+        raise _not_offered("item_embeddings")
 
-    @abstractmethod
-    def nudge_defaults(self) -> dict[str, Any]:
-        """The options of `nudge` to use where nothing is tuned."""
-
-    @abstractmethod
     def nudge(self, users: Ints, items: Ints, **options: Any) -> Floats:
         """Contra+'s `p'_u` for each user, moved so that the user's item scores lower."""
+        raise _not_offered("nudge")
+
+    def nudge_defaults(self) -> dict[str, Any]:
+        """The options of `nudge` to use where nothing is tuned."""
+        return {}
 
     def ignores_item(self, user: int, item: int, **options: Any) -> bool:
         """Whether `nudge` with these options takes no account of the item."""
         return False
 
-    @abstractmethod
-    def user_parameters(self, user: int) -> Floats:
-        """`θ_u`, the parameters that belong to this user alone."""
-
-    @abstractmethod
     def user_gradients(self, user: int, items: Ints) -> Floats:
         """`∂s(u, i) / ∂θ_u`, one row an item."""
+        raise _not_offered("user_gradients")
 
-    @abstractmethod
+    def user_parameters(self, user: int) -> Floats:
+        """`θ_u`, the parameters that belong to this user alone. It goes with `user_gradients`."""
+        raise _not_offered("user_gradients")
+
     def penalty(self) -> float:
         """`λ`: each rating adds `λ ‖θ_u‖² / 2` to the loss."""
+        return 0.0
 
-    @abstractmethod
     def curvature(self, damping: float) -> Curvature:
         """The Gauss-Newton matrix plus `damping · I`."""
+        raise _not_offered("curvature")
 
-    @abstractmethod
     def replay(self, user: int) -> Replay:
         """Raises `InputError` for a model whose training cannot be repeated."""
+        raise _not_offered("replay")
+
+
+def _not_offered(need: Need) -> InputError:
+    return InputError(f"this model does not offer {_NEEDS[need]}")

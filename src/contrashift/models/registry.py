@@ -1,5 +1,6 @@
-"""Models by name. A family is imported only when used, so SVD never needs torch."""
+"""Models by name. A family's engines are imported only when used, so SVD never needs torch."""
 
+import functools
 import importlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,18 +8,29 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
+from contrashift.discovery import declared
 from contrashift.errors import InputError
 from contrashift.models.base import Model
+from contrashift.models.family import Family
 from contrashift.models.probe import Probe
 
-# A family is a package here with `model.MODEL` and `probe.PROBE`, and a section of the config.
-FAMILIES = {"svd": "svd", "svd-biased": "svd", "mlp": "mlp"}
+
+@functools.cache
+def families() -> dict[str, Family]:
+    """By model name. Those whose settings are given come first, as SVD does in the paper."""
+    found = declared("contrashift.models", "FAMILY", among_packages=True)
+    found.sort(key=lambda family: family.is_selected)
+    return {model: family for family in found for model in family.labels}
+
+
+def family_of(model_name: str) -> Family:
+    if model_name not in families():
+        raise InputError(f"unknown model {model_name!r}; choose from {', '.join(families())}")
+    return families()[model_name]
 
 
 def module_name(model_name: str, part: str) -> str:
-    if model_name not in FAMILIES:
-        raise InputError(f"unknown model {model_name!r}; choose from {', '.join(FAMILIES)}")
-    return f"contrashift.models.{FAMILIES[model_name]}.{part}"
+    return f"contrashift.models.{family_of(model_name).name}.{part}"
 
 
 def train_model(name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Model:

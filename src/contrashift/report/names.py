@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-OURS = ("margin", "replay")
-LIKED = "-liked"
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.models.registry import families
+
 CONTROLS = {
     "nothing_removed": "Nothing removed",
     "placebo": "Placebo",
@@ -12,27 +13,22 @@ CONTROLS = {
     "new_seed": "New seed",
 }
 
-_METHODS = {
-    "contra": "Contra+ (score)",
-    "contra-rating": "Contra+ (rating)",
-    "similarity": "Item similarity",
-    "influence": "Influence",
-    "random": "Random",
-    "margin": "Margin",
-    "replay": "Replay",
+_COMPLETIONS = {
     "sc": "SC",
     "uc": "UC",
     "svd": "SVD",
     "svd-biased": "SVD with biases",
     "puresvd": "PureSVD",
     "baseline": "Bias baseline",
+    "sc-svd": "SC + SVD (beyond the paper)",
+    "centred-svd": "Centred SVD (beyond the paper)",
 }
-_MODELS = {"svd": "SVD", "svd-biased": "SVD with biases", "mlp": "MLP"}
 _DATASETS = {
     "ml-100k": "ML-100k",
     "ml-1m": "ML-1M",
     "ml-10m": "ML-10M",
     "netflix": "Netflix",
+    "netflix-600k": "Netflix 600k cut",
     "netflix-sample": "Netflix excerpt",
     "planted": "Planted (synthetic)",
     "planted-tensor": "Planted tensor (synthetic)",
@@ -49,9 +45,11 @@ _METRICS = {
 
 
 def method_label(method: str) -> str:
-    plain = method.removesuffix(LIKED)
-    label = _METHODS.get(plain, plain) + (", liked first" if plain != method else "")
-    return f"{label} (ours)" if plain in OURS else label
+    plain = method.removesuffix(LIKED_SUFFIX)
+    known = built_in_methods().get(plain)
+    label = known.label if known else _COMPLETIONS.get(plain, plain)
+    label += ", liked first" if plain != method else ""
+    return f"{label} (ours)" if known and known.origin == "ours" else label
 
 
 def dataset_label(dataset: str) -> str:
@@ -59,7 +57,7 @@ def dataset_label(dataset: str) -> str:
 
 
 def model_label(model: str) -> str:
-    return _MODELS.get(model, model)
+    return families()[model].labels[model] if model in families() else model
 
 
 def metric_label(metric: str) -> str:

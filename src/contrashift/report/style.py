@@ -8,25 +8,21 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from PIL import Image
 
-from contrashift.report.names import LIKED, method_label
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.report.names import method_label
 from contrashift.storage import written_whole
 
 __all__ = ["method_colour", "method_label", "method_marker", "save_figure", "use_style"]
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-_LOOKS = {
-    "contra": ("#D55E00", "o"),
-    "contra-rating": ("#E69F00", "s"),
-    "similarity": ("#56B4E9", "^"),
-    "influence": ("#0072B2", "D"),
-    "random": ("#999999", "X"),
-    "margin": ("#CC79A7", "v"),
-    "replay": ("#009E73", "p"),
+_COMPLETION_LOOKS = {
     "sc": ("#0072B2", "o"),
     "uc": ("#D55E00", "s"),
     "svd": ("#009E73", "^"),
     "puresvd": ("#CC79A7", "D"),
     "baseline": ("#999999", "X"),
+    "sc-svd": ("#56B4E9", "P"),
+    "centred-svd": ("#E69F00", "v"),
 }
 # For users' own explainers, from Paul Tol's muted palette. The name alone picks the look.
 _OWN_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#DDCC77", "#AA4499", "#117733")
@@ -43,10 +39,12 @@ def method_marker(method: str) -> str:
 
 
 def _look(method: str) -> tuple[str, str]:
-    plain = method.removesuffix(LIKED)
+    plain = method.removesuffix(LIKED_SUFFIX)
     number = zlib.crc32(plain.encode())
     own = _OWN_COLOURS[number % len(_OWN_COLOURS)], _OWN_MARKERS[number % len(_OWN_MARKERS)]
-    return _LOOKS.get(plain, own)
+    if known := built_in_methods().get(plain):
+        return known.colour or own[0], known.marker or own[1]
+    return _COMPLETION_LOOKS.get(plain, own)
 
 
 def use_style() -> None:

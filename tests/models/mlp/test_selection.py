@@ -6,7 +6,7 @@ import pytest
 from contrashift import formats
 from contrashift.data.ratings import Ratings, number_by_appearance
 from contrashift.errors import ConvergenceError, InputError
-from contrashift.evaluate.mlp_selection import Curve, best_curve, validation_curve
+from contrashift.models.mlp.selection import Curve, best_curve, validation_curve
 from contrashift.models.mlp.settings import Settings
 from contrashift.models.registry import train_model
 from contrashift.tables import read_table

@@ -1,8 +1,8 @@
 import numpy as np
 
-from contrashift.evaluate.mlp_sensitivity import describe_cells
-from contrashift.evaluate.tuning import Cell
 from contrashift.explain.case import Ranking
+from contrashift.studies.contra.nudges import describe_cells
+from contrashift.studies.contra.tuning import Cell
 
 
 def cell(scores, fell):

@@ -54,7 +54,7 @@ def test_scores_equal_surprise_fitted_the_usual_way(planted, name, factors):
 
 @MODELS
 def test_scores_equal_surprise_on_movielens(real_data, name):
-    from contrashift.data.reader import read_ratings
+    from contrashift.data.reading.reader import read_ratings
 
     ratings = read_ratings(real_data("ml-100k") / "u.data")
     model = train_model(name, ratings, {})

@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.models.mlp.blocks import LANES, inlined
-from contrashift.models.mlp.settings import BETA_1, BETA_2, EPSILON
-from contrashift.simd import (
+from contrashift.kernels.simd import (
     absolute,
     element,
     load,
@@ -24,6 +22,8 @@ from contrashift.simd import (
     store,
     where_positive,
 )
+from contrashift.models.mlp.blocks import LANES, inlined
+from contrashift.models.mlp.settings import BETA_1, BETA_2, EPSILON
 
 
 class Adam(NamedTuple):

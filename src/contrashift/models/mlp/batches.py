@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.compiled import kernel
 from contrashift.data.ratings import Ratings
+from contrashift.kernels.compiled import kernel
 
 # Slots are ordered by their wait, up to this one, so that the CPU foresees Adam's loop lengths.
 _LONGEST_ORDERED_WAIT = 63

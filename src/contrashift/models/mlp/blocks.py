@@ -12,8 +12,8 @@ import numba
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.compiled import kernel
-from contrashift.simd import aligned_zeros, element, load, multiply_add, prefetch, store
+from contrashift.kernels.compiled import kernel
+from contrashift.kernels.simd import aligned_zeros, element, load, multiply_add, prefetch, store
 
 LANES = 16
 # Rows handled between two products: few enough to stay in the first-level cache.

@@ -8,6 +8,7 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
+from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.mlp.adam import adam_tables
 from contrashift.models.mlp.batches import Batches, prepare_batches
 from contrashift.models.mlp.blocks import CHUNK, padded, padded_size
@@ -15,7 +16,6 @@ from contrashift.models.mlp.layout import pack_layers, padded_widths, unpack_lay
 from contrashift.models.mlp.network import Network, Trained, starting_network, visiting_order
 from contrashift.models.mlp.settings import Settings
 from contrashift.models.mlp.step import Scratch, training_kernel
-from contrashift.simd import aligned_zeros
 
 _BYTES_PER_GROUP = 96 << 20
 

@@ -8,6 +8,15 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
+from contrashift.kernels.simd import (
+    aligned_zeros,
+    element,
+    load,
+    multiply_add,
+    store,
+    total,
+    where_positive,
+)
 from contrashift.models.mlp.blocks import (
     CHUNK,
     LANES,
@@ -26,15 +35,6 @@ from contrashift.models.mlp.layout import (
     unpack_layers,
 )
 from contrashift.models.mlp.network import Network
-from contrashift.simd import (
-    aligned_zeros,
-    element,
-    load,
-    multiply_add,
-    store,
-    total,
-    where_positive,
-)
 
 
 class GaussNewton:

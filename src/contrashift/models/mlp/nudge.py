@@ -3,7 +3,7 @@
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.compiled import kernel
+from contrashift.kernels.compiled import kernel
 from contrashift.models.mlp.model import Mlp
 
 

@@ -43,9 +43,6 @@ class MlpProbe(Probe):
         pairs = run_pairs(self._network, np.full(len(items), user), items)
         return pairs.slope_1 @ self._network.w_p.T
 
-    def penalty(self) -> float:
-        return 0.0
-
     def curvature(self, damping: float) -> Curvature:
         from contrashift.models.mlp.curvature import MlpCurvature
 

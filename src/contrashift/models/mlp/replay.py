@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
+from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.mlp.blocks import CHUNK, padded
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.layout import padded_widths
@@ -12,7 +13,6 @@ from contrashift.models.mlp.model import Mlp
 from contrashift.models.mlp.network import starting_network
 from contrashift.models.mlp.replay_step import Visits, replay_kernel
 from contrashift.models.mlp.settings import Settings
-from contrashift.simd import aligned_zeros
 
 _RECORD_BYTES = 96 << 20
 _SCORES_AT_ONCE = 4096

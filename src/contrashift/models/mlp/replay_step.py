@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from contrashift.arrays import Bools, Floats, Ints
+from contrashift.kernels.simd import element, load, multiply_add, store, total, where_positive
 from contrashift.models.mlp.adam import Adam, fill_terms, update
 from contrashift.models.mlp.blocks import (
     CHUNK,
@@ -16,7 +17,6 @@ from contrashift.models.mlp.blocks import (
     transpose,
 )
 from contrashift.models.mlp.layout import Layers, layers_of
-from contrashift.simd import element, load, multiply_add, store, total, where_positive
 
 
 class Visits(NamedTuple):

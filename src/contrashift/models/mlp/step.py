@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from contrashift.arrays import Floats, Ints
+from contrashift.kernels.simd import element, load, multiply_add, store, total, where_positive
 from contrashift.models.mlp.adam import Adam, fill_terms, update
 from contrashift.models.mlp.batches import Batches
 from contrashift.models.mlp.blocks import (
@@ -20,7 +21,6 @@ from contrashift.models.mlp.blocks import (
     transpose,
 )
 from contrashift.models.mlp.layout import Layers, layers_of
-from contrashift.simd import element, load, multiply_add, store, total, where_positive
 
 
 class Scratch(NamedTuple):

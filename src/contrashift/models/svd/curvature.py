@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.compiled import kernel
+from contrashift.kernels.compiled import kernel
 from contrashift.models.svd.model import Svd
 
 

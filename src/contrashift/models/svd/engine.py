@@ -8,9 +8,9 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
+from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.base import Retraining
 from contrashift.models.svd.kernel import LANES, LOOKAHEAD, epoch_kernel
-from contrashift.simd import aligned_zeros
 
 _START_DEVIATION = 0.1
 

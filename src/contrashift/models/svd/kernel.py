@@ -12,9 +12,8 @@ from collections.abc import Callable
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.compiled import kernel
-from contrashift.models.svd.prefetch import prefetch
-from contrashift.simd import load, multiply_add, store, total
+from contrashift.kernels.compiled import kernel
+from contrashift.kernels.simd import load, multiply_add, prefetch, store, total
 
 LANES = 16  # float32s in a cache line
 LOOKAHEAD = 4  # ratings; `items` and `values` are padded by as many

@@ -11,15 +11,9 @@ from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Model, Retraining
+from contrashift.models.svd import FAMILY
 
-_DEFAULTS = {
-    "factors": 32,
-    "seed": 0,
-    "epochs": 20,
-    "learning_rate": 0.005,
-    "regularisation": 0.02,
-    "engine": "compiled",
-}
+_DEFAULTS = {**FAMILY.defaults, "seed": 0}
 # No usable model comes near this, and a diverging one can end just short of infinity.
 _LARGEST_PARAMETER = 1e6
 

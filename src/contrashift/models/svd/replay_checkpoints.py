@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
+from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.base import Retraining
 from contrashift.models.svd.engine import CompiledEngine, Replicas
 from contrashift.models.svd.kernel import LOOKAHEAD, epoch_kernel
 from contrashift.models.svd.model import Svd
-from contrashift.simd import aligned_zeros
 
 # Fewer checkpoints cost time for each user, and change no result.
 _MOST_CHECKPOINTS = 20

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.compiled import kernel
+from contrashift.kernels.compiled import kernel
+from contrashift.kernels.simd import aligned_zeros, element, load, multiply_add, store
 from contrashift.models.svd.model import Svd
-from contrashift.simd import aligned_zeros, element, load, multiply_add, store
 
 # Masks run side by side. The first lane keeps every rating, and the others are measured from it.
 _LANES = 32

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift import formats
-from contrashift.report.publishing.keeping import why_keep
+from contrashift.report.publishing.precedence import why_keep
 from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
 from contrashift.tables import write_table

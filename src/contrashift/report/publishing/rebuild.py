@@ -7,12 +7,12 @@ from pathlib import Path
 
 from contrashift.errors import InputError
 from contrashift.report.catalogue import figure_names
-from contrashift.report.claims.table import claims_table, judge_claims
-from contrashift.report.completion_figures import draw_completion_figures
-from contrashift.report.figures.draw import draw_figures
 from contrashift.report.page.render import Report
 from contrashift.report.publishing.merge import published_runs
 from contrashift.report.results import Results
+from contrashift.studies.claims import claims_table, judge_claims
+from contrashift.studies.completion.figures.draw import draw_completion_figures
+from contrashift.studies.contra.figures.draw import draw_figures
 from contrashift.tables import write_table
 
 _MOST_PROCESSES = 4

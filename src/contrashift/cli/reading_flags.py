@@ -1,0 +1,31 @@
+"""The flags that say how a file is read: one for each field of `ReadOptions`."""
+
+import argparse
+from typing import get_args
+
+from contrashift.data.reading.options import SEPARATORS, Duplicates
+
+FILE_HELP = "ratings: delimited text, Netflix Prize text or Parquet; compressed or not; or a folder"
+
+
+def add_reading_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "reading the file (all but --duplicates are guessed)"
+    ).add_argument
+    add(
+        "--axes",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        metavar="A,B",
+        help="columns of the user, the item and further axes, by name or counted from 1",
+    )
+    add("--value", metavar="COLUMN", help="column of the ratings")
+    add("--separator", metavar="TEXT", help=f"{', '.join(SEPARATORS)}, or the characters")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="such as utf-16-le or shift_jis")
+    add(
+        "--duplicates",
+        choices=get_args(Duplicates),
+        default="last",
+        help="which rating of a repeated entry counts (default last)",
+    )

@@ -1,0 +1,1 @@
+"""Turns the files and frames that people have into a table of entries."""

@@ -1,0 +1,114 @@
+"""Turns a table's cells into entries: ids as text, ratings as numbers, and no silent losses."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from contrashift.arrays import Bools, Floats
+from contrashift.data.reading.columns import Columns
+from contrashift.data.reading.options import ReadOptions
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+RATING = "rating"
+TITLE = "item title"
+
+Place = Callable[[int], str]
+
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+def to_entries(
+    cells: pd.DataFrame, columns: Columns, options: ReadOptions, place_of_row: Place
+) -> pd.DataFrame:
+    """Categorical ids under the axes' names, then `RATING` and `TITLE` where the table has them.
+
+    `cells` are labelled by position. A row with neither an id nor a rating is blank, and left out.
+    """
+    text = {position: _as_text(cells[position]) for position in columns.used}
+    filled = np.logical_or.reduce([text[position] != "" for position in columns.required])
+    if not filled.all():
+        text = {p: _select(column, filled) for p, column in text.items()}
+
+    def place(row: int) -> str:
+        return place_of_row(int(np.flatnonzero(filled)[row]))
+
+    entries: dict[str, pd.Categorical | Floats] = {}
+    for name, position in zip(options.axis_names, columns.axes, strict=True):
+        _refuse(text[position], text[position].categories == "", place, f"the {name} is missing")
+        _warn_of_twins(name, text[position].categories)
+        entries[name] = text[position]
+    if columns.value is not None:
+        entries[RATING] = _as_numbers(text[columns.value], options.decimal, place)
+    if columns.title is not None:
+        entries[TITLE] = text[columns.title]
+    return pd.DataFrame(entries, copy=False)
+
+
+def _as_text(column: pd.Series) -> pd.Categorical:
+    """Each distinct cell is converted once. A missing cell is empty, and 196.0 is `196`."""
+    codes, distinct = pd.factorize(column)
+    if not pd.api.types.is_string_dtype(distinct) or isinstance(distinct, pd.CategoricalIndex):
+        distinct = pd.Index([id_text(cell) for cell in distinct.to_numpy()], dtype=object)
+    labels = distinct.astype("string[pyarrow]").str.strip()
+    if (codes < 0).any():
+        labels = labels.append(pd.Index([""], dtype=labels.dtype))
+    merged, categories = pd.factorize(labels)
+    return pd.Categorical.from_codes(merged.astype(np.int32)[codes], categories)
+
+
+def id_text(cell: object) -> str:
+    """pandas turns whole numbers into floats as soon as their column has a gap."""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        return str(int(cell))
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def _select(column: pd.Categorical, rows: Bools) -> pd.Categorical:
+    codes, used = pd.factorize(column.codes[rows])
+    return pd.Categorical.from_codes(codes, column.categories[used])
+
+
+def _warn_of_twins(name: str, ids: pd.Index) -> None:
+    """`7.0` beside `7`, or one accent encoded in two ways, is seldom meant as two ids."""
+    plain = ids.str.removesuffix(".0").str.normalize("NFC")
+    if plain.has_duplicates:
+        twins = ids[plain == plain[plain.duplicated()][0]]
+        _log.warning("ids are text, so %s %a is not %a", name, twins[0], twins[1])
+
+
+def _as_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:
+    _refuse(column, column.categories == "", place, "the rating is missing")
+    text = column.categories.str.replace("−", "-")
+    decimal = decimal or _guess_decimal(column, text, place)
+    group = "," if decimal == "." else "."
+    grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{decimal}\d*)?")
+    text = text.where(~grouped, text.str.replace(group, "")).str.replace(decimal, ".")
+    _refuse(column, ~text.str.fullmatch(_NUMBER), place, "the rating {!r} is not a number")
+    numbers = text.astype("float64[pyarrow]").to_numpy(dtype=np.float64)
+    _refuse(column, ~np.isfinite(numbers), place, "the rating {!r} is too large")
+    return numbers[column.codes]
+
+
+def _guess_decimal(column: pd.Categorical, text: pd.Index, place: Place) -> str:
+    commas = text.str.contains(",", regex=False)
+    if not commas.any():
+        return "."
+    unclear = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+    points = text.str.contains(".", regex=False)
+    if points.any() or not (commas & ~unclear).any():
+        fault = "the rating {!r} may have a decimal mark or a thousands mark: set decimal to , or ."
+        _refuse(column, unclear, place, fault)
+    return ","
+
+
+def _refuse(column: pd.Categorical, faulty: Bools, place: Place, fault: str) -> None:
+    """`faulty` is over the column's categories."""
+    if faulty.any():
+        rows = np.flatnonzero(np.asarray(faulty, dtype=bool)[column.codes])
+        more = f" ({len(rows):,} rows have this fault)" if len(rows) > 1 else ""
+        fault = fault.replace("{!r}", repr(column[rows[0]][:40]))
+        raise InputError(f"{place(int(rows[0]))}: {fault}{more}")

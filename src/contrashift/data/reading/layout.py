@@ -1,0 +1,198 @@
+"""Works out from a text table's first rows how it is separated, and where its data starts."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from contrashift.data.reading.columns import (
+    Columns,
+    columns_by_name,
+    columns_by_position,
+    count_named,
+    wanted_columns,
+)
+from contrashift.data.reading.options import ReadOptions
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+_SAMPLE_BYTES = 1 << 18
+_SAMPLE_ROWS = 300
+_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "-", "?"}
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str] | None
+    first_line: int
+    width: int
+    columns: Columns
+
+
+def with_delimiter(text: bytes, separator: str) -> tuple[bytes, str]:
+    """The text with one ASCII character between fields, as parsers need, and that character."""
+    if separator == " ":
+        text = text.replace(b"\t", b" ")
+        while b"  " in text:
+            text = text.replace(b"  ", b" ")
+        return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" "), " "
+    if len(separator.encode()) > 1:
+        return text.replace(separator.encode(), b"\x1f"), "\x1f"
+    return text, separator
+
+
+def split_rows(
+    source: object, text: bytes, delimiter: str, first_line: int = 1, strict: bool = False
+) -> Iterator[Row]:
+    """Every row that is not blank, from `first_line` on."""
+    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="replace", newline="\n")
+    rest = itertools.islice(lines, first_line - 1, None)
+    reader = csv.reader(rest, delimiter=delimiter, strict=strict)
+    line = first_line
+    try:
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield Row(line, stripped)
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(f"{source}, line {line}: a quotation mark is not closed") from None
+
+
+def guess_layout(source: object, text: bytes, options: ReadOptions, with_value: bool) -> Layout:
+    wanted = wanted_columns(options, with_value)
+    sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    splits = {s: _first_rows(source, sample, s) for s in options.separators}
+    separator = max(splits, key=lambda s: _fit(splits[s], wanted, with_value))
+    rows = splits[separator]
+    if not rows:
+        raise InputError(f"{source} is empty")
+    if not any(len(row.cells) >= len(wanted) for row in rows):
+        raise InputError(
+            f"{source}, line {rows[-1].line}: expected the fields {', '.join(wanted)}; "
+            "if they are there, set the separator"
+        )
+    header, start = _find_start(rows, wanted, options.header)
+    if start == len(rows):
+        raise InputError(f"{source} has a header and no rows")
+    for row in rows[: start - (header is not None)]:
+        title = " ".join(filter(None, row.cells))[:60]
+        _log.warning("%s: skipping line %d, above the table: %r", source, row.line, title)
+    width = _usual_width(rows[start:])
+    if header is None:
+        columns = columns_by_position(source, max(width, len(wanted)), options, with_value)
+    else:
+        columns = columns_by_name(source, header, options, with_value)
+    width = len(header) if header else max(width, len(wanted))
+    return Layout(separator, header, rows[start].line, width, columns)
+
+
+def _first_rows(source: object, sample: bytes, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        for row in split_rows(source, *with_delimiter(sample, separator)):
+            rows.append(row)
+            if len(rows) == _SAMPLE_ROWS:
+                break
+    except InputError:
+        # A wrong separator can leave a quotation mark open. The parser reports a real one.
+        pass
+    return rows
+
+
+def _fit(rows: list[Row], wanted: list[str], with_value: bool) -> tuple[bool, bool, int]:
+    """How much these rows look like a table: a header, then rows of one width with a number."""
+    wide = [row for row in rows if len(row.cells) >= len(wanted)]
+    if not wide:
+        return False, False, 0
+    width = _usual_width(wide)
+    regular = [row for row in wide if len(row.cells) == width]
+    numbered = [row for row in regular if not with_value or _has_number(row.cells)]
+    most = 2 * len(numbered) >= len(rows)
+    return most, any(_is_header(row, wanted) for row in regular), len(numbered)
+
+
+def _find_start(
+    rows: list[Row], wanted: list[str], has_header: bool | None
+) -> tuple[list[str] | None, int]:
+    """The header's cells if there is one, and the index of the first row of data."""
+    if has_header is False:
+        return None, 0
+    first = _named_header(rows, wanted)
+    if first is None:
+        width = _usual_width(rows)
+        first = next(
+            (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 :], width)), 0
+        )
+        if not has_header and not _is_unknown_header(rows[first], rows[first + 1 :], wanted):
+            return None, first
+    cells = rows[first].cells
+    return cells[: max(position for position, cell in enumerate(cells) if cell) + 1], first + 1
+
+
+def _named_header(rows: list[Row], wanted: list[str]) -> int | None:
+    """The row that names most columns, of those above the first full row with a number."""
+    width = _usual_width(rows)
+    above = itertools.takewhile(
+        lambda row: _is_header(row, wanted) or not _is_full_data(row, width, wanted), rows
+    )
+    named = [
+        (count_named(r.cells, wanted), i) for i, r in enumerate(above) if _is_header(r, wanted)
+    ]
+    return max(named)[1] if named else None
+
+
+def _is_header(row: Row, wanted: list[str]) -> bool:
+    return count_named(row.cells, wanted) >= (len(wanted) if _has_number(row.cells) else 2)
+
+
+def _is_full_data(row: Row, width: int, wanted: list[str]) -> bool:
+    return len(row.cells) == width and _filled(row) >= len(wanted) and _has_number(row.cells)
+
+
+def _is_title(row: Row, later: list[Row], width: int) -> bool:
+    """A faulty first row must not count, so that it is reported and not skipped."""
+    if _recurs(row, later):
+        return False
+    if _filled(row) == 1:
+        return not _has_number(row.cells)
+    return len(row.cells) != width and not _has_number(row.cells[:1])
+
+
+def _is_unknown_header(row: Row, later: list[Row], wanted: list[str]) -> bool:
+    """Words that never come again, above rows that have numbers."""
+    if _has_number(row.cells) or _filled(row) < len(wanted):
+        return False
+    if any(cell.lower() in _NO_VALUE for cell in row.cells):
+        return False
+    numbered = sum(_has_number(other.cells) for other in later)
+    return 2 * numbered > len(later) and not _recurs(row, later)
+
+
+def _recurs(row: Row, later: list[Row]) -> bool:
+    return any(a and a == b for r in later for a, b in zip(row.cells, r.cells, strict=False))
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """Ties go to the later rows, as a title stands first."""
+    return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]

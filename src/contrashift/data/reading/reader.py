@@ -1,0 +1,156 @@
+"""Reads ratings from files as people save them, and from pandas frames."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from contrashift.arrays import Ints
+from contrashift.data.files import DataFile, find_files, titles_beside
+from contrashift.data.ratings import Ratings
+from contrashift.data.reading.cells import RATING, TITLE, id_text
+from contrashift.data.reading.duplicates import resolve_duplicates
+from contrashift.data.reading.options import ReadKeywords, ReadOptions
+from contrashift.data.reading.table import Table, read_file, read_frame
+from contrashift.data.reading.text import check_size
+from contrashift.data.reading.titles import read_titles
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+Source = str | os.PathLike[str] | pd.DataFrame
+Titles = str | os.PathLike[str] | Mapping[Any, str] | pd.Series
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Entries without duplicates, and how they were read."""
+
+    table: Table
+    duplicates: int
+    titles_file: DataFile | None = None
+
+
+def read_ratings(
+    source: Source, *, titles: Titles | None = None, **options: Unpack[ReadKeywords]
+) -> Ratings:
+    """Read users' ratings of items from a file, a folder, an archive or a frame.
+
+    Args:
+        source: Delimited text, Netflix Prize text or Parquet, which may be compressed.
+        titles: A file of ids and titles, or a mapping. MovieLens's and Netflix's are found.
+        axes: The user's and the item's column, by name or counted from 1.
+        value: The ratings' column.
+        separator, header, decimal, encoding: Override what is guessed.
+        duplicates: Which rating of a repeated pair counts: "last", "first", "mean" or "error".
+    """
+    return to_ratings(read_source(source, ReadOptions(**options)), titles)
+
+
+def read_entries(source: Source, **options: Unpack[ReadKeywords]) -> pd.DataFrame:
+    """A matrix or tensor: a column of text ids under each name in `axes`, and `rating`."""
+    entries = read_source(source, ReadOptions(**options)).table.entries
+    return _with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
+
+
+def read_queries(path: str, options: ReadOptions) -> Table:
+    """Entries to predict: ids alone, in order, repeats included."""
+    table = join(read_file(file, options, with_value=False) for file in _files(path))
+    return replace(table, entries=_with_text_ids(table.entries))
+
+
+def read_source(source: Source, options: ReadOptions) -> Reading:
+    if isinstance(source, pd.DataFrame):
+        return without_duplicates("the frame", read_frame(source, options), options)
+    files = _files(source)
+    reading = without_duplicates(source, join(read_file(f, options) for f in files), options)
+    return replace(reading, titles_file=titles_beside(files[0]))
+
+
+def join(parts: Iterable[Table]) -> Table:
+    tables, rows = [], 0
+    for table in parts:
+        tables.append(table)
+        check_size("the data", rows := rows + len(table.entries))
+    if len(tables) == 1:
+        return tables[0]
+    shared = [name for name in tables[0].entries if all(name in t.entries for t in tables)]
+    columns = {name: _join_column([table.entries[name] for table in tables]) for name in shared}
+    return replace(tables[0], entries=pd.DataFrame(columns))
+
+
+def without_duplicates(source: object, table: Table, options: ReadOptions) -> Reading:
+    if table.entries.empty:
+        raise InputError(f"{source} holds no ratings")
+    entries = resolve_duplicates(source, table.entries, options.axis_names, options.duplicates)
+    return Reading(replace(table, entries=entries), len(table.entries) - len(entries))
+
+
+def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
+    entries = reading.table.entries
+    axes = entries.columns.drop([RATING, TITLE], errors="ignore")
+    if len(axes) != 2:
+        raise InputError(f"ratings have two axes, the user and the item, not {len(axes)}")
+    (users, user_ids), (items, item_ids) = (_by_appearance(entries[axis]) for axis in axes)
+    ratings = Ratings(users, items, entries[RATING].to_numpy(), user_ids, item_ids)
+    _warn_of_outliers(ratings)
+    if titles is None and TITLE in entries:
+        pairs = entries[[axes[1], TITLE]].drop_duplicates().itertuples(index=False)
+        titles = {item: title for item, title in pairs if title} or None
+    if titles is None and reading.titles_file:
+        try:
+            titles = read_titles(reading.titles_file)
+        except InputError as error:
+            _log.warning("going on without titles: %s", error)
+    return ratings if titles is None else with_titles(ratings, titles)
+
+
+def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
+    if isinstance(titles, str | os.PathLike):
+        known = read_titles(_files(titles)[0])
+    else:
+        known = {id_text(item): str(title) for item, title in titles.items() if pd.notna(title)}
+    found = tuple(known.get(item_id) or None for item_id in ratings.item_ids)
+    if not any(found):
+        _log.warning("none of the titles belongs to an item id such as %r", ratings.item_ids[0])
+    return replace(ratings, titles=found if any(found) else None)
+
+
+def _warn_of_outliers(ratings: Ratings) -> None:
+    """The scale is the observed range, so one stray 99 would turn every 5 into a dislike."""
+    low, high = ratings.scale
+    usual_low, usual_high = np.quantile(ratings.values, [0.01, 0.99], method="nearest")
+    if usual_high - usual_low < (high - low) / 2:
+        _log.warning(
+            "the scale is taken as %g to %g, but 98%% of the ratings lie from %g to %g: "
+            "remove the others if they are errors, since they shift what counts as liked",
+            *(low, high, usual_low, usual_high),
+        )
+
+
+def _files(source: str | os.PathLike[str]) -> list[DataFile]:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a path or a pandas frame, not a {type(source).__name__}")
+    return find_files(Path(source))
+
+
+def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
+    rows, codes = pd.factorize(ids.cat.codes.to_numpy())
+    return rows.astype("int32"), tuple(ids.cat.categories[codes].tolist())
+
+
+def _join_column(parts: list[pd.Series]) -> pd.Series:
+    if isinstance(parts[0].dtype, pd.CategoricalDtype):
+        return pd.Series(union_categoricals(parts))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _with_text_ids(entries: pd.DataFrame) -> pd.DataFrame:
+    ids = entries.select_dtypes("category").columns
+    return entries.astype(dict.fromkeys(ids, str)).reset_index(drop=True)

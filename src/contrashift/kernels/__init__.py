@@ -1,0 +1,1 @@
+"""Compiling numba kernels, and the vector operations that they are written in."""

@@ -1,0 +1,53 @@
+"""All that the rest of the project knows of a model family. Planning imports it: keep it light."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# Pieces of JSON Schema, for `Option.allowed`.
+COUNT: dict[str, Any] = {"type": "integer", "minimum": 1}
+POSITIVE: dict[str, Any] = {"type": "number", "exclusiveMinimum": 0}
+
+
+@dataclass(frozen=True)
+class Option:
+    """A key of the config: its default, and the JSON Schema of what else it may be."""
+
+    default: Any
+    allowed: Mapping[str, Any]
+    # Whether another value makes a study of the same name mean something else.
+    shapes_results: bool = True
+
+
+def values_to_try(
+    values: Sequence[Any], each: Mapping[str, Any], shapes_results: bool = True
+) -> Option:
+    """One axis of a grid."""
+    allowed = {"type": "array", "minItems": 1, "uniqueItems": True, "items": each}
+    return Option(list(values), allowed, shapes_results)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A package in `models/` is a family if its `__init__` has a `FAMILY`.
+
+    Beside that stand `model.py` with `MODEL`, a `Model`, and `probe.py` with `PROBE`, a `Probe`.
+    """
+
+    # The package's, which also names its section of the config and of `tuning`.
+    name: str
+    # What readers see, by model name.
+    labels: Mapping[str, str]
+    # The section of the config.
+    options: Mapping[str, Option]
+    # One rating in one epoch on the reference core of docs/cluster.md, given a model's settings.
+    visit_seconds: Callable[[Mapping[str, Any]], float]
+    # Contra+'s grid: the options of `Probe.nudge`.
+    nudges: Mapping[str, Option] = field(default_factory=dict)
+    devices: Sequence[str] = ("cpu",)
+    # If so, `options` describe a grid, and `selection.py` chooses the settings from it.
+    is_selected: bool = False
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {key: option.default for key, option in self.options.items()}

@@ -1,0 +1,115 @@
+"""Choosing the MLP's size, learning rate and epochs on a validation split (section 4.3)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from contrashift import formats
+from contrashift.arrays import Bools
+from contrashift.data.ratings import Ratings
+from contrashift.errors import ConvergenceError, InputError
+from contrashift.models.mlp.engines import start_engines
+from contrashift.models.mlp.network import Network
+from contrashift.models.mlp.settings import Settings
+from contrashift.seeds import random_stream
+
+_RATINGS_SCORED_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One cell of the grid: the validation RMSE after each epoch, of at most `settings.epochs`."""
+
+    settings: Settings
+    rmse: list[float]
+
+    @property
+    def best_rmse(self) -> float:
+        """Infinite for a cell that diverged from its first epoch on."""
+        return min(self.rmse, default=math.inf)
+
+    @property
+    def best_epochs(self) -> int:
+        return self.rmse.index(self.best_rmse) + 1 if self.rmse else 0
+
+    def chosen_settings(self) -> dict[str, Any]:
+        """What a model of this cell is trained with, but for its seed."""
+        settings = asdict(replace(self.settings, epochs=self.best_epochs))
+        return {name: value for name, value in settings.items() if name != "seed"}
+
+    def row(self) -> dict[str, Any]:
+        """Of the table of the selection."""
+        return {
+            "factors": self.settings.factors,
+            "learning_rate": self.settings.learning_rate,
+            "epochs": self.best_epochs,
+            "epochs_tried": len(self.rmse),
+            "validation_rmse": self.best_rmse if self.rmse else None,
+        }
+
+    def save(self, path: Path) -> None:
+        formats.VALIDATION_CURVE.save_json(path, asdict(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        content = formats.VALIDATION_CURVE.load_json(path)
+        return cls(Settings(**content["settings"]), content["rmse"])
+
+
+def validate(
+    model: str, ratings: Ratings, options: Mapping[str, Any], factors: int, learning_rate: float
+) -> Curve:
+    """One cell of the grid. `options` are those of the family's that shape results."""
+    epochs, seed = options["max_epochs"], options["validation_seed"]
+    settings = Settings(factors, seed, learning_rate, epochs, options["batch_size"])
+    return validation_curve(ratings, settings, options["validation_share"], options["patience"])
+
+
+def validation_curve(ratings: Ratings, settings: Settings, share: float, patience: int) -> Curve:
+    """Train until `patience` epochs bring no better RMSE. Cells with one seed share one split."""
+    ratings = ratings.for_training()
+    held_out = _held_out(len(ratings), share, settings.seed)
+    training, validation = _part(ratings, ~held_out), _part(ratings, held_out)
+    ((engine, _),) = start_engines(training, settings, [np.empty(0, np.int64)])
+    curve = Curve(settings, [])
+    while len(curve.rmse) < min(settings.epochs, curve.best_epochs + patience):
+        engine.train_epoch(len(curve.rmse))
+        try:
+            network = engine.trained(0).checked(training)
+        except ConvergenceError:
+            break
+        curve.rmse.append(_rmse(network, validation))
+    return curve
+
+
+def best_curve(curves: Sequence[Curve]) -> Curve:
+    """The lowest validation RMSE; a tie goes to the earlier cell."""
+    best = min(curves, key=lambda curve: curve.best_rmse)
+    if not best.rmse:
+        raise ConvergenceError("the MLP diverged in every cell: add a lower learning rate")
+    return best
+
+
+def _held_out(count: int, share: float, seed: int) -> Bools:
+    if count < 2:
+        raise InputError("a validation split needs at least 2 ratings")
+    size = min(max(1, round(share * count)), count - 1)
+    return random_stream("mlp validation", seed).permutation(count) < size
+
+
+def _part(ratings: Ratings, chosen: Bools) -> Ratings:
+    users, items, values = ratings.users[chosen], ratings.items[chosen], ratings.values[chosen]
+    return replace(ratings, users=users, items=items, values=values)
+
+
+def _rmse(network: Network, ratings: Ratings) -> float:
+    """Scores are not clipped to the rating scale."""
+    from_users, from_items = network.user_inputs(network.p), network.item_inputs()
+    parts = np.array_split(np.arange(len(ratings)), len(ratings) // _RATINGS_SCORED_AT_ONCE + 1)
+    inputs = (from_users[ratings.users[part]] + from_items[ratings.items[part]] for part in parts)
+    scores = np.concatenate([network.output(part) for part in inputs])
+    return float(np.sqrt(np.mean((scores - ratings.values) ** 2)))

@@ -1,0 +1,1 @@
+"""What the Contra+ paper claims, and the rule that decides each claim."""

@@ -1,0 +1,55 @@
+"""Whether the comparison can be trusted: the controls, and other readings of the paper."""
+
+from matplotlib.figure import Figure
+
+from contrashift.explain.registry import LIKED_SUFFIX
+from contrashift.report.names import CONTROLS, dataset_label, metric_label
+from contrashift.report.results import Results, distinct, groups, where
+from contrashift.studies.contra.figures.parts import (
+    CHANCE,
+    dot_rows,
+    method_look,
+    panels,
+    plain_look,
+    studies_in,
+    study_rows,
+    with_legend,
+)
+
+_CONTROL_MARKS = (("o", "white"), ("s", "white"), ("s", "black"), ("^", "0.7"))
+
+
+def controls(results: Results) -> Figure:
+    figure, (axes,) = study_rows(results, "controls", 1, len(CONTROLS))
+    series = [
+        (plain_look(label, *marks), results.rows("controls", control=control))
+        for (control, label), marks in zip(CONTROLS.items(), _CONTROL_MARKS, strict=True)
+    ]
+    dot_rows(axes, studies_in(results, "controls"), series)
+    axes.set(xlabel="Retrainings that changed the recommendation (%)", xlim=(-2, 102))
+    return with_legend(figure)
+
+
+def sensitivity(results: Results) -> Figure:
+    table = results["sensitivity_summary"]
+    scored = distinct(table, "method")
+    methods = [
+        m
+        for m in scored
+        if not m.endswith(LIKED_SUFFIX) or m.removesuffix(LIKED_SUFFIX) not in scored
+    ]
+    keys, labels = [], []
+    for key, rows in groups(table, "dataset", "variant"):
+        size = f"{rows['users'].max()} users × {rows['subsets'].max()} subsets"
+        keys.append(key)
+        labels.append(f"{key['variant']}\n{dataset_label(key['dataset'])}, {size}")
+    figure, axes = panels(2, 2, 4.4, 0.8 + max(0.4, 0.09 * len(methods)) * len(keys), sharey=True)
+    for panel, metric in zip(axes, ("m_contra", "counterfactual"), strict=True):
+        series = [(method_look(m), where(table, method=m, metric=metric)) for m in methods]
+        dot_rows(panel, keys, series)
+        panel.set_xlabel(f"{metric_label(metric)}, mean over the sizes (%)")
+    chances = [where(table, metric="m_contra", **key)["chance"].mean() for key in keys]
+    edges = [band - 0.5 for band in range(len(keys) + 1)]
+    axes[0].stairs(chances, edges, orientation="horizontal", baseline=None, **CHANCE)
+    axes[0].set_yticks(range(len(keys)), labels)
+    return with_legend(figure)

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from contrashift.errors import InputError
+from contrashift.models.base import Retraining
+from contrashift.models.registry import train_model
+from contrashift.studies.contra.outcomes import load_outcomes, retrain, save_outcomes
+from contrashift.studies.contra.removals import Sampler
+from contrashift.studies.contra.users import draw_users
+
+
+@pytest.fixture
+def sampler(planted):
+    return Sampler(planted, "planted", removed_fraction=0.1, fresh_seeds=False)
+
+
+def test_more_users_extend_the_same_order(planted):
+    few, many = draw_users(planted, "planted", 30, 5), draw_users(planted, "planted", 30, 40)
+    assert few.tolist() == many[:5].tolist()
+    assert len(set(many)) == 40
+    assert min(len(planted.history(user)) for user in many) >= 30
+
+
+def test_too_few_users_is_a_message_with_the_cure(planted):
+    with pytest.raises(InputError, match=r"planted has 150 users.*lower `users`"):
+        draw_users(planted, "planted", 20, 151)
+
+
+def test_a_subset_is_a_tenth_of_that_users_ratings(planted, sampler):
+    for user in range(planted.n_users):
+        subset = sampler.subset(user, 0)
+        assert len(set(subset.removed)) == round(len(planted.history(user)) / 10)
+        assert set(planted.users[subset.removed]) == {user}
+        assert subset.seed is None
+
+
+def test_a_subset_depends_on_data_set_user_and_number_alone(sampler):
+    first = sampler.subset(3, 4).removed.tolist()
+    assert sampler.subset(3, 5).removed.tolist() != first
+    assert replace(sampler, dataset="other").subset(3, 4).removed.tolist() != first
+    fresh = replace(sampler, fresh_seeds=True)
+    assert fresh.subset(3, 4).removed.tolist() == first
+    assert len({None, fresh.subset(3, 4).seed, fresh.subset(3, 5).seed}) == 3
+
+
+def test_the_three_controls(planted, sampler):
+    nothing, new_seed, placebo = (sampler.control(3, number) for number in range(3))
+    assert (len(nothing.removed), nothing.seed) == (0, None)
+    assert len(new_seed.removed) == 0 and new_seed.seed is not None
+    assert len(placebo.removed) == len(sampler.subset(3, 0).removed)
+    (other,) = set(planted.users[placebo.removed])
+    assert other != 3
+
+
+def test_stored_outcomes_are_what_surprise_gives(planted, svd, sampler, tmp_path):
+    half = replace(sampler, removed_fraction=0.5)
+    removals = [half.subset(user, 0) for user in range(12)] + [sampler.control(1, 1)]
+    save_outcomes(tmp_path / "shard.npz", retrain(svd, removals), svd, "subsets")
+    outcomes = load_outcomes(tmp_path / "shard.npz", svd, "subsets")
+    surprise = train_model(svd.name, planted, svd.settings | {"engine": "surprise"})
+    for removal, outcome in zip(removals, outcomes, strict=True):
+        (scores,) = surprise.retrain([Retraining(removal.user, removal.removed, removal.seed)])
+        removed_scores = scores[planted.items[removal.removed]]
+        before, rated = surprise.scores(removal.user), planted.items[planted.history(removal.user)]
+        before[rated] = scores[rated] = -np.inf
+        assert outcome.best_items[0] == scores.argmax()
+        assert outcome.changed() == (scores.argmax() != before.argmax())
+        assert outcome.base_scores[0] == pytest.approx(scores[before.argmax()], abs=1e-4)
+        assert outcome.removed_scores == pytest.approx(removed_scores, abs=1e-4)
+    assert {outcome.changed() for outcome in outcomes} == {True, False}
+
+
+def test_a_base_model_that_this_machine_cannot_repeat_is_refused(svd, sampler):
+    elsewhere = replace(svd, parameters=svd.parameters | {"q": svd.parameters["q"] * 1.000001})
+    with pytest.raises(InputError, match="rounds differently"):
+        retrain(elsewhere, [sampler.subset(0, 0)])
