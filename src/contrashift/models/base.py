@@ -18,12 +18,18 @@ from contrashift.data.ratings import Ratings
 class Retraining:
     """Train again without the ratings at the positions `removed`, and report `user`'s scores.
 
-    Start and visiting order are the base model's, unless `seed` asks for others.
+    Start and visiting order are the base model's, unless `seed` asks for others. The scores of the
+    users in `sharing` are read from the same model.
     """
 
     user: int
     removed: Ints
     seed: int | None = None
+    sharing: Sequence[int] = ()
+
+    @property
+    def users(self) -> list[int]:
+        return [self.user, *self.sharing]
 
 
 @dataclass(eq=False, repr=False)
@@ -50,7 +56,7 @@ class Model(ABC):
 
     @abstractmethod
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
-        """One row of `scores` a retraining. A row does not depend on the others asked for."""
+        """One row of `scores` for each user of each retraining, whichever others are asked for."""
 
     @cached_property
     def fingerprint(self) -> str:

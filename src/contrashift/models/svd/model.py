@@ -40,11 +40,13 @@ class Svd(Model):
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         size = self._engine.group_size
-        scores = np.empty((len(retrainings), self.ratings.n_items))
+        rows = np.cumsum([0, *(len(each.users) for each in retrainings)])
+        scores = np.empty((rows[-1], self.ratings.n_items))
 
         def retrain_group(first: int) -> None:
-            for row, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
-                scores[row] = _scores(parameters, retrainings[row].user)
+            for n, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
+                for row, user in enumerate(retrainings[n].users, rows[n]):
+                    scores[row] = _scores(parameters, user)
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(retrain_group, range(0, len(retrainings), size)))
