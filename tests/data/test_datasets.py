@@ -15,7 +15,7 @@ def prepared(folder, name, cut_seed=0):
     return prepare(name, copy.ratings, copy.titles, ReadOptions(), cut_seed)
 
 
-@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "netflix-sample"])
+@pytest.mark.parametrize("name", ["ml-100k", "ml-1m", "netflix-600k", "netflix-sample"])
 def test_real_data_sets_have_their_published_counts_and_titles(name, real_data):
     ratings = prepared(real_data(name).parent, name)
     assert count(ratings) == DATASETS[name].counts

@@ -37,8 +37,16 @@ def find_user_copy(config: Config, name: str) -> Copy | None:
         return None
     folder = _data_folder(config)
     if folder and (files := find_copy(folder, name)):
-        return Copy(files, titles_beside(files[0]))
+        return Copy(files, titles_beside(files[0]) or _netflix_titles(folder, name))
     return None
+
+
+def _netflix_titles(folder: Path, name: str) -> DataFile | None:
+    """This cut keeps the Prize's ids, so any copy of the Prize's titles serves."""
+    if name != "netflix-600k":
+        return None
+    places = (folder / other / "movie_titles.txt" for other in (name, "netflix", "netflix-sample"))
+    return next((DataFile(place) for place in places if place.is_file()), None)
 
 
 def _data_folder(config: Config) -> Path | None:

@@ -37,6 +37,7 @@ DATASETS = {
     "ml-1m": Dataset(("ratings.dat",), Counts(1_000_209, 6_040, 3_706)),
     "ml-10m": Dataset(("ratings.dat",), Counts(10_000_054, 69_878, 10_677)),
     "netflix": Dataset(("data_small.csv", *FULL_NETFLIX), Counts(607_803, 10_000, 5_000)),
+    "netflix-600k": Dataset(("ratings.csv", "ratings.csv.gz"), Counts(611_982, 10_000, 2_945)),
     "netflix-sample": Dataset(("data_sample_medium.txt",), Counts(108_870, 2_120, 3_590)),
 }
 
