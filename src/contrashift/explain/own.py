@@ -1,55 +1,160 @@
-"""A user's own explainer: a function from a `Case` to one weight for each rating of the history."""
+"""A user's own explainer: a function from a `Case` to one weight for each rating of the history.
 
-import importlib.util
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+Its `label`, `grid` and `needs` are attributes of the function, or keys of its entry in the config.
+"""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args
 
 import numpy as np
 
+from contrashift.arrays import Bools, Floats
 from contrashift.errors import InputError
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.method import Method, one_by_one
+from contrashift.explain.method import Method, one_by_one, summed_weights
+from contrashift.models.family import Option, values_to_try
+from contrashift.models.probe import Need
+from contrashift.own_code import REFERENCE_SCHEMA, file_digest, load_function, split_reference
+
+__all__ = [
+    "ENTRY_SCHEMA",
+    "Entry",
+    "load_own_method",
+    "own_explainer_digest",
+    "own_method",
+    "split_reference",
+]
+
+# `file.py:function`, a function, or a map with one of those under `function`.
+Entry = str | Callable[..., Any] | Mapping[str, Any]
+
+# The nudge would bring Contra+'s grid with it.
+_NEEDS = [need for need in get_args(Need) if need != "nudge"]
+# Arguments of `Method`, and columns of tuning.csv.
+_TAKEN = (
+    *("case", "cases", "draw", "liked_by", "liked_stars", "probe", "removed_may_return"),
+    *("removed", "self", "user", "users"),
+    *("chosen", "dataset", "factors", "method", "model", "mostly_ignores_item", "seed"),
+    *("users_counted", "value", "variant"),
+)
+_VALUE = {"type": ["number", "string", "boolean", "null"]}
+
+ENTRY_SCHEMA: dict[str, Any] = {
+    "type": ["string", "object"],
+    "pattern": REFERENCE_SCHEMA["pattern"],
+    "required": ["function"],
+    "additionalProperties": False,
+    "properties": {
+        "function": REFERENCE_SCHEMA,
+        "label": {"type": "string", "minLength": 1},
+        "grid": {"type": "object", "additionalProperties": values_to_try([], _VALUE).allowed},
+        "needs": {"type": "array", "items": {"enum": _NEEDS}},
+    },
+}
 
 
-def own_method(name: str, function: Callable[[Case], Any]) -> Method:
-    def explain(case: Case) -> Ranking:
-        returned = function(case)
-        try:
-            weights = np.asarray(returned, dtype=float)
-        except (TypeError, ValueError):
-            weights = np.empty(0)
-        if weights.shape != case.history.shape or not np.isfinite(weights).all():
+def own_explainer_digest(entry: str | Mapping[str, Any]) -> str:
+    """Changes with an edit to the file or the grid. The file must exist, and is not run."""
+    described = _as_map(entry)
+    _checked_grid(described["function"], described.get("grid", {}))
+    shaping = [file_digest(described["function"]), {**described, "label": None}]
+    return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def load_own_method(name: str, entry: Entry) -> Method:
+    described = _as_map(entry)
+    function = described.pop("function")
+    return own_method(
+        name, load_function(function) if isinstance(function, str) else function, **described
+    )
+
+
+def own_method(name: str, function: Callable[..., Any], **described: Any) -> Method:
+    """What is `described` replaces the function's attributes."""
+    label, grid, needs = (
+        described.get(key, getattr(function, key, default))
+        for key, default in (("label", name), ("grid", {}), ("needs", ()))
+    )
+    options = _checked_grid(name, grid)
+    _check_signature(name, function, list(options))
+    if isinstance(needs, str) or set(needs) - set(_NEEDS):
+        raise InputError(
+            f"the needs of the explainer {name!r} must be a list of some of {', '.join(_NEEDS)}, "
+            f"not {needs!r}"
+        )
+    # Where nothing is tuned, an option without a default of its own takes its first value.
+    untuned = {key: options[key].default[0] for key in _without_default(function) if key in options}
+
+    def explain(case: Case, **chosen: Any) -> Ranking:
+        return Ranking.by_weight(
+            case, _checked_weights(name, case, function(case, **untuned | chosen))
+        )
+
+    def predict(case: Case, removed: Bools, **chosen: Any) -> dict[tuple[str, str], Floats]:
+        """It does not say whether its weights are falls of the score or the lead: try both."""
+        (change,) = summed_weights(one_by_one(explain))(case, removed, **chosen).values()
+        return {("score", "sum"): change, ("lead", "sum"): change}
+
+    return Method(name, one_by_one(explain), str(label), grid=options, needs=needs, predict=predict)
+
+
+def _as_map(entry: Entry) -> dict[str, Any]:
+    described = dict(entry) if isinstance(entry, Mapping) else {"function": entry}
+    keys = ENTRY_SCHEMA["properties"]
+    function = described.get("function")
+    if described.keys() - keys or not (isinstance(function, str) or callable(function)):
+        raise InputError(
+            f"an explainer is a function, file.py:function, or a map with that under `function` "
+            f"and perhaps label, grid and needs; not {entry!r:.80}"
+        )
+    return described
+
+
+def _checked_grid(name: str, grid: Any) -> dict[str, Option]:
+    about = f"the grid of the explainer {name!r}"
+    if not isinstance(grid, Mapping):
+        raise InputError(f"{about} must map each option to a list of values, not {grid!r:.80}")
+    options = {}
+    for key, given in grid.items():
+        if key in _TAKEN:
+            raise InputError(f"{about} has the option {key!r}, a name that is taken: rename it")
+        is_list = isinstance(given, Sequence | np.ndarray) and not isinstance(given, str)
+        values = [v.item() if isinstance(v, np.generic) else v for v in given] if is_list else []
+        if not values or not all(isinstance(v, int | float | str | None) for v in values):
             raise InputError(
-                f"the explainer {name!r} must return one finite number for each of the user's "
-                f"{len(case.history)} ratings, and returned {returned!r:.80}"
+                f"{about} must give {key!r} a list of numbers, strings or booleans, "
+                f"not {given!r:.80}"
             )
-        return Ranking.by_weight(case, weights)
-
-    return Method(name, one_by_one(explain), label=name)
-
-
-def load_own_method(name: str, reference: str) -> Method:
-    return own_method(name, load_function(reference))
+        options[key] = values_to_try(values, _VALUE)
+    return options
 
 
-def split_reference(reference: str) -> tuple[Path, str]:
-    """The file and the function's name in `path/to/file.py:function`."""
-    file, _, function = reference.rpartition(":")
-    path = Path(file).expanduser()
-    if not path.is_file():
-        raise InputError(f"the explainer {reference!r} names a file that does not exist: {file}")
-    return path, function
+def _check_signature(name: str, function: Callable[..., Any], options: Sequence[str]) -> None:
+    try:
+        inspect.signature(function).bind(None, **dict.fromkeys(options))
+    except TypeError as error:
+        call = ", ".join(["case", *(f"{option}=..." for option in options)])
+        raise InputError(
+            f"the explainer {name!r} cannot be called with ({call}): {error}"
+        ) from None
 
 
-def load_function(reference: str) -> Callable[[Case], Any]:
-    path, name = split_reference(reference)
-    spec = importlib.util.spec_from_file_location(f"own_explainer_{path.stem}", path)
-    if spec is None or spec.loader is None:
-        raise InputError(f"{path} is not a Python file")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    if not callable(getattr(module, name, None)):
-        raise InputError(f"{path} has no function {name!r}")
-    return getattr(module, name)
+def _without_default(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters if each.default is each.empty]
+
+
+def _checked_weights(name: str, case: Case, returned: Any) -> Floats:
+    try:
+        weights = np.asarray(returned, dtype=float)
+    except (TypeError, ValueError):
+        weights = np.empty(0)
+    if weights.shape != case.history.shape or not np.isfinite(weights).all():
+        raise InputError(
+            f"the explainer {name!r} must return one finite number for each of the user's "
+            f"{len(case.history)} ratings, and returned {returned!r:.80}"
+        )
+    return weights

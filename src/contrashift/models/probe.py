@@ -12,7 +12,15 @@ from contrashift.errors import InputError
 from contrashift.models.base import Model
 
 # A method of `Probe` that a family may leave out.
-Need = Literal["item_embeddings", "nudge", "user_gradients", "curvature", "replay"]
+Need = Literal[
+    "item_embeddings",
+    "nudge",
+    "user_gradients",
+    "curvature",
+    "replay",
+    "masked_scores",
+    "traced_gains",
+]
 
 _NEEDS: dict[Need, str] = {
     "item_embeddings": "item embeddings",
@@ -20,6 +28,8 @@ _NEEDS: dict[Need, str] = {
     "user_gradients": "gradients in the user's parameters",
     "curvature": "the curvature of the loss",
     "replay": "a record of the training",
+    "masked_scores": "scores under a masked history",
+    "traced_gains": "checkpoints of the training",
 }
 
 
@@ -56,7 +66,12 @@ class Probe:
 
     def lacks(self, needs: Sequence[Need]) -> list[str]:
         """Those of `needs` that this probe does not offer, in words."""
-        return [_NEEDS[n] for n in needs if getattr(type(self), n) is getattr(Probe, n)]
+        # With gradients, the user can be refitted to any mask: see `explain.masking`.
+        met = ["masked_scores"] if self.offers("user_gradients") else []
+        return [_NEEDS[need] for need in needs if need not in met and not self.offers(need)]
+
+    def offers(self, need: Need) -> bool:
+        return getattr(type(self), need) is not getattr(Probe, need)
 
     def item_embeddings(self) -> Floats:
         """`q`, one row an item. Read-only, since users' explainers share it with ours."""
@@ -93,6 +108,14 @@ class Probe:
     def replay(self, user: int) -> Replay:
         """Raises `InputError` for a model whose training cannot be repeated."""
         raise _not_offered("replay")
+
+    def masked_scores(self, user: int, kept: Bools, items: Ints) -> Floats:
+        """For a model that reads the history as its input: `items`' scores under each mask."""
+        raise _not_offered("masked_scores")
+
+    def traced_gains(self, user: int, item: int) -> Floats:
+        """`−rate · ∇ℓ_h · ∇s(u, i)` over the history, one row a checkpoint of the training."""
+        raise _not_offered("traced_gains")
 
 
 def _not_offered(need: Need) -> InputError:

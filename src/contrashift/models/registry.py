@@ -10,9 +10,14 @@ from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.discovery import declared
 from contrashift.errors import InputError
+from contrashift.models import own
 from contrashift.models.base import Model
 from contrashift.models.family import Family
+from contrashift.models.own import own_model_settings
 from contrashift.models.probe import Probe
+from contrashift.own_code import is_reference, split_reference
+
+_NO_SETTINGS: Mapping[str, Any] = {}
 
 
 @functools.cache
@@ -23,23 +28,40 @@ def families() -> dict[str, Family]:
     return {model: family for family in found for model in family.labels}
 
 
-def family_of(model_name: str) -> Family:
+def family_of(model_name: str, settings: Mapping[str, Any] = _NO_SETTINGS) -> Family:
+    """A user's model has any name, and is known by settings from `own_model_settings`."""
+    if "fit" in settings:
+        return own.FAMILY
     if model_name not in families():
         raise InputError(f"unknown model {model_name!r}; choose from {', '.join(families())}")
     return families()[model_name]
 
 
-def module_name(model_name: str, part: str) -> str:
-    return f"contrashift.models.{family_of(model_name).name}.{part}"
+def module_name(model_name: str, part: str, settings: Mapping[str, Any] = _NO_SETTINGS) -> str:
+    return f"contrashift.models.{family_of(model_name, settings).name}.{part}"
 
 
-def train_model(name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Model:
-    return _model_class(name).train(name, ratings.for_training(), settings)
+def named_model(model: str | own.Fit) -> tuple[str, dict[str, Any]]:
+    """The name and the fixed settings of a built-in model, `file.py:function` or a function."""
+    if callable(model):
+        return getattr(model, "__name__", "own"), own_model_settings(model)
+    if not is_reference(model):
+        return model, {}
+    path, function = split_reference(model)
+    return path.stem if function == "fit" else function, own_model_settings(model)
+
+
+def train_model(model: str | own.Fit, ratings: Ratings, settings: Mapping[str, Any]) -> Model:
+    name, fixed = named_model(model)
+    if fixed and (unknown := sorted(settings.keys() - {"seed"})):
+        raise InputError(f"{unknown[0]} is not a setting of your own model: set it in its function")
+    settings = {**fixed, **settings}
+    return _model_class(name, settings).train(name, ratings.for_training(), settings)
 
 
 def probe_model(model: Model) -> Probe:
     """A probe keeps what it has worked out, so make one a model and pass it around."""
-    return importlib.import_module(module_name(model.name, "probe")).PROBE(model)
+    return importlib.import_module(module_name(model.name, "probe", model.settings)).PROBE(model)
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -52,8 +74,9 @@ def load_model(path: Path, ratings: Ratings) -> Model:
     ratings = ratings.for_training()
     if header["ratings"] != ratings.fingerprint:
         raise InputError(f"{path} was trained on other ratings than the ones given")
-    return _model_class(header["name"])(header["name"], ratings, header["settings"], parameters)
+    name, settings = header["name"], header["settings"]
+    return _model_class(name, settings)(name, ratings, settings, parameters)
 
 
-def _model_class(name: str) -> type[Model]:
-    return importlib.import_module(module_name(name, "model")).MODEL
+def _model_class(name: str, settings: Mapping[str, Any]) -> type[Model]:
+    return importlib.import_module(module_name(name, "model", settings)).MODEL

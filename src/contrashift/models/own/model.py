@@ -1,0 +1,94 @@
+"""A user's model as a model of the study.
+
+What `fit` returns could be stored only as a pickle. So the file holds a few users' scores, and a
+job that loads it calls `fit` again and must find the same.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from contrashift.arrays import Floats, Ints
+from contrashift.data.ratings import Ratings
+from contrashift.errors import InputError
+from contrashift.models.base import Model, Retraining
+from contrashift.models.own import Fit, fit_of
+from contrashift.models.own.fitted import Fitted
+
+_WITNESSES = 16
+_NOTHING = np.empty(0, dtype=np.int64)
+
+
+class OwnModel(Model):
+    @classmethod
+    def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
+        """Three fits: the model, a check that it repeats, and a check that it heeds `kept`."""
+        seed = settings["seed"]
+        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+            raise InputError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+        model = cls(name, ratings, {**settings, "seed": int(seed)}, {})
+        scores = model.parameters["scores"] = model._fit(_NOTHING).scores_of(model._witnesses)
+        model.fitted  # noqa: B018
+        halves = np.concatenate([ratings.history(user)[1::2] for user in model._witnesses])
+        if len(halves) and np.array_equal(model._fit(halves).scores_of(model._witnesses), scores):
+            raise InputError(
+                f"the model {name!r} gives the same scores without {len(halves)} of the ratings: "
+                "fit(ratings, kept, seed) must train on those alone for which `kept` is true"
+            )
+        return model
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        fitted = self._fit(_NOTHING)
+        if gap := np.abs(fitted.scores_of(self._witnesses) - self.parameters["scores"]).max():
+            raise InputError(
+                f"the training of the model {self.name!r} does not repeat itself: with the same "
+                f"ratings and seed, scores differ by up to {gap:.1e}, which would pass for the "
+                "effect of a removal. Draw every random number from `seed`, iterate over no set "
+                "of strings, and run every job on one kind of machine. If a module that it "
+                "imports was edited, train it again"
+            )
+        return fitted
+
+    def scores(self, user: int, p_u: Floats | None = None) -> Floats:
+        if p_u is None:
+            return self.fitted.scores(user)
+        if not self.fitted.is_torch:
+            raise InputError(f"the model {self.name!r} has no user's embedding to replace")
+        from contrashift.models.own.autograd import Differentiable
+
+        return Differentiable(self.fitted.returned).scores_at(user, p_u, self.ratings.n_items)
+
+    def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
+        # A worker runs a user's file itself, but is sent a function that came from none.
+        fit = None if self.settings["digest"] else fit_of(self.settings)
+        jobs = [(self.name, self.settings, fit, self.ratings, each) for each in retrainings]
+        if threads == 1 or len(jobs) == 1:
+            rows = [_retrained(*job) for job in jobs]
+        else:
+            from joblib import Parallel, delayed
+
+            # Processes, since users' code holds the interpreter's lock and seeds global streams.
+            rows = Parallel(threads, max_nbytes=None)(delayed(_retrained)(*job) for job in jobs)
+        return np.concatenate([np.empty((0, self.ratings.n_items)), *rows])
+
+    @cached_property
+    def _witnesses(self) -> list[int]:
+        return np.unique(np.linspace(0, self.ratings.n_users - 1, _WITNESSES, dtype=int)).tolist()
+
+    def _fit(self, removed: Ints) -> Fitted:
+        fit, seed = fit_of(self.settings), self.settings["seed"]
+        return Fitted(self.name, fit, self.ratings, removed, seed)
+
+
+MODEL = OwnModel
+
+
+def _retrained(
+    name: str, settings: Mapping[str, Any], fit: Fit | None, ratings: Ratings, work: Retraining
+) -> Floats:
+    seed = settings["seed"] if work.seed is None else work.seed
+    return Fitted(name, fit or fit_of(settings), ratings, work.removed, seed).scores_of(work.users)
