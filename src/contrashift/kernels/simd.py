@@ -145,6 +145,20 @@ def where_positive(_: Any, gate: Any, value: Any) -> Any:
 
 
 @intrinsic
+def clamp(_: Any, vector: Any, low: Any, high: Any) -> Any:
+    """Each lane brought to between the scalars `low` and `high`. NaN stays NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = values[0]
+        for beyond, value, given in (("<", values[1], low), (">", values[2], high)):
+            limit = _spread(context, builder, value, given, vector)
+            result = builder.select(builder.fcmp_ordered(beyond, result, limit), limit, result)
+        return result
+
+    return vector(vector, low, high), generate
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line of `array.flat[offset]`, without waiting for it."""
 

@@ -40,25 +40,49 @@ def test_rows_depend_on_neither_grouping_nor_threads(mlp, planted, monkeypatch):
     assert not np.array_equal(one_by_one[0], mlp.scores(0))
 
 
+def test_users_who_share_a_retraining_read_the_same_model(mlp, planted):
+    removed = np.concatenate([planted.history(1)[:3], planted.history(4)[:3]])
+    asked = [Retraining(1, removed, 9, sharing=[4, 2]), Retraining(0, NOTHING, sharing=[3])]
+    alone = [Retraining(user, each.removed, each.seed) for each in asked for user in each.users]
+    np.testing.assert_array_equal(mlp.retrain(asked), mlp.retrain(alone))
+
+
+def test_the_settings_of_mlp_are_those_that_stored_shards_hash(planted):
+    model = train_model("mlp", planted, {"factors": 8, "batch_size": 500})
+    assert model.settings == {
+        "factors": 8,
+        "seed": 0,
+        "learning_rate": 0.01,
+        "epochs": 6,
+        "batch_size": 500,
+        "device": "cpu",
+    }
+
+
+def test_too_many_factors_are_refused_before_any_training(name, planted):
+    with pytest.raises(InputError, match="at most 1024 factors, not 5000"):
+        train_model(name, planted, {"factors": 5000})
+
+
 def test_a_removed_rating_reaches_the_model_through_the_start_alone(mlp, planted):
     """Swapping two values keeps the mean, which is where the output's bias starts."""
     removed = np.array([planted.values.argmin(), planted.values.argmax()])
     values = planted.values.copy()
     values[removed] = values[removed[::-1]]
-    swapped = train_model("mlp", replace(planted, values=values), mlp.settings)
+    swapped = train_model(mlp.name, replace(planted, values=values), mlp.settings)
     asked = [Retraining(0, removed)]
     np.testing.assert_array_equal(swapped.retrain(asked), mlp.retrain(asked))
     assert not np.array_equal(swapped.scores(0), mlp.scores(0))
 
 
 def test_another_seed_gives_the_model_trained_with_it(mlp, planted):
-    other = train_model("mlp", planted, {**mlp.settings, "seed": 4})
+    other = train_model(mlp.name, planted, {**mlp.settings, "seed": 4})
     np.testing.assert_array_equal(mlp.retrain([Retraining(1, NOTHING, 4)])[0], other.scores(1))
     assert np.abs(other.scores(1) - mlp.scores(1)).max() > 0.01
 
 
-def test_the_defaults_learn_from_few_ratings(tiny):
-    model = train_model("mlp", tiny, {"factors": 16, "seed": 0})
+def test_the_defaults_learn_from_few_ratings(name, tiny):
+    model = train_model(name, tiny, {"factors": 16, "seed": 0})
     scores = np.array([model.scores(user) for user in range(tiny.n_users)])
     assert np.std(scores[tiny.users, tiny.items] - tiny.values) < 0.8 * tiny.values.std()
 
@@ -69,9 +93,9 @@ def test_one_rating_and_one_factor_are_enough():
 
 
 @pytest.mark.parametrize("rate", [30.0, 1e30])
-def test_divergence_is_an_error(planted, rate):
+def test_divergence_is_an_error(name, planted, rate):
     with pytest.raises(ConvergenceError, match="learning rate"):
-        train_model("mlp", planted, {"factors": 8, "learning_rate": rate, "epochs": 1})
+        train_model(name, planted, {"factors": 8, "learning_rate": rate, "epochs": 1})
 
 
 @pytest.mark.parametrize(
@@ -100,7 +124,7 @@ def test_training_on_the_cpu_imports_neither_torch_nor_the_probe(mlp):
         "import sys\n"
         "from contrashift.data.planted import planted_ratings\n"
         "from contrashift.models.registry import train_model\n"
-        f"print(train_model('mlp', planted_ratings(), {mlp.settings}).fingerprint)\n"
+        f"print(train_model({mlp.name!r}, planted_ratings(), {mlp.settings}).fingerprint)\n"
         "print('torch' in sys.modules, 'contrashift.models.mlp.probe' in sys.modules)"
     )
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

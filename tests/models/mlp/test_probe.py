@@ -7,20 +7,21 @@ from scipy.stats import spearmanr
 from contrashift.errors import InputError
 from contrashift.explain.influence import solve
 from contrashift.models.base import Retraining
+from contrashift.models.mlp.activation import activated
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.curvature import MlpCurvature
 from contrashift.models.mlp.gradients import flattened
 from contrashift.models.mlp.model import Mlp
-from contrashift.models.mlp.network import Network, starting_network
+from contrashift.models.mlp.network import starting_network
 from contrashift.models.mlp.plain import PlainMlp
 from contrashift.models.mlp.replay import TrainingRecord
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp.settings import RECIPES, Settings
 from contrashift.models.registry import probe_model, train_model
 
 
 def score_by_torch(net, users, items):
-    h_1 = (net.p[users] @ net.w_p + net.q[items] @ net.w_q + net.b_1).relu()
-    return (h_1 @ net.w_2 + net.b_2).relu() @ net.w_3 + net.b_3
+    h_1 = activated(net.p[users] @ net.w_p + net.q[items] @ net.w_q + net.b_1, net.smooth)
+    return activated(h_1 @ net.w_2 + net.b_2, net.smooth) @ net.w_3 + net.b_3
 
 
 def scores_of_flat(model):
@@ -28,7 +29,9 @@ def scores_of_flat(model):
 
     def scores(flat):
         parts = flat.split([array.size for array in model.network])
-        net = Network._make(p.reshape(a.shape) for p, a in zip(parts, model.network, strict=True))
+        net = model.network._make(
+            p.reshape(a.shape) for p, a in zip(parts, model.network, strict=True)
+        )
         return score_by_torch(net, model.ratings.users, model.ratings.items)
 
     return scores, torch.tensor(flattened(model.network))
@@ -85,10 +88,10 @@ def test_products_are_the_exact_hessian_without_its_residual_term(tiny_mlp, tiny
     assert np.abs(residual_term).max() > 0.1
 
 
-def test_single_precision_products_over_several_vector_widths(planted):
-    model = train_model("mlp", planted, {"factors": 12, "epochs": 2})
+def test_single_precision_products_over_several_vector_widths(name, planted):
+    model = train_model(name, planted, {"factors": 12, "epochs": 2})
     wide = starting_network(planted, Settings(factors=35))
-    for each in (model, Mlp("mlp", planted, {}, wide._asdict())):
+    for each in (model, Mlp(name, planted, {}, wide._asdict())):
         scores, flat = scores_of_flat(each)
         vector = torch.tensor(np.random.default_rng(0).normal(size=len(flat)))
         change = torch.autograd.functional.jvp(scores, flat, vector)[1]
@@ -130,21 +133,24 @@ def test_replaying_everything_gives_the_models_scores(mlp, planted, budget):
     assert not np.array_equal(scores[1], scores[0])
 
 
-def test_replay_is_torchs_adam_on_the_users_embedding_alone(tiny):
+def test_replay_is_torchs_adam_on_the_users_embedding_alone(name, tiny):
     """The reference takes everything else, step by step, from a run of the engine."""
-    settings = Settings(factors=35, epochs=2, batch_size=11)
-    model = Mlp("mlp", tiny, vars(settings), starting_network(tiny, settings)._asdict())
+    settings = RECIPES[name](factors=35, epochs=2, batch_size=11)
+    model = Mlp(name, tiny, vars(settings), starting_network(tiny, settings)._asdict())
     history = tiny.history(2)
     kept = np.arange(len(history)) % 3 > 0
     p_u = torch.tensor(model.network.p[2], requires_grad=True)
-    adam = torch.optim.Adam([p_u], settings.learning_rate)
+    adam = torch.optim.Adam([p_u], eps=settings.epsilon)
+    rates = iter(settings.rates(len(tiny)))
     engine = CpuEngine(tiny, settings, [history[:0]], dtype=np.float64)
     for epoch in map(engine.prepare, range(settings.epochs)):
         for step in range(engine.steps_per_epoch):
-            net = Network._make(map(torch.tensor, engine.trained(0).network))._replace(p=p_u[None])
+            net = model.network._make(map(torch.tensor, engine.trained(0).network))
+            net = net._replace(p=p_u[None])
             met = history[kept & (epoch.places[history] // 11 == step)]
             errors = score_by_torch(net, 0, tiny.items[met]) - torch.tensor(tiny.values[met])
             adam.zero_grad()
+            adam.param_groups[0]["lr"] = next(rates)
             (errors.square().sum() / min(11, len(tiny) - 11 * step)).backward()
             adam.step()
             engine.train_steps(0, epoch, range(step, step + 1))

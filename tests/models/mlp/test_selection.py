@@ -6,8 +6,9 @@ import pytest
 from contrashift import formats
 from contrashift.data.ratings import Ratings, number_by_appearance
 from contrashift.errors import ConvergenceError, InputError
-from contrashift.models.mlp.selection import Curve, best_curve, validation_curve
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp import FAMILY, selection
+from contrashift.models.mlp.selection import Curve, best_curve, validate, validation_curve
+from contrashift.models.mlp.settings import Settings, SmoothSettings
 from contrashift.models.registry import train_model
 from contrashift.tables import read_table
 from planning import mlp as planning
@@ -18,6 +19,33 @@ def test_a_curve_stops_once_patience_runs_out(planted):
     curve = validation_curve(planted, Settings(12, epochs=60, batch_size=128), 0.1, patience=3)
     assert len(curve.rmse) == curve.best_epochs + 3 < 60
     assert curve.best_rmse < 0.95 * planted.values.std()
+
+
+def test_each_number_of_epochs_of_the_smooth_recipe_is_a_training_of_its_own(planted, tmp_path):
+    options = FAMILY.defaults | {"batch_size": 128, "max_epochs": 10, "patience": 10}
+    validate("mlp-smooth", planted, options, 12, 0.01).save(tmp_path / "curve.json")
+    curve = Curve.load(tmp_path / "curve.json")
+    assert curve.epochs == [4, 6, 8, 10]
+    held_out = selection._held_out(len(planted), 0.1, 0)
+    model = train_model("mlp-smooth", selection._part(planted, ~held_out), curve.chosen_settings())
+    scores = np.array([model.scores(user) for user in range(planted.n_users)])
+    errors = (scores[planted.users, planted.items] - planted.values)[held_out]
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(curve.best_rmse, abs=1e-6)
+
+
+def test_the_smooth_search_stops_once_patience_runs_out(planted):
+    curve = validation_curve(planted, SmoothSettings(12, epochs=200, batch_size=128), 0.1, 5)
+    assert curve.epochs[-2] < curve.best_epochs + 5 <= curve.row()["epochs_tried"] < 200
+
+
+def test_a_curve_of_the_release_opens(tmp_path):
+    (tmp_path / "curve.json").write_text(
+        '{"format": "validation curve", "format_version": 1, "rmse": [1.0, 0.9, 0.95], "settings":'
+        '{"factors": 32, "seed": 0, "learning_rate": 0.01, "epochs": 60, "batch_size": 1024,'
+        '"device": "cpu"}}'
+    )
+    curve = Curve.load(tmp_path / "curve.json")
+    assert (curve.settings.model, curve.best_epochs, curve.row()["epochs_tried"]) == ("mlp", 2, 3)
 
 
 def test_validation_ratings_are_not_trained_on(planted):

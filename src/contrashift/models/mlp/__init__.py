@@ -3,6 +3,10 @@ from typing import Any
 
 from contrashift.models.family import COUNT, POSITIVE, Family, Option, values_to_try
 
+# A study at this size already takes core-years; see docs/mlp.md.
+MOST_FACTORS = 1024
+_FACTORS = COUNT | {"maximum": MOST_FACTORS}
+
 
 def _lists(**items: Mapping[str, Any]) -> dict[str, Any]:
     keys = {k: {"type": "array", "uniqueItems": True, "items": each} for k, each in items.items()}
@@ -15,16 +19,16 @@ def _visit_seconds(settings: Mapping[str, Any]) -> float:
 
 FAMILY = Family(
     "mlp",
-    labels={"mlp": "MLP"},
+    labels={"mlp": "MLP", "mlp-smooth": "Smooth MLP"},
     options={
         # The grid, from section 4.3 of the Contra+ paper.
-        "factors": values_to_try([32, 64, 128], COUNT, shapes_results=False),
+        "factors": values_to_try([32, 64, 128], _FACTORS, shapes_results=False),
         "learning_rates": values_to_try([0.01, 0.001, 0.0001], POSITIVE, shapes_results=False),
         # Only these may be chosen; an empty list allows all. The best cell on ML-100k costs about
         # twenty times this one.
         "choose_among": Option(
             {"factors": [32], "learning_rates": [0.01]},
-            _lists(factors=COUNT, learning_rates=POSITIVE),
+            _lists(factors=_FACTORS, learning_rates=POSITIVE),
             shapes_results=False,
         ),
         # Ratings in one step of Adam.

@@ -4,7 +4,7 @@ Without a gradient the moments only decay, so k steps after step t a parameter f
 
     m · gain[k] / (√v + guard[k])
 
-with the moments m and v of step t, `gain[k] = rate · β₁ᵏ · c / (1 − β₁ᵗ⁺ᵏ)`, `guard[k] = ε · c`
+with the moments m and v of step t, `gain[k] = rateₜ₊ₖ · β₁ᵏ · c / (1 − β₁ᵗ⁺ᵏ)`, `guard[k] = ε · c`
 and `c = √((1 − β₂ᵗ⁺ᵏ) / β₂ᵏ)`. This is `torch.optim.Adam` with its terms regrouped.
 """
 
@@ -23,7 +23,7 @@ from contrashift.kernels.simd import (
     where_positive,
 )
 from contrashift.models.mlp.blocks import LANES, inlined
-from contrashift.models.mlp.settings import BETA_1, BETA_2, EPSILON
+from contrashift.models.mlp.settings import BETA_1, BETA_2, Settings
 
 
 class Adam(NamedTuple):
@@ -37,22 +37,25 @@ class Adam(NamedTuple):
     stretches: Floats
     # Moments below it become 0: denormal numbers are slow on many CPUs.
     floor: Any
+    epsilon: float
 
 
-def adam_tables(learning_rate: float, steps: int, dtype: type) -> Adam:
-    limits = np.finfo(dtype)
+def adam_tables(settings: Settings, n_ratings: int, dtype: type) -> Adam:
+    limits, schedule = np.finfo(dtype), settings.rates(n_ratings)
+    steps = len(schedule)
     horizon = int(np.log(limits.eps / 100) / np.log(BETA_1))
     decay_1, decay_2 = _powers(BETA_1, steps + horizon), _powers(BETA_2, steps + horizon)
     corrections = np.sqrt(1 - decay_2[1:])
     tables = (
-        learning_rate / (1 - decay_1[1:]),
+        np.pad(schedule, (0, horizon)) / (1 - decay_1[1:]),
         corrections,
         np.where(np.arange(len(decay_1)) < horizon, decay_1, 0),
         decay_2,
         1 / np.sqrt(decay_2[:horizon]),
     )
     rates, corrections, decay_1, decay_2, stretches = (table.astype(dtype) for table in tables)  # type: ignore[var-annotated]
-    return Adam(rates, corrections, decay_1, decay_2, stretches, limits.tiny / limits.eps)
+    floor = limits.tiny / limits.eps
+    return Adam(rates, corrections, decay_1, decay_2, stretches, floor, settings.epsilon)
 
 
 def _powers(base: float, highest: int) -> Floats:
@@ -66,7 +69,7 @@ def fill_terms(terms: Floats, adam: Adam, step: int, count: int) -> None:
     for k in range(min(count, len(adam.stretches))):
         c = element(adam.corrections, step + k) * element(adam.stretches, k)
         terms[2 * k] = element(adam.rates, step + k) * element(adam.decay_1, k) * c
-        terms[2 * k + 1] = EPSILON * c
+        terms[2 * k + 1] = adam.epsilon * c
 
 
 @inlined

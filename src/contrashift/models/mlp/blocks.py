@@ -1,4 +1,4 @@
-"""The matrix product from which the MLP's kernels are built, and how they are compiled.
+"""The matrix product and the units that the MLP's kernels are built from, and their compiling.
 
 Kernels see flat arrays. Every row is padded with zeros to a multiple of `LANES`.
 """
@@ -13,7 +13,17 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.kernels.compiled import kernel
-from contrashift.kernels.simd import aligned_zeros, element, load, multiply_add, prefetch, store
+from contrashift.kernels.simd import (
+    aligned_zeros,
+    clamp,
+    element,
+    load,
+    multiply_add,
+    prefetch,
+    store,
+    where_positive,
+)
+from contrashift.models.mlp.activation import BEND, smooth_gate, smooth_slope
 
 LANES = 16
 # Rows handled between two products: few enough to stay in the first-level cache.
@@ -21,11 +31,13 @@ CHUNK = 64
 
 # A part of a kernel. It allocates nothing, so its arrays need no reference counting.
 inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+gate_at, slope_at = inlined(smooth_gate), inlined(smooth_slope)
 
 
 def sized_kernel(function: Callable[..., Any], *constants: object) -> Callable[..., Any]:
     """Compile a closure over `constants`. An edit to a part that it inlines compiles it anew."""
-    parts = (Path(__file__).with_name(f"{name}.py") for name in ("blocks", "adam", "layout"))
+    names = ("activation", "blocks", "adam", "layout")
+    parts = (Path(__file__).with_name(f"{name}.py") for name in names)
     digest = hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()[:8]
     return kernel(function, "-".join(map(str, ("", *constants, digest))), _nrt=False)
 
@@ -82,6 +94,18 @@ def _fetch(ahead: Any, i: int, j: int, n: int) -> None:
         for row in range(4):
             for part in range(parts):
                 prefetch(table, (3 * element(rows, i + row) + part) * n + j)
+
+
+@inlined
+def unit(z: Any, smooth: bool) -> Any:
+    """The activation of a vector. `smooth` is a kernel's constant, so only one branch remains."""
+    return z * gate_at(clamp(z * (1 / BEND), -1, 1)) if smooth else where_positive(z, z)
+
+
+@inlined
+def through_unit(z: Any, value: Any, smooth: bool) -> Any:
+    """`value` times the activation's slope at `z`."""
+    return slope_at(clamp(z * (1 / BEND), -1, 1)) * value if smooth else where_positive(z, value)
 
 
 @inlined

@@ -13,7 +13,7 @@ from contrashift.models.mlp.adam import adam_tables
 from contrashift.models.mlp.batches import Batches, prepare_batches
 from contrashift.models.mlp.blocks import CHUNK, padded, padded_size
 from contrashift.models.mlp.layout import pack_layers, padded_widths, unpack_layers
-from contrashift.models.mlp.network import Network, Trained, starting_network, visiting_order
+from contrashift.models.mlp.network import Trained, starting_network, visiting_order
 from contrashift.models.mlp.settings import Settings
 from contrashift.models.mlp.step import Scratch, training_kernel
 
@@ -47,11 +47,10 @@ class CpuEngine:
         self._ratings, self._settings, self._dtype = ratings, settings, dtype
         self._start = starting_network(ratings, settings)
         self._widths = padded_widths(self._start)
-        self._kernel = training_kernel(*self._widths, np.dtype(dtype).name)
+        self._kernel = training_kernel(*self._widths, settings.smooth, np.dtype(dtype).name)
         self._batch_size = min(settings.batch_size, len(ratings))
         self.steps_per_epoch = -(-len(ratings) // self._batch_size)
-        steps = self.steps_per_epoch * settings.epochs
-        self.adam = adam_tables(settings.learning_rate, steps, dtype)
+        self.adam = adam_tables(settings, len(ratings), dtype)
         embeddings = np.concatenate([self._start.p, self._start.q])[:, None]
         layers = pack_layers(self._start, dtype)[None]
         self.replicas = [
@@ -106,7 +105,7 @@ class CpuEngine:
     def trained(self, index: int) -> Trained:
         table, dense, _ = self.replicas[index]
         p, q = np.split(table[:, 0, : self._settings.factors], [self._ratings.n_users])
-        network = Network(p, q, *unpack_layers(dense[0], self._start))
+        network = type(self._start)(p, q, *unpack_layers(dense[0], self._start))
         return Trained(network.astype(self._dtype), float(self._losses[index]))
 
     def _new_scratch(self, layers_size: int) -> Scratch:
@@ -115,6 +114,7 @@ class CpuEngine:
         sizes = {
             "inputs": slots * d,
             "input_gradients": slots * d,
+            "z_1": CHUNK * d,
             "first": CHUNK * d,
             "second": CHUNK * h,
             "back": CHUNK * d,

@@ -15,7 +15,6 @@ from contrashift.kernels.simd import (
     multiply_add,
     store,
     total,
-    where_positive,
 )
 from contrashift.models.mlp.blocks import (
     CHUNK,
@@ -25,7 +24,9 @@ from contrashift.models.mlp.blocks import (
     multiply,
     padded,
     sized_kernel,
+    through_unit,
     transpose,
+    unit,
 )
 from contrashift.models.mlp.layout import (
     Layers,
@@ -43,7 +44,7 @@ class GaussNewton:
     def __init__(self, network: Network, ratings: Ratings, dtype: type = np.float32) -> None:
         self.network, self._dtype = network.astype(dtype), dtype
         self._widths = padded_widths(network)
-        self._kernel = _product_kernel(*self._widths, np.dtype(dtype).name)
+        self._kernel = _product_kernel(*self._widths, network.smooth, np.dtype(dtype).name)
         rows = [ratings.users, ratings.items + np.int32(ratings.n_users)]
         self._pairs = np.stack(rows, axis=1)[ratings.by_user]
         self._layers = pack_layers(network, dtype)
@@ -74,13 +75,13 @@ class GaussNewton:
 
 
 @functools.cache
-def _product_kernel(d: int, h: int, precision: str) -> Callable[..., None]:
+def _product_kernel(d: int, h: int, smooth: bool, precision: str) -> Callable[..., None]:
     def add_product(pairs: Ints, tables: Any, flats: Any, scratch: Any) -> None:
         """`tables` (by user or item) and `flats` (layers) are: at the model, along v, result."""
         inputs, changes, sums = tables
         layers, v = layers_of(flats[0], d, h), layers_of(flats[1], d, h)
         result = layers_of(flats[2], d, h)
-        h_1, slope_1, z_2, slope_2, change_2, w_2_transposed, zeros = scratch
+        h_1, slope_1, h_2, slope_2, change_2, w_2_transposed, zeros = scratch
         transpose(w_2_transposed, layers.w_2, d, h)
         for first in range(0, len(pairs), CHUNK):
             chunk = pairs[first : first + CHUNK]
@@ -88,20 +89,24 @@ def _product_kernel(d: int, h: int, precision: str) -> Callable[..., None]:
             for n in range(count):
                 for j in range(0, d, LANES):
                     z = _of_pair(inputs, chunk, n, j, d)
-                    store(h_1, n * d + j, where_positive(z, z))
-            multiply(z_2, (layers.b_2, 0), (h_1, d, 1), layers.w_2, count, d, h)
+                    store(h_1, n * d + j, unit(z, smooth))
+            multiply(h_2, (layers.b_2, 0), (h_1, d, 1), layers.w_2, count, d, h)
             multiply(change_2, (v.b_2, 0), (h_1, d, 1), v.w_2, count, d, h)
             for n in range(count):
                 for j in range(0, h, LANES):
-                    active = load(z_2, n * h + j, LANES)
-                    store(slope_2, n * h + j, where_positive(active, load(layers.w_3, j, LANES)))
+                    z, w_3 = load(h_2, n * h + j, LANES), load(layers.w_3, j, LANES)
+                    store(slope_2, n * h + j, through_unit(z, w_3, smooth))
+                    store(h_2, n * h + j, unit(z, smooth))
             multiply(slope_1, (zeros, 0), (slope_2, h, 1), w_2_transposed, count, h, d)
             for n in range(count):
+                for j in range(0, d, LANES):
+                    z, slope = _of_pair(inputs, chunk, n, j, d), load(slope_1, n * d + j, LANES)
+                    store(slope_1, n * d + j, through_unit(z, slope, smooth))
                 change = _change(changes, v, chunk, n, scratch, d, h)
                 _add_gradient(sums, result, chunk, n, change, scratch, d, h)
             multiply(result.w_2, (result.w_2, h), (h_1, 1, d), slope_2, d, count, h)
 
-    return sized_kernel(add_product, d, h, precision)
+    return sized_kernel(add_product, d, h, smooth, precision)
 
 
 @inlined
@@ -112,17 +117,16 @@ def _of_pair(table: Floats, pairs: Ints, n: int, j: int, d: int) -> Any:
 
 @inlined
 def _change(changes: Floats, v: Layers, pairs: Ints, n: int, scratch: Any, d: int, h: int) -> Any:
-    """`v · ∇s` for one rating. Also passes `slope_1` back through its ReLU."""
-    h_1, slope_1, z_2, slope_2, change_2, _, zeros = scratch
+    """`v · ∇s` for one rating."""
+    _, slope_1, h_2, slope_2, change_2, _, zeros = scratch
     change = load(zeros, 0, LANES)
     for j in range(0, d, LANES):
-        slope = where_positive(load(h_1, n * d + j, LANES), load(slope_1, n * d + j, LANES))
-        store(slope_1, n * d + j, slope)
+        slope = load(slope_1, n * d + j, LANES)
         change = multiply_add(slope, _of_pair(changes, pairs, n, j, d), change)
     for j in range(0, h, LANES):
-        z, slope = load(z_2, n * h + j, LANES), load(slope_2, n * h + j, LANES)
+        hidden, slope = load(h_2, n * h + j, LANES), load(slope_2, n * h + j, LANES)
         change = multiply_add(slope, load(change_2, n * h + j, LANES), change)
-        change = multiply_add(where_positive(z, z), load(v.w_3, j, LANES), change)
+        change = multiply_add(hidden, load(v.w_3, j, LANES), change)
     return total(change) + element(v.b_3, 0)
 
 
@@ -131,14 +135,14 @@ def _add_gradient(
     sums: Floats, result: Layers, pairs: Ints, n: int, weight: Any, scratch: Any, d: int, h: int
 ) -> None:
     """Adds `weight · ∇s`, but for `w_2`: for that it leaves `slope_2` weighted."""
-    _, slope_1, z_2, slope_2, _, _, _ = scratch
+    _, slope_1, h_2, slope_2, _, _, _ = scratch
     for j in range(0, d, LANES):
         slope = load(slope_1, n * d + j, LANES) * weight
         accumulate(sums, element(pairs, 2 * n) * d + j, slope)
         accumulate(sums, element(pairs, 2 * n + 1) * d + j, slope)
     for j in range(0, h, LANES):
-        z, slope = load(z_2, n * h + j, LANES), load(slope_2, n * h + j, LANES) * weight
+        hidden, slope = load(h_2, n * h + j, LANES), load(slope_2, n * h + j, LANES) * weight
         store(slope_2, n * h + j, slope)
         accumulate(result.b_2, j, slope)
-        accumulate(result.w_3, j, where_positive(z, z) * weight)
+        accumulate(result.w_3, j, hidden * weight)
     result.b_3[0] += weight

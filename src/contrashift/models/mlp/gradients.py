@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
+from contrashift.models.mlp.activation import activated, slopes
 from contrashift.models.mlp.network import Network
 
 
 class Pass(NamedTuple):
     """Forward and backward over pairs of a user and an item, one row a pair.
 
-    `h_n` is hidden layer n, and `slope_n` the score's gradient in that layer before its ReLU.
+    `h_n` is hidden layer n, and `slope_n` the score's gradient in that layer before its units.
     """
 
     p: Floats
@@ -36,10 +37,12 @@ class Pass(NamedTuple):
 
 def run_pairs(network: Network, users: Ints, items: Ints) -> Pass:
     p, q = network.p[users], network.q[items]
-    h_1 = np.maximum(p @ network.w_p + q @ network.w_q + network.b_1, 0)
-    h_2 = np.maximum(h_1 @ network.w_2 + network.b_2, 0)
-    slope_2 = (h_2 > 0) * network.w_3
-    slope_1 = (h_1 > 0) * (slope_2 @ network.w_2.T)
+    z_1 = p @ network.w_p + q @ network.w_q + network.b_1
+    h_1 = activated(z_1, network.smooth)
+    z_2 = h_1 @ network.w_2 + network.b_2
+    h_2 = activated(z_2, network.smooth)
+    slope_2 = slopes(z_2, network.smooth) * network.w_3
+    slope_1 = slopes(z_1, network.smooth) * (slope_2 @ network.w_2.T)
     return Pass(p, q, h_1, h_2, slope_1, slope_2, h_2 @ network.w_3 + network.b_3)
 
 
@@ -67,4 +70,6 @@ def flattened(arrays: Iterable[Floats]) -> Floats:
 
 def unflattened(vector: Floats, like: Network) -> Network:
     parts = np.split(vector.ravel(), np.cumsum([array.size for array in like])[:-1])
-    return Network._make(part.reshape(array.shape) for part, array in zip(parts, like, strict=True))
+    return type(like)._make(
+        part.reshape(array.shape) for part, array in zip(parts, like, strict=True)
+    )

@@ -21,7 +21,7 @@ class Layers(NamedTuple):
 
 
 def padded_widths(network: Network) -> tuple[int, int]:
-    """A padded unit has no weights, so it is never active and never learns."""
+    """A padded unit has no weights, so it stays at 0 and never learns."""
     d, h = network.w_2.shape
     return padded_size(d), padded_size(h)
 

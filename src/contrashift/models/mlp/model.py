@@ -13,8 +13,8 @@ from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
 from contrashift.models.mlp.engines import train_networks
-from contrashift.models.mlp.network import Network
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp.network import Network, network_class
+from contrashift.models.mlp.settings import RECIPES, Settings
 
 
 class Mlp(Model):
@@ -22,13 +22,17 @@ class Mlp(Model):
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        complete = Settings.completed(settings, len(ratings))
+        complete = RECIPES[name].completed(settings, len(ratings))
         (network,) = train_networks(ratings, complete, [np.empty(0, np.int64)])
         return cls(name, ratings, asdict(complete), network._asdict())
 
     @cached_property
+    def recipe(self) -> Settings:
+        return RECIPES[self.name](**self.settings)
+
+    @cached_property
     def network(self) -> Network:
-        return Network(**self.parameters).astype(np.float64)
+        return network_class(RECIPES[self.name].smooth)(**self.parameters).astype(np.float64)
 
     @cached_property
     def item_inputs(self) -> Floats:
@@ -41,17 +45,19 @@ class Mlp(Model):
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         if threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}")
-        settings = Settings(**self.settings)
-        rows_by_seed = defaultdict(list)
-        for row, retraining in enumerate(retrainings):
-            rows_by_seed[settings.seed if retraining.seed is None else retraining.seed].append(row)
-        scores = np.empty((len(retrainings), self.ratings.n_items))
-        for seed, rows in rows_by_seed.items():
-            removals = [self._positions(retrainings[row].removed) for row in rows]
-            networks = train_networks(self.ratings, replace(settings, seed=seed), removals, threads)
-            for row, network in zip(rows, networks, strict=True):
+        by_seed = defaultdict(list)
+        for n, retraining in enumerate(retrainings):
+            by_seed[self.recipe.seed if retraining.seed is None else retraining.seed].append(n)
+        rows = np.cumsum([0, *(len(each.users) for each in retrainings)])
+        scores = np.empty((rows[-1], self.ratings.n_items))
+        for seed, numbers in by_seed.items():
+            settings = replace(self.recipe, seed=seed)
+            removals = [self._positions(retrainings[n].removed) for n in numbers]
+            networks = train_networks(self.ratings, settings, removals, threads)
+            for n, network in zip(numbers, networks, strict=True):
                 replica = replace(self, parameters=network._asdict())
-                scores[row] = replica.scores(retrainings[row].user)
+                for row, user in enumerate(retrainings[n].users, rows[n]):
+                    scores[row] = replica.scores(user)
         return scores
 
     def _positions(self, removed: Ints) -> Ints:

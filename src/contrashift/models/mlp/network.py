@@ -7,6 +7,7 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError
+from contrashift.models.mlp.activation import activated
 from contrashift.models.mlp.settings import Settings
 from contrashift.seeds import random_stream
 
@@ -16,7 +17,7 @@ _DIVERGED_SPANS = 3
 
 
 class Network(NamedTuple):
-    """Equation 3: `s(u, i) = relu(relu(p_u w_p + q_i w_q + b_1) w_2 + b_2) · w_3 + b_3`.
+    """Equation 3: `s(u, i) = f(f(p_u w_p + q_i w_q + b_1) w_2 + b_2) · w_3 + b_3`, f being ReLU.
 
     `w_p` above `w_q` is the first layer on `[p_u; q_i]`. The hidden widths are d and d / 2.
     """
@@ -31,6 +32,10 @@ class Network(NamedTuple):
     w_3: Floats
     b_3: Floats
 
+    @property
+    def smooth(self) -> bool:
+        return False
+
     def astype(self, dtype: type) -> Self:
         return self._make(np.array(array, dtype=dtype, order="C") for array in self)  # type: ignore[arg-type, call-arg]
 
@@ -44,8 +49,20 @@ class Network(NamedTuple):
 
     def output(self, inputs: Floats) -> Floats:
         """The score for each row of sums of a user's and an item's inputs."""
-        h_2 = np.maximum(_product(np.maximum(inputs, 0), self.w_2) + self.b_2, 0)
-        return (h_2 * self.w_3).sum(axis=-1) + self.b_3
+        z_2 = _product(activated(inputs, self.smooth), self.w_2) + self.b_2
+        return (activated(z_2, self.smooth) * self.w_3).sum(axis=-1) + self.b_3
+
+
+class SmoothNetwork(Network):
+    """The same, f being the smooth unit of `activation.py`."""
+
+    @property
+    def smooth(self) -> bool:
+        return True
+
+
+def network_class(smooth: bool) -> type[Network]:
+    return SmoothNetwork if smooth else Network
 
 
 class Trained(NamedTuple):
@@ -75,7 +92,7 @@ def starting_network(ratings: Ratings, settings: Settings) -> Network:
     def layer(inputs: int, *shape: int) -> Floats:
         return random.uniform(-1, 1, shape) / np.sqrt(inputs)
 
-    return Network(
+    return network_class(settings.smooth)(
         p=random.normal(0, _EMBEDDING_DEVIATION, (ratings.n_users, d)),
         q=random.normal(0, _EMBEDDING_DEVIATION, (ratings.n_items, d)),
         w_p=layer(2 * d, d, d),

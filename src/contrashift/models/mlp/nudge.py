@@ -3,7 +3,8 @@
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.kernels.compiled import kernel
+from contrashift.models.mlp.activation import BEND
+from contrashift.models.mlp.blocks import gate_at, inlined, sized_kernel, slope_at
 from contrashift.models.mlp.model import Mlp
 
 
@@ -13,17 +14,28 @@ def nudged_embeddings(model: Mlp, users: Ints, items: Ints, steps: int, eta: flo
     p = net.p[users]
     layers = (net.w_p, net.w_2, net.b_2, net.w_3, net.w_2.T.copy(), net.w_p.T.copy())
     scratch = (np.empty_like(net.b_1), np.empty_like(net.b_2), np.empty_like(net.b_1))
-    _descend(p, model.item_inputs[items] + net.b_1, layers, int(steps), float(eta), scratch)
+    fixed_inputs = model.item_inputs[items] + net.b_1
+    _descend(p, fixed_inputs, layers, int(steps), float(eta), net.smooth, scratch)
     return p
 
 
-@kernel
+@inlined
+def _gate_and_slope(z: float, smooth: bool) -> tuple[float, float]:
+    """The unit is `z` times its gate."""
+    if smooth:
+        t = min(max(z / BEND, -1.0), 1.0)
+        return gate_at(t), slope_at(t)
+    return (1.0, 1.0) if z > 0 else (0.0, 0.0)
+
+
+@sized_kernel
 def _descend(
     p: Floats,
     fixed_inputs: Floats,
     layers: tuple[Floats, ...],
     steps: int,
     eta: float,
+    smooth: bool,
     scratch: tuple[Floats, ...],
 ) -> None:
     w_p, w_2, b_2, w_3, w_2_transposed, w_p_transposed = layers
@@ -40,17 +52,17 @@ def _descend(
                 for j in range(d):
                     z_1[j] += p_k * w_p[k, j]
             for k in range(d):
-                h_k = z_1[k]
-                if h_k > 0:
+                h_k = z_1[k] * _gate_and_slope(z_1[k], smooth)[0]
+                if h_k:
                     for j in range(h):
                         z_2[j] += h_k * w_2[k, j]
             for k in range(h):
-                if z_2[k] > 0:
-                    slope_k = w_3[k]
+                slope_k = w_3[k] * _gate_and_slope(z_2[k], smooth)[1]
+                if slope_k:
                     for j in range(d):
                         slope_1[j] += slope_k * w_2_transposed[k, j]
             for k in range(d):
-                if z_1[k] > 0:
-                    fall = eta * slope_1[k]
+                fall = eta * slope_1[k] * _gate_and_slope(z_1[k], smooth)[1]
+                if fall:
                     for j in range(d):
                         p[user, j] -= fall * w_p_transposed[k, j]

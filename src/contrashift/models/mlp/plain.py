@@ -1,25 +1,38 @@
 """The MLP as an ordinary `torch.nn` loop: what the engines are tested and timed against."""
 
+import math
+
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.lr_scheduler import LambdaLR
 
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
-from contrashift.models.mlp.network import Network, starting_network, visiting_order
+from contrashift.models.mlp.network import Network, network_class, starting_network, visiting_order
 from contrashift.models.mlp.settings import Settings
+
+
+class _SmoothUnit(nn.Module):
+    """Written out apart from `activation.py`, which it checks."""
+
+    def forward(self, z: torch.Tensor) -> torch.Tensor:
+        t = nn.functional.hardtanh(z / 2)
+        return z * (2 + 3 * t - t**3) / 4
 
 
 class PlainMlp(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
+        self.smooth = network.smooth
+        unit = _SmoothUnit if network.smooth else nn.ReLU
         self.p = nn.Embedding.from_pretrained(torch.tensor(network.p), freeze=False)
         self.q = nn.Embedding.from_pretrained(torch.tensor(network.q), freeze=False)
         self.layers = nn.Sequential(
             _linear(np.concatenate([network.w_p, network.w_q]), network.b_1),
-            nn.ReLU(),
+            unit(),
             _linear(network.w_2, network.b_2),
-            nn.ReLU(),
+            unit(),
             _linear(network.w_3[:, None], network.b_3),
         )
 
@@ -29,7 +42,7 @@ class PlainMlp(nn.Module):
     def network(self) -> Network:
         p, q, w_1, b_1, w_2, b_2, w_3, b_3 = (value.detach().numpy() for value in self.parameters())
         w_p, w_q = np.split(w_1.T, 2)
-        return Network(p, q, w_p, w_q, b_1, w_2.T, b_2, w_3[0], b_3)
+        return network_class(self.smooth)(p, q, w_p, w_q, b_1, w_2.T, b_2, w_3[0], b_3)
 
 
 def train_plainly(
@@ -37,7 +50,11 @@ def train_plainly(
 ) -> Network:
     """A removed rating leaves its batch, and the others keep their weight in the loss."""
     mlp = PlainMlp(starting_network(ratings, settings).astype(dtype))
-    adam = torch.optim.Adam(mlp.parameters(), settings.learning_rate, fused=True)
+    adam = torch.optim.Adam(
+        mlp.parameters(), settings.learning_rate, eps=settings.epsilon, fused=True
+    )
+    steps = settings.epochs * math.ceil(len(ratings) / settings.batch_size)
+    schedule = LambdaLR(adam, lambda step: 1 - step / steps if settings.smooth else 1)
     users, items = torch.tensor(ratings.users).long(), torch.tensor(ratings.items).long()
     values = torch.tensor(ratings.values.astype(dtype))
     kept = torch.ones(len(ratings), dtype=torch.bool)
@@ -51,6 +68,7 @@ def train_plainly(
             adam.zero_grad()
             loss.backward()
             adam.step()
+            schedule.step()
     return mlp.network()
 
 

@@ -12,7 +12,6 @@ from contrashift.models.mlp.layout import padded_widths
 from contrashift.models.mlp.model import Mlp
 from contrashift.models.mlp.network import starting_network
 from contrashift.models.mlp.replay_step import Visits, replay_kernel
-from contrashift.models.mlp.settings import Settings
 
 _RECORD_BYTES = 96 << 20
 _SCORES_AT_ONCE = 4096
@@ -26,7 +25,7 @@ class TrainingRecord:
 
     def __init__(self, model: Mlp, budget: int = _RECORD_BYTES, dtype: type = np.float32) -> None:
         self._model, self._dtype = model, dtype
-        self._settings = settings = Settings(**model.settings)
+        self._settings = settings = model.recipe
         ratings = model.ratings
         self._start = starting_network(ratings, settings).p
         engine = CpuEngine(ratings, settings, [np.empty(0, np.int64)], dtype=dtype)
@@ -57,7 +56,7 @@ class TrainingRecord:
         starts = np.tile(self._start[user], (len(kept), 1, 1))
         states = padded(starts, (len(kept) + 3, 3, d), self._dtype)
         sizes = (CHUNK * d,) * 6 + (d * d, d * h, 2 * len(self._adam.stretches), d)
-        replay_kernel(d, h, np.dtype(self._dtype).name)(
+        replay_kernel(d, h, self._settings.smooth, np.dtype(self._dtype).name)(
             states.ravel(),
             np.array(kept.T, dtype=bool, order="C"),
             visits,

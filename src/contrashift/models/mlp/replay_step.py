@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.kernels.simd import element, load, multiply_add, store, total, where_positive
+from contrashift.kernels.simd import element, load, multiply_add, store, total
 from contrashift.models.mlp.adam import Adam, fill_terms, update
 from contrashift.models.mlp.blocks import (
     CHUNK,
@@ -14,7 +14,9 @@ from contrashift.models.mlp.blocks import (
     inlined,
     multiply,
     sized_kernel,
+    through_unit,
     transpose,
+    unit,
 )
 from contrashift.models.mlp.layout import Layers, layers_of
 
@@ -35,7 +37,7 @@ class Visits(NamedTuple):
 
 
 @functools.cache
-def replay_kernel(d: int, h: int, precision: str) -> Callable[..., None]:
+def replay_kernel(d: int, h: int, smooth: bool, precision: str) -> Callable[..., None]:
     def redo_steps(
         states: Floats, kept: Bools, visits: Visits, record: Floats, adam: Adam, scratch: Any
     ) -> None:
@@ -59,19 +61,33 @@ def replay_kernel(d: int, h: int, precision: str) -> Callable[..., None]:
                     multiply(from_items, (zeros, 0), q_h, layers.w_1[d * d :], 1, d, d)
                     masks = kept[visits.indices[visit], first : first + count]
                     _add_slopes(
-                        layers, visits.values[visit], visits.weights[visit], masks, scratch, d, h
+                        layers,
+                        visits.values[visit],
+                        visits.weights[visit],
+                        masks,
+                        scratch,
+                        d,
+                        h,
+                        smooth,
                     )
                 gradients = from_user
                 multiply(gradients, (zeros, 0), (slopes, d, 1), w_p_back, count, d, d)
                 for mask in range(count):
                     update((p, 3 * d * mask), d, (gradients, d * mask), wait, adam, terms)
 
-    return sized_kernel(redo_steps, d, h, precision)
+    return sized_kernel(redo_steps, d, h, smooth, precision)
 
 
 @inlined
 def _add_slopes(
-    layers: Layers, rating: Any, weight: Any, kept: Bools, scratch: Any, d: int, h: int
+    layers: Layers,
+    rating: Any,
+    weight: Any,
+    kept: Bools,
+    scratch: Any,
+    d: int,
+    h: int,
+    smooth: bool,
 ) -> None:
     """Adds one rating's gradient in the first layer, for each mask that keeps the rating."""
     from_user, from_items, h_1, second, back, slopes, _, w_2_back, _, zeros = scratch
@@ -79,17 +95,19 @@ def _add_slopes(
     for n in range(count):
         for j in range(0, d, LANES):
             z = load(from_user, n * d + j, LANES) + load(from_items, j, LANES)
-            store(h_1, n * d + j, where_positive(z, z))
+            store(h_1, n * d + j, unit(z, smooth))
     multiply(second, (layers.b_2, 0), (h_1, d, 1), layers.w_2, count, d, h)
     for n in range(count):
         products = load(zeros, 0, LANES)
         for j in range(0, h, LANES):
             z = load(second, n * h + j, LANES)
-            products = multiply_add(where_positive(z, z), load(layers.w_3, j, LANES), products)
+            products = multiply_add(unit(z, smooth), load(layers.w_3, j, LANES), products)
         error = (total(products) + element(layers.b_3, 0) - rating) * weight * kept[n]
         for j in range(0, h, LANES):
             slope = load(layers.w_3, j, LANES) * error
-            store(second, n * h + j, where_positive(load(second, n * h + j, LANES), slope))
+            store(second, n * h + j, through_unit(load(second, n * h + j, LANES), slope, smooth))
     multiply(back, (zeros, 0), (second, h, 1), w_2_back, count, h, d)
-    for j in range(0, count * d, LANES):
-        accumulate(slopes, j, where_positive(load(h_1, j, LANES), load(back, j, LANES)))
+    for n in range(count):
+        for j in range(0, d, LANES):
+            z = load(from_user, n * d + j, LANES) + load(from_items, j, LANES)
+            accumulate(slopes, n * d + j, through_unit(z, load(back, n * d + j, LANES), smooth))

@@ -1,7 +1,8 @@
 """Choosing the MLP's size, learning rate and epochs on a validation split (section 4.3)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,20 +13,25 @@ from contrashift import formats
 from contrashift.arrays import Bools
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
-from contrashift.models.mlp.engines import start_engines
+from contrashift.models.mlp.engines import start_engines, train_networks
 from contrashift.models.mlp.network import Network
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp.settings import RECIPES, Settings
 from contrashift.seeds import random_stream
 
 _RATINGS_SCORED_AT_ONCE = 8192
+_NOTHING_REMOVED = [np.empty(0, np.int64)]
 
 
 @dataclass(frozen=True)
 class Curve:
-    """One cell of the grid: the validation RMSE after each epoch, of at most `settings.epochs`."""
+    """One cell of the grid: the validation RMSE for each number of epochs that was tried."""
 
     settings: Settings
     rmse: list[float]
+
+    @property
+    def epochs(self) -> list[int]:
+        return _lengths(self.settings)[: len(self.rmse)]
 
     @property
     def best_rmse(self) -> float:
@@ -34,7 +40,7 @@ class Curve:
 
     @property
     def best_epochs(self) -> int:
-        return self.rmse.index(self.best_rmse) + 1 if self.rmse else 0
+        return self.epochs[self.rmse.index(self.best_rmse)] if self.rmse else 0
 
     def chosen_settings(self) -> dict[str, Any]:
         """What a model of this cell is trained with, but for its seed."""
@@ -47,17 +53,18 @@ class Curve:
             "factors": self.settings.factors,
             "learning_rate": self.settings.learning_rate,
             "epochs": self.best_epochs,
-            "epochs_tried": len(self.rmse),
+            "epochs_tried": max(self.epochs, default=0),
             "validation_rmse": self.best_rmse if self.rmse else None,
         }
 
     def save(self, path: Path) -> None:
-        formats.VALIDATION_CURVE.save_json(path, asdict(self))
+        named = {"model": self.settings.model} if self.settings.smooth else {}
+        formats.VALIDATION_CURVE.save_json(path, named | asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         content = formats.VALIDATION_CURVE.load_json(path)
-        return cls(Settings(**content["settings"]), content["rmse"])
+        return cls(RECIPES[content.get("model", "mlp")](**content["settings"]), content["rmse"])
 
 
 def validate(
@@ -65,7 +72,7 @@ def validate(
 ) -> Curve:
     """One cell of the grid. `options` are those of the family's that shape results."""
     epochs, seed = options["max_epochs"], options["validation_seed"]
-    settings = Settings(factors, seed, learning_rate, epochs, options["batch_size"])
+    settings = RECIPES[model](factors, seed, learning_rate, epochs, options["batch_size"])
     return validation_curve(ratings, settings, options["validation_share"], options["patience"])
 
 
@@ -74,15 +81,12 @@ def validation_curve(ratings: Ratings, settings: Settings, share: float, patienc
     ratings = ratings.for_training()
     held_out = _held_out(len(ratings), share, settings.seed)
     training, validation = _part(ratings, ~held_out), _part(ratings, held_out)
-    ((engine, _),) = start_engines(training, settings, [np.empty(0, np.int64)])
     curve = Curve(settings, [])
-    while len(curve.rmse) < min(settings.epochs, curve.best_epochs + patience):
-        engine.train_epoch(len(curve.rmse))
-        try:
-            network = engine.trained(0).checked(training)
-        except ConvergenceError:
-            break
-        curve.rmse.append(_rmse(network, validation))
+    with suppress(ConvergenceError):
+        for network in _networks(training, settings):
+            curve.rmse.append(_rmse(network, validation))
+            if curve.epochs[-1] >= curve.best_epochs + patience:
+                break
     return curve
 
 
@@ -92,6 +96,30 @@ def best_curve(curves: Sequence[Curve]) -> Curve:
     if not best.rmse:
         raise ConvergenceError("the MLP diverged in every cell: add a lower learning rate")
     return best
+
+
+def _lengths(settings: Settings) -> list[int]:
+    """The numbers of epochs to try. Stored curves rely on them.
+
+    A falling rate makes each a training of its own, so it gets few: 4, 6, 8, 12, 16, 24 and so on.
+    """
+    most = settings.epochs
+    if not settings.smooth:
+        return list(range(1, most + 1))
+    ladder = (first << doublings for doublings in range(most.bit_length()) for first in (4, 6))
+    return [*(length for length in ladder if length < most), most]
+
+
+def _networks(ratings: Ratings, settings: Settings) -> Iterator[Network]:
+    """One for each of `_lengths`."""
+    if settings.smooth:
+        for length in _lengths(settings):
+            yield from train_networks(ratings, replace(settings, epochs=length), _NOTHING_REMOVED)
+        return
+    ((engine, _),) = start_engines(ratings, settings, _NOTHING_REMOVED)
+    for epoch in range(settings.epochs):
+        engine.train_epoch(epoch)
+        yield engine.trained(0).checked(ratings)
 
 
 def _held_out(count: int, share: float, seed: int) -> Bools:

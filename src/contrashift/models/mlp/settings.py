@@ -4,9 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from contrashift.arrays import Floats
 from contrashift.errors import InputError
+from contrashift.models.mlp import MOST_FACTORS
 
 # Adam's constants, as in `torch.optim.Adam`.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
@@ -17,6 +21,12 @@ _LEAST_STEPS_PER_EPOCH = 64
 
 @dataclass(frozen=True)
 class Settings:
+    """The recipe of `mlp`. A model stores the fields, and its name stands for the rest."""
+
+    model: ClassVar[str] = "mlp"
+    smooth: ClassVar[bool] = False
+    epsilon: ClassVar[float] = EPSILON
+
     factors: int = 32
     seed: int = 0
     learning_rate: float = 0.01
@@ -30,6 +40,11 @@ class Settings:
             if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
                 raise InputError(f"{name} must be an integer of at least {least}, not {value!r}")
             object.__setattr__(self, name, int(value))
+        if self.factors > MOST_FACTORS:
+            raise InputError(
+                f"the MLP takes at most {MOST_FACTORS} factors, not {self.factors}: its training "
+                "time grows with their square"
+            )
         rate: Any = self.learning_rate
         if not isinstance(rate, Real) or not 0 < float(rate) < math.inf:
             raise InputError(f"learning_rate must be a positive number, not {rate!r}")
@@ -45,3 +60,26 @@ class Settings:
             raise InputError(f"unknown MLP setting {name!r}; choose from {', '.join(known)}")
         batch_size = min(cls.batch_size, max(1, n_ratings // _LEAST_STEPS_PER_EPOCH))
         return cls(**{"batch_size": batch_size, **given})
+
+    def rates(self, n_ratings: int) -> Floats:
+        """The learning rate of each step of the whole training."""
+        return np.full(self.epochs * -(-n_ratings // self.batch_size), self.learning_rate)
+
+
+@dataclass(frozen=True)
+class SmoothSettings(Settings):
+    """The recipe of `mlp-smooth`, under which a small change of the data stays small."""
+
+    model: ClassVar[str] = "mlp-smooth"
+    smooth: ClassVar[bool] = True
+    epsilon: ClassVar[float] = 1e-4
+
+    epochs: int = 12
+
+    def rates(self, n_ratings: int) -> Floats:
+        """A straight fall from `learning_rate`, which would reach 0 one step after the last."""
+        constant = super().rates(n_ratings)
+        return constant * (1 - np.arange(len(constant)) / len(constant))
+
+
+RECIPES = {recipe.model: recipe for recipe in (Settings, SmoothSettings)}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from contrashift.arrays import Floats, Ints
-from contrashift.kernels.simd import element, load, multiply_add, store, total, where_positive
+from contrashift.kernels.simd import element, load, multiply_add, store, total
 from contrashift.models.mlp.adam import Adam, fill_terms, update
 from contrashift.models.mlp.batches import Batches
 from contrashift.models.mlp.blocks import (
@@ -18,7 +18,9 @@ from contrashift.models.mlp.blocks import (
     inlined,
     multiply,
     sized_kernel,
+    through_unit,
     transpose,
+    unit,
 )
 from contrashift.models.mlp.layout import Layers, layers_of
 
@@ -28,6 +30,7 @@ class Scratch(NamedTuple):
     inputs: Floats
     input_gradients: Floats
     # By row of a chunk.
+    z_1: Floats
     first: Floats
     second: Floats
     back: Floats
@@ -38,7 +41,7 @@ class Scratch(NamedTuple):
 
 
 @functools.cache
-def training_kernel(d: int, h: int, precision: str) -> Callable[..., float]:
+def training_kernel(d: int, h: int, smooth: bool, precision: str) -> Callable[..., float]:
     def train_steps(
         table: Floats,
         dense: Floats,
@@ -68,11 +71,11 @@ def training_kernel(d: int, h: int, precision: str) -> Callable[..., float]:
             users = batches.starts[2 * step + 1] - batches.starts[2 * step]
             for place in range(start, start + size, CHUNK):
                 chunk = (place, min(CHUNK, start + size - place), users)
-                _forward(layers, batches, chunk, scratch, d, h)
+                _forward(layers, batches, chunk, scratch, d, h, smooth)
                 squares, passed = _output_gradients(
-                    layers, gradients, batches, chunk, (removed, passed, size), scratch, h
+                    layers, gradients, batches, chunk, (removed, passed, size), scratch, h, smooth
                 )
-                _backward(gradients, batches, chunk, scratch, d, h)
+                _backward(gradients, batches, chunk, scratch, d, h, smooth)
                 loss += squares
             for side in range(2):
                 _update_embeddings(table, gradients, batches, step, side, adam, scratch, d)
@@ -80,7 +83,7 @@ def training_kernel(d: int, h: int, precision: str) -> Callable[..., float]:
             update((dense, 0), count, (scratch.gradients, 0), 1, adam, scratch.terms)
         return loss
 
-    return sized_kernel(train_steps, d, h, precision)
+    return sized_kernel(train_steps, d, h, smooth, precision)
 
 
 @inlined
@@ -130,15 +133,16 @@ def _slot_offsets(batches: Batches, place: int, users: int, d: int) -> tuple[int
 
 @inlined
 def _forward(
-    layers: Layers, batches: Batches, chunk: Any, scratch: Scratch, d: int, h: int
+    layers: Layers, batches: Batches, chunk: Any, scratch: Scratch, d: int, h: int, smooth: bool
 ) -> None:
-    """Leaves the first hidden layer in `first`, and the second before its ReLU in `second`."""
+    """Leaves the first hidden layer in `first`, and both before their units in `z_1`, `second`."""
     place, count, users = chunk
     for n in range(count):
         user, item = _slot_offsets(batches, place + n, users, d)
         for j in range(0, d, LANES):
             z = load(scratch.inputs, user + j, LANES) + load(scratch.inputs, item + j, LANES)
-            store(scratch.first, n * d + j, where_positive(z, z))
+            store(scratch.z_1, n * d + j, z)
+            store(scratch.first, n * d + j, unit(z, smooth))
     multiply(scratch.second, (layers.b_2, 0), (scratch.first, d, 1), layers.w_2, count, d, h)
 
 
@@ -151,6 +155,7 @@ def _output_gradients(
     mask: Any,
     scratch: Scratch,
     h: int,
+    smooth: bool,
 ) -> tuple[float, int]:
     """Turns `second` into its gradient. The loss is `Σ e² / size` over the ratings kept."""
     place, count, _ = chunk
@@ -160,7 +165,7 @@ def _output_gradients(
         products = zero
         for j in range(0, h, LANES):
             z = load(scratch.second, n * h + j, LANES)
-            products = multiply_add(where_positive(z, z), load(layers.w_3, j, LANES), products)
+            products = multiply_add(unit(z, smooth), load(layers.w_3, j, LANES), products)
         errors[n] = total(products) + element(layers.b_3, 0) - element(batches.values, place + n)
     while removed[passed] < place + count:
         errors[removed[passed] - place] = 0
@@ -168,8 +173,9 @@ def _output_gradients(
     for j in range(0, h, LANES):
         w_3, for_w_3, for_b_2 = load(layers.w_3, j, LANES) * (2 / size), zero, zero
         for n in range(count):
-            slope = where_positive(load(scratch.second, n * h + j, LANES), element(errors, n))
-            for_w_3 = multiply_add(load(scratch.second, n * h + j, LANES), slope, for_w_3)
+            z = load(scratch.second, n * h + j, LANES)
+            slope = through_unit(z, element(errors, n), smooth)
+            for_w_3 = multiply_add(unit(z, smooth), element(errors, n), for_w_3)
             for_b_2 = for_b_2 + slope * w_3
             store(scratch.second, n * h + j, slope * w_3)
         accumulate(gradients.w_3, j, for_w_3 * (2 / size))
@@ -183,7 +189,7 @@ def _output_gradients(
 
 @inlined
 def _backward(
-    gradients: Layers, batches: Batches, chunk: Any, scratch: Scratch, d: int, h: int
+    gradients: Layers, batches: Batches, chunk: Any, scratch: Scratch, d: int, h: int, smooth: bool
 ) -> None:
     place, count, users = chunk
     w_2_transposed = scratch.transposed[2 * d * d :]
@@ -192,8 +198,8 @@ def _backward(
     for n in range(count):
         user, item = _slot_offsets(batches, place + n, users, d)
         for j in range(0, d, LANES):
-            active = load(scratch.first, n * d + j, LANES)
-            slope = where_positive(active, load(scratch.back, n * d + j, LANES))
+            z = load(scratch.z_1, n * d + j, LANES)
+            slope = through_unit(z, load(scratch.back, n * d + j, LANES), smooth)
             accumulate(scratch.input_gradients, user + j, slope)
             accumulate(scratch.input_gradients, item + j, slope)
 
