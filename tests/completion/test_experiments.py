@@ -114,6 +114,8 @@ def test_only_the_invariant_method_leaves_others_alone(planted):
     for (experiment, method), (changed, moved) in worst.iterrows():
         invariant = experiment == "none" or (experiment, method) in [
             ("shift", "sc"),
+            ("shift", "sc-svd"),
+            ("shift", "centred-svd"),
             ("scale", "uc"),
         ]
         assert (changed == 0, moved < 1e-9) == (invariant, invariant)

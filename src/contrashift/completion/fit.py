@@ -14,6 +14,8 @@ from contrashift.completion.tensor import Index, Numbering, Tensor, sum_shifts
 from contrashift.errors import InputError
 
 METHODS = ("sc", "uc")
+# Those of `fair.py`, each with the SVD that it fits.
+FAIR_SVDS = {"sc-svd": "svd", "centred-svd": "svd-biased"}
 # Scores closer than this share of the values' range are tied: 1,000 times the solver's tolerance.
 TIE = 1e-9
 
@@ -87,8 +89,8 @@ def fit_tensor(
 
 
 def check_values(values: Floats, method: str) -> None:
-    if method not in METHODS:
-        raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+    if method not in (known := (*METHODS, *FAIR_SVDS)):
+        raise InputError(f"unknown method {method!r}; choose from {', '.join(known)}")
     _require(np.isfinite(values), values, "completion needs finite ratings")
     if method == "uc":
         _require(values > 0, values, "UC needs positive ratings (SC takes any)")

@@ -72,6 +72,10 @@ class Tensor:
         """The paper's `d`."""
         return len(self.shape)
 
+    def counts(self, axis: int) -> Ints:
+        """How many entries each row of an axis has."""
+        return np.bincount(self.index[axis], minlength=self.shape[axis])
+
     def with_values(self, values: Floats) -> Self:
         return replace(self, values=values)
 

@@ -1,5 +1,6 @@
 """Figures 1 to 6: error on held-out ratings against the training fraction."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from contrashift.completion.tensor import Tensor, select
 from contrashift.seeds import random_stream
 from contrashift.studies.completion.methods import Methods, why_not
 
-PREDICTORS = ("sc", "uc", "svd", "svd-biased", "baseline")
+PREDICTORS = ("sc", "uc", "svd", "svd-biased", "baseline", "sc-svd", "centred-svd")
 
 
 def training_mask(entries: int, fraction: float, seed: int, repeat: int) -> Bools:
@@ -21,19 +22,28 @@ def training_mask(entries: int, fraction: float, seed: int, repeat: int) -> Bool
 
 
 def split_errors(matrix: Tensor, fraction: float, repeats: int, methods: Methods) -> pd.DataFrame:
-    """One row a repeat and method. All are tested on the held-out entries that SC determines."""
-    rows = []
-    for repeat in range(repeats):
-        in_training = training_mask(len(matrix), fraction, methods.seed, repeat)
-        train = matrix.take(in_training)
-        tested = ~in_training & determinacy_test(train, train.subtensors(1))(matrix.index)
-        index, truth = select(matrix.index, tested), matrix.values[tested]
-        for method in PREDICTORS:
-            note = why_not(method, matrix)
-            errors = truth[:0] if note else methods.fit(method, train).estimate(index) - truth
-            split = {"method": method, "fraction": fraction, "repeat": repeat}
-            rows.append(split | measure(errors, in_training, tested, note))
-    return pd.DataFrame(rows)
+    """One row a repeat and method."""
+    splits = (errors_on_split(matrix, fraction, repeat, methods) for repeat in range(repeats))
+    return pd.DataFrame([row for rows in splits for row in rows])
+
+
+def errors_on_split(
+    matrix: Tensor,
+    fraction: float,
+    repeat: int,
+    methods: Methods,
+    names: Sequence[str] = PREDICTORS,
+) -> Iterator[dict[str, Any]]:
+    """One row a method. All are tested on the held-out entries that SC determines."""
+    in_training = training_mask(len(matrix), fraction, methods.seed, repeat)
+    train = matrix.take(in_training)
+    tested = ~in_training & determinacy_test(train, train.subtensors(1))(matrix.index)
+    index, truth = select(matrix.index, tested), matrix.values[tested]
+    for method in names:
+        note = why_not(method, matrix)
+        errors = truth[:0] if note else methods.fit(method, train).estimate(index) - truth
+        split = {"method": method, "fraction": fraction, "repeat": repeat}
+        yield split | measure(errors, in_training, tested, note)
 
 
 def measure(errors: Floats, in_training: Bools, tested: Bools, note: str) -> dict[str, Any]:

@@ -7,16 +7,11 @@ import pandas as pd
 
 from contrashift.arrays import Ints
 from contrashift.completion.determined import components
+from contrashift.completion.factors import Factors
 from contrashift.completion.fit import METHODS, TIE
 from contrashift.completion.kernels import best_columns
 from contrashift.completion.tensor import Tensor
-from contrashift.studies.completion.methods import (
-    RECOMMENDERS,
-    Factors,
-    Methods,
-    value_range,
-    why_not,
-)
+from contrashift.studies.completion.methods import RECOMMENDERS, Methods, value_range, why_not
 
 _SCORES_A_BLOCK = 500_000
 _DESCRIBED_LENGTH = 10
@@ -35,7 +30,7 @@ class Lister:
     def lists(self, method: str, factors: Factors, *, with_rated: bool = False) -> Ints:
         """One row a user, best first and padded with -1. SC and UC list what they determine."""
         step = max(1, _SCORES_A_BLOCK // len(factors.right))
-        is_split = method in METHODS and self._item_labels.any()
+        is_split = method in (*METHODS, "sc-svd") and self._item_labels.any()
         blocks = []
         for first in range(0, len(factors.left), step):
             scores = factors.left[first : first + step] @ factors.right.T
@@ -50,7 +45,7 @@ class Lister:
 
 def describe_lists(matrix: Tensor, methods: Methods) -> pd.DataFrame:
     lister = Lister(matrix, _DESCRIBED_LENGTH)
-    popularity = np.bincount(matrix.index[1], minlength=matrix.shape[1])
+    popularity = matrix.counts(1)
     rows = []
     for method in RECOMMENDERS:
         note = why_not(method, matrix)

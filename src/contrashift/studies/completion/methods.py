@@ -1,43 +1,40 @@
 """SC, UC and the recommenders that they are compared with, behind one interface."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.completion.fit import METHODS, UnusableValueError, check_values, fit_tensor
-from contrashift.completion.tensor import Index, Numbering, Tensor
+from contrashift.completion.factors import (
+    Factors,
+    additive_factors,
+    as_ratings,
+    svd_factors,
+    unfolding,
+)
+from contrashift.completion.fair import FairFit, choose_regularisation, fit_fair_svd
+from contrashift.completion.fit import (
+    FAIR_SVDS,
+    METHODS,
+    UnusableValueError,
+    check_values,
+    fit_tensor,
+)
+from contrashift.completion.tensor import Index, Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.models.puresvd import pure_svd
-from contrashift.models.registry import train_model
+from contrashift.models.svd.model import Svd
 
 # Each SVD is given to the experiments both as the paper's plain product and as Surprise's default.
-RECOMMENDERS = ("sc", "uc", "svd", "svd-biased", "puresvd")
-
-_ENTRIES_A_BLOCK = 20_000
+PLAIN_SVDS = ("svd", "svd-biased")
+RECOMMENDERS = (*METHODS, *PLAIN_SVDS, "puresvd", *FAIR_SVDS)
 
 
 class Estimator(Protocol):
     def estimate(self, index: Index) -> Floats:
         """The method's unclipped value at any entry, known or not; NaN where it has none."""
-
-
-@dataclass(frozen=True)
-class Factors:
-    """Scores `left @ right.T`. A tensor is unfolded: one column a combination of its later axes."""
-
-    left: Floats
-    right: Floats
-    columns: Numbering
-
-    def estimate(self, index: Index) -> Floats:
-        users, columns = index[0], self.columns.find(index)
-        scores = np.empty(len(users))
-        for start in range(0, len(users), _ENTRIES_A_BLOCK):
-            block = slice(start, start + _ENTRIES_A_BLOCK)
-            scores[block] = np.vecdot(self.left[users[block]], self.right[columns[block]])
-        return np.where(columns >= 0, scores, np.nan)
 
 
 @dataclass(frozen=True)
@@ -47,36 +44,58 @@ class Methods:
     svd_factors: int
     puresvd_rank: int
     seed: int
+    # For the plain SVDs, in place of Surprise's defaults.
+    training: Mapping[str, Any] = field(default_factory=dict)
+    # What `held` fixes.
+    fair_regularisation: float | None = None
+    scale_of: Ratings | None = None
+
+    def held(self, method: str, matrix: Tensor) -> Self:
+        """For changed copies of `matrix`: whatever the method chooses from the data stays fixed."""
+        if method in FAIR_SVDS:
+            chosen = choose_regularisation(matrix, method, self.svd_factors, self.seed)
+            return replace(self, fair_regularisation=chosen)
+        return replace(self, scale_of=as_ratings(matrix)[0])
 
     def fit(self, method: str, tensor: Tensor) -> Estimator:
         if method in METHODS:
             return fit_tensor(tensor, method, seed=self.seed)
+        if method in FAIR_SVDS:
+            return self._fair_svd(method, tensor)
         return self.factors(method, tensor)
 
     def factors(self, method: str, tensor: Tensor) -> Factors:
-        """SC and UC have factors for a matrix only, and those ignore what is undetermined."""
-        columns = Numbering(tensor.index, tensor.shape, range(1, tensor.order))
+        """Those with shifts have factors for a matrix only, which ignore what is undetermined."""
+        if method in FAIR_SVDS:
+            fit = self._fair_svd(method, tensor)
+            a, b, *_ = *fit.shifts, np.zeros(tensor.shape[1])
+            return fit.svd.plus(a, b)
         if method in METHODS:
             a, b = fit_tensor(tensor, method).shifts
             if method == "sc":
-                return Factors(*_additive(a, b), columns)
-            return Factors(np.exp(a)[:, None], np.exp(b)[:, None], columns)
-        user_ids, item_ids = (tuple(map(str, range(n))) for n in (tensor.shape[0], columns.size))
-        ratings = Ratings(tensor.index[0], columns.numbers, tensor.values, user_ids, item_ids)
+                return Factors(*additive_factors(a, b), unfolding(tensor))
+            return Factors(np.exp(a)[:, None], np.exp(b)[:, None], unfolding(tensor))
+        ratings, columns = as_ratings(tensor)
         if method == "baseline":
-            return Factors(*_additive(*bias_baseline(ratings)), columns)
+            return Factors(*additive_factors(*bias_baseline(ratings)), columns)
         if method == "puresvd":
             return Factors(*pure_svd(ratings, self.puresvd_rank, self.seed), columns)
-        return Factors(*self._svd(method, ratings), columns)
+        return Factors(*self._plain_svd(method, ratings), columns)
 
-    def _svd(self, name: str, ratings: Ratings) -> tuple[Floats, Floats]:
-        model = train_model(name, ratings, {"factors": self.svd_factors, "seed": self.seed})
-        p, q, b_u, b_i, mean = (model.parameters[key] for key in ("p", "q", "b_u", "b_i", "mean"))
+    def _fair_svd(self, method: str, matrix: Tensor) -> FairFit:
+        return fit_fair_svd(matrix, method, self.svd_factors, self.seed, self.fair_regularisation)
+
+    def _plain_svd(self, name: str, ratings: Ratings) -> tuple[Floats, Floats]:
         # `from_training` is a straight line, which folds into the factors.
-        origin = ratings.from_training(0.0)
-        unit = ratings.from_training(1.0) - origin
-        a, b = _additive(origin + unit * (b_u.astype(float) + mean), unit * b_i.astype(float))
-        return np.hstack([unit * p.astype(float), a]), np.hstack([q, b])
+        from_training = (self.scale_of or ratings).from_training
+        origin, unit = from_training(0.0), from_training(1.0) - from_training(0.0)
+        trained_on = replace(ratings, values=(ratings.values - origin) / (unit or 1))
+        settings = {**self.training, "factors": self.svd_factors, "seed": self.seed}
+        return svd_factors(Svd.train(name, trained_on, settings), origin, unit)
+
+
+def recommenders_of(tensor: Tensor) -> Sequence[str]:
+    return [method for method in RECOMMENDERS if tensor.order == 2 or method not in FAIR_SVDS]
 
 
 def bias_baseline(ratings: Ratings) -> tuple[Floats, Floats]:
@@ -104,8 +123,3 @@ def why_not(method: str, tensor: Tensor) -> str:
 def value_range(tensor: Tensor) -> float:
     """The yardstick for tolerances; never 0."""
     return float(np.ptp(tensor.values) or abs(tensor.values[0]) or 1)
-
-
-def _additive(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """The factors of `a_u + b_i`."""
-    return np.column_stack([a, np.ones(len(a))]), np.column_stack([np.ones(len(b)), b])

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Ints
+from contrashift.completion.factors import Factors
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.seeds import random_stream
 from contrashift.studies.completion.changes import Changes, compare_lists
 from contrashift.studies.completion.lists import Lister
-from contrashift.studies.completion.methods import RECOMMENDERS, Factors, Methods, why_not
+from contrashift.studies.completion.methods import RECOMMENDERS, Methods, why_not
 
 USER_COLUMNS = [
     *("experiment", "method", "user", "featured", "top_n", "users_changed", "sets_changed"),
@@ -71,7 +72,13 @@ class ShiftStudy:
     def _trials(
         self, method: str, users: Sequence[int]
     ) -> Iterator[tuple[dict[str, Any], Changes | None]]:
-        unchanged = cache(partial(self._recommend, method, self._matrix))
+        fit = partial(self.methods.held(method, self._matrix).factors, method)
+
+        def recommend(matrix: Tensor) -> tuple[Factors, Ints]:
+            factors = fit(matrix)
+            return factors, self._lister.lists(method, factors)
+
+        unchanged = cache(partial(recommend, self._matrix))
         for experiment in ("none", "shift", "scale"):
             note = why_not(method, self._matrix) or self._why_not(experiment, users)
             trial = {"experiment": experiment, "method": method, "featured": True, "note": note}
@@ -80,13 +87,9 @@ class ShiftStudy:
                 continue
             for user in users[:1] if experiment == "none" else users:
                 old, before = unchanged()
-                new, after = self._recommend(method, self._changed(experiment, user))
+                new, after = recommend(self._changed(experiment, user))
                 who = {"user": self.ratings.user_ids[user], "featured": user == users[0]}
                 yield trial | who, compare_lists(before, after, old, new, user)
-
-    def _recommend(self, method: str, matrix: Tensor) -> tuple[Factors, Ints]:
-        factors = self.methods.factors(method, matrix)
-        return factors, self._lister.lists(method, factors)
 
     def _featured(self, featured_id: str | None, eligible: Ints) -> int:
         if featured_id is None:

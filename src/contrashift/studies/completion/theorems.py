@@ -9,18 +9,21 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Floats
+from contrashift.completion.fit import FAIR_SVDS
 from contrashift.completion.tensor import Tensor
 from contrashift.studies.completion.checks import Checks
 from contrashift.studies.completion.methods import (
-    RECOMMENDERS,
     Estimator,
     Methods,
+    recommenders_of,
     value_range,
     why_not,
 )
 
 # As a share of the ratings' range.
 TOLERANCE = 1e-8
+# The fair SVDs train in single precision.
+SINGLE_TOLERANCE = 1e-5
 
 _SAMPLES = 100_000
 _COROLLARIES = {2: "Corollary 4.0.1", 3: "Corollary 4.0.2"}
@@ -31,8 +34,8 @@ _Statement = tuple[str, str, Sequence[str], Callable[[], Floats]]
 
 def check_theorems(tensor: Tensor, axes: Sequence[str], methods: Methods) -> pd.DataFrame:
     rows = []
-    tolerance = TOLERANCE * value_range(tensor)
-    for method in RECOMMENDERS:
+    for method in recommenders_of(tensor):
+        tolerance = (SINGLE_TOLERANCE if method in FAIR_SVDS else TOLERANCE) * value_range(tensor)
         fit = partial(_fit, methods, method)
         checks = Checks(tensor, fit, tensor.order - 1, methods.seed, _SAMPLES)
         note = why_not(method, tensor)
@@ -52,11 +55,11 @@ def _statements(checks: Checks, axes: Sequence[str]) -> Iterator[_Statement]:
     consensus = [cache(partial(checks.consensus_ordering, axis)) for axis in range(len(axes))]
     yield "Theorem 3.1", "unique canonical form", both, checks.unique_canonical_form
     yield "Theorem 3.2", "unique completion", both, checks.unique_completion
-    yield "Theorem 3.3", "shift consistency", ("sc",), checks.shift_consistency
+    yield "Theorem 3.3", "shift consistency", ("sc", "sc-svd"), checks.shift_consistency
     yield "Theorem 3.4", "consensus ordering", both, consensus[-1]
     for name, check in zip(axes, consensus, strict=True):
         yield _COROLLARIES[len(axes)], f"consensus ordering by {name}", both, check
-    yield "Theorem 4.1", "fairness", ("sc",), checks.fairness
+    yield "Theorem 4.1", "fairness", ("sc", *FAIR_SVDS), checks.fairness
     yield "Section 2", "scale consistency", ("uc",), checks.scale_consistency
 
 

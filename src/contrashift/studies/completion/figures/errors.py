@@ -4,7 +4,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from contrashift.completion.fit import FAIR_SVDS
 from contrashift.studies.completion.figures.panels import draw_line, finish, panels
+
+_TUNED = "\nThe two methods beyond the paper are tuned on a validation split; the others are not."
 
 
 def error_figure(
@@ -20,7 +23,8 @@ def error_figure(
         gaps = gaps[(gaps["metric"] == metric) & (gaps["method"] == "uc")]
         _draw(axes[1], gaps, "Paired gap (above 0: SC is better)", f"{name} of UC − {name} of SC")
         axes[1].axhline(0, color="black", linewidth=0.8)
-    return finish(figure, errors, f"Means over random splits, with 95% intervals.{cut}")
+    tuned = _TUNED if errors["method"].isin(list(FAIR_SVDS)).any() else ""
+    return finish(figure, errors, f"Means over random splits, with 95% intervals.{cut}{tuned}")
 
 
 def _zoom(axes: Axes, errors: pd.DataFrame) -> str:

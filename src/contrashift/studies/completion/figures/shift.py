@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from contrashift.report.names import method_label
 from contrashift.studies.completion.figures.panels import draw_line, finish, panels
 
 _PAPERS_LENGTH = 10
@@ -27,7 +28,7 @@ def one_user_figure(dataset: str, shift: pd.DataFrame, changes: pd.DataFrame | N
         changes = changes[(changes["top_n"] == n) & (changes["changes"] > 0)]
         _against_changes(axes[0], changes, "users", f"Places changed in the top {n}")
         _against_changes(axes[1], changes, "users_by_set", f"New items in the top {n}")
-    return finish(figure, shift, "Every model is fitted again with the same seed.")
+    return finish(figure, shift, f"Every model is fitted again with the same seed.{_at_0(shift)}")
 
 
 def all_users_figure(dataset: str, users: pd.DataFrame) -> Figure:
@@ -37,7 +38,15 @@ def all_users_figure(dataset: str, users: pd.DataFrame) -> Figure:
         trials = users[users["experiment"] == experiment]
         _users_against_length(axes[column], trials, name)
         _scores_against_length(axes[column + len(_EXPERIMENTS)], trials)
-    return finish(figure, users, "Median and range over the users who change their ratings.")
+    at_0 = _at_0(users[users["experiment"] == "shift"])
+    return finish(figure, users, f"Median and range over the users who change their ratings.{at_0}")
+
+
+def _at_0(shifts: pd.DataFrame) -> str:
+    """Their lines hide each other."""
+    most = shifts.groupby("method", sort=False)["users_changed"].max()
+    names = ", ".join(method_label(method) for method in most.index[most == 0])
+    return f"\nThe shift changes no other user's list under: {names}." if names else ""
 
 
 def _users_against_length(axes: Axes, trials: pd.DataFrame, title: str) -> None:

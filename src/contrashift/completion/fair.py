@@ -1,0 +1,121 @@
+"""Fair SVDs, beyond the paper: take shifts out, fit an SVD to what is left, and add them back.
+
+What is left does not change under those shifts, and all that follows, the choice of the
+regularisation included, looks at nothing else. So the whole is as consistent as the shifts are.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from contrashift.arrays import Bools, Floats
+from contrashift.completion.factors import Factors, as_ratings, svd_factors
+from contrashift.completion.fit import FAIR_SVDS, Fit, check_values, fit_tensor
+from contrashift.completion.tensor import Index, Numbering, Tensor
+from contrashift.errors import InputError
+from contrashift.models.svd.model import Svd
+from contrashift.seeds import random_stream
+
+REGULARISATIONS = (0.025, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.4)
+
+_FIRST_TRIED = REGULARISATIONS.index(0.1)
+_VALIDATION_SHARE = 0.1
+_TRAINING = {"epochs": 40, "learning_rate": 0.01}
+# As far in a quarter of the steps, which ranks the regularisations alike.
+_TRIAL = {"epochs": 10, "learning_rate": 0.04}
+# In root mean squares. An entry further out could make training diverge.
+_LARGEST_TRAINED_ON = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class FairFit(Fit):
+    """`svd` is fitted to the canonical form, and is added to the shifts."""
+
+    svd: Factors
+    regularisation: float
+
+    def _determined_sum(self, index: Index) -> Floats:
+        return super()._determined_sum(index) + self.svd.estimate(index)
+
+    @cached_property
+    def _determinacy_test(self) -> Callable[[Index], Bools]:
+        if self.method == "sc-svd":
+            return super()._determinacy_test
+        users, items = (self.tensor.counts(axis) > 0 for axis in (0, 1))
+        return lambda index: users[index[0]] & items[index[1]]
+
+
+def fit_fair_svd(
+    matrix: Tensor, method: str, factors: int, seed: int, regularisation: float | None = None
+) -> FairFit:
+    """Without a `regularisation`, it is chosen on a validation split of `matrix`."""
+    check_values(matrix.values, method)
+    if matrix.order != 2:
+        raise InputError(f"{method} completes a matrix, not {matrix.order} axes: use sc or uc")
+    if regularisation is None:
+        regularisation = choose_regularisation(matrix, method, factors, seed)
+    settings = {**_TRAINING, "factors": factors, "seed": seed}
+    return _fitter(matrix, method, settings)(regularisation)
+
+
+def choose_regularisation(matrix: Tensor, method: str, factors: int, seed: int) -> float:
+    """Walk along `REGULARISATIONS` for as long as the error on the validation split falls."""
+    places = random_stream("fair SVD validation", seed).permutation(len(matrix))
+    held_out = places < int(_VALIDATION_SHARE * len(matrix))
+    if not held_out.any():
+        return REGULARISATIONS[_FIRST_TRIED]
+    relative = matrix.with_values(matrix.values - _anchors(matrix)[matrix.index[0]])
+    validation = relative.take(held_out)
+    fit = _fitter(relative.take(~held_out), method, {**_TRIAL, "factors": factors, "seed": seed})
+
+    @cache
+    def error(rung: int) -> float:
+        if not 0 <= rung < len(REGULARISATIONS):
+            return np.inf
+        estimates = fit(REGULARISATIONS[rung]).estimate(validation.index)
+        return float(np.nansum((estimates - validation.values) ** 2))
+
+    rung = _FIRST_TRIED
+    step = 1 if error(rung + 1) < error(rung) else -1
+    while error(rung + step) < error(rung):
+        rung += step
+    return REGULARISATIONS[rung]
+
+
+def _fitter(matrix: Tensor, method: str, settings: dict[str, float]) -> Callable[[float], FairFit]:
+    """The fit as a function of the regularisation, on which the shifts do not depend."""
+    families, shifts, rest = _without_shifts(matrix, method)
+    # The ratings' range would do as a unit, but a shift can change it.
+    unit = float(np.sqrt(np.mean(rest**2))) or 1.0
+    standard = np.clip(rest / unit, -_LARGEST_TRAINED_ON, _LARGEST_TRAINED_ON)
+    ratings, columns = as_ratings(matrix.with_values(standard))
+
+    def fit(regularisation: float) -> FairFit:
+        model = Svd.train(FAIR_SVDS[method], ratings, settings | {"regularisation": regularisation})
+        svd = Factors(*svd_factors(model, 0.0, unit if rest.any() else 0.0), columns)
+        return FairFit(matrix, method, families, shifts, svd, regularisation)
+
+    return fit
+
+
+def _without_shifts(matrix: Tensor, method: str) -> tuple[list[Numbering], list[Floats], Floats]:
+    users, anchors = matrix.index[0], _anchors(matrix)
+    relative = matrix.values - anchors[users]
+    if method == "sc-svd":
+        sc = fit_tensor(matrix.with_values(relative))
+        return sc.families, [sc.shifts[0] + anchors, sc.shifts[1]], sc.canonical()
+    means = np.bincount(users, relative, matrix.shape[0]) / np.maximum(matrix.counts(0), 1)
+    return matrix.subtensors(1)[:1], [means + anchors], relative - means[users]
+
+
+def _anchors(matrix: Tensor) -> Floats:
+    """Each user's highest rating.
+
+    Ratings relative to it keep their very bits under a shift by whole or half stars. The solver's
+    rounding does not, and single precision would magnify that enough to swap items in a list.
+    """
+    highest = np.full(matrix.shape[0], matrix.values.min())
+    np.maximum.at(highest, matrix.index[0], matrix.values)
+    return highest
