@@ -9,7 +9,7 @@ METHODS = built_in_methods()
 EVERY_METHOD = pytest.mark.parametrize("name", METHODS)
 
 
-@pytest.fixture(scope="module", params=["svd", "svd-biased", "mlp"])
+@pytest.fixture(scope="module", params=["svd", "svd-biased", "mlp", "mlp-smooth"])
 def trained(request, planted):
     model = train_model(request.param, planted, {"factors": 16})
     return model, probe_model(model)

@@ -9,7 +9,6 @@ from contrashift.explain.case import Case
 from contrashift.explain.own import ENTRY_SCHEMA, own_explainer_digest
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model
-from contrashift.studies.contra.tuning import option_grid
 
 SOURCE = """
 def scaled(case, by):
@@ -28,12 +27,12 @@ def file(tmp_path):
 def test_the_function_declares_a_label_and_a_grid_and_the_config_may_replace_them(file):
     declared = find_method(f"{file}:scaled")
     assert (declared.name, declared.label) == ("scaled", "Scaled")
-    assert option_grid(declared, {}) == [{"by": -1}, {"by": 1}]
+    assert declared.grid["by"].default == [-1, 1]
     entry = {"function": f"{file}:scaled", "label": "Mine", "grid": {"by": [2, 3]}}
     jsonschema.validate(entry, ENTRY_SCHEMA)
     configured = find_method("mine", {"mine": entry})
     assert (configured.name, configured.label) == ("mine", "Mine")
-    assert option_grid(configured, {}) == [{"by": 2}, {"by": 3}]
+    assert configured.grid["by"].default == [2, 3]
     assert find_method(f"{file}:scaled-liked").name == "scaled-liked"
 
 

@@ -38,7 +38,7 @@ _TAKEN = (
     *("case", "cases", "draw", "liked_by", "liked_stars", "probe", "removed_may_return"),
     *("removed", "self", "user", "users"),
     *("chosen", "dataset", "factors", "method", "model", "mostly_ignores_item", "seed"),
-    *("users_counted", "value", "variant"),
+    *("seconds", "users_counted", "value", "variant"),
 )
 _VALUE = {"type": ["number", "string", "boolean", "null"]}
 

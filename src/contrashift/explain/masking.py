@@ -1,0 +1,108 @@
+"""The score under a masked history, and the regression on masks that LIME and SHAP share.
+
+A model with an embedding for each user does not read the history, so the user is refitted to the
+ratings that a mask keeps, with all else fixed. Scores are taken as linear in the user's parameters
+around the trained ones, which is exact for SVD.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from contrashift.arrays import Bools, Floats
+from contrashift.errors import ConvergenceError
+from contrashift.explain.case import Case
+from contrashift.explain.contrast import contrast
+from contrashift.models.family import POSITIVE, values_to_try
+from contrashift.models.probe import Probe
+from contrashift.seeds import random_stream
+
+DAMPING = 10.0
+# How strongly a refitted user is drawn to the mean user, who is what an empty history gives.
+DAMPINGS = values_to_try([1, 10, 100], POSITIVE)
+
+_LEAST_MASKS, _MOST_ENTRIES = 1024, 2**24
+_TOLERANCE = 1e-5
+_MEAN_USERS: WeakKeyDictionary[Probe, Floats] = WeakKeyDictionary()
+
+
+def mask_count(case: Case) -> int:
+    """An even number that grows with the history, for as long as the masks fit in memory."""
+    n = len(case.history)
+    return 2 * (min(_LEAST_MASKS + 2 * n, _MOST_ENTRIES // n) // 2)
+
+
+def mask_stream(case: Case, method: str) -> np.random.Generator:
+    user_id = case.model.ratings.user_ids[case.user]
+    return random_stream(method, str(case.model.settings["seed"]), user_id)
+
+
+def masks_of_sizes(sizes: np.ndarray, n: int, random: np.random.Generator) -> Bools:
+    """Each row keeps a uniform draw of that many of the n ratings."""
+    return random.permuted(np.arange(n) < sizes[:, None], axis=1)
+
+
+def masked_score(case: Case, kept: Bools, damping: float) -> Floats:
+    """What is explained, under each row of `kept`."""
+    items, signs = contrast(case)
+    if case.probe.offers("masked_scores"):
+        return case.probe.masked_scores(case.user, kept, items) @ signs
+    gradient = signs @ case.probe.user_gradients(case.user, items)
+    return signs @ case.scores[items] + _refitted_moves(case, kept, damping) @ gradient
+
+
+def ridge(design: Floats, targets: Floats, penalty: float) -> Floats:
+    """The w that minimises `‖design · w − targets‖² + penalty ‖w‖²`."""
+    rows, columns = design.shape
+    if rows < columns:
+        return design.T @ np.linalg.solve(design @ design.T + penalty * np.eye(rows), targets)
+    return np.linalg.solve(design.T @ design + penalty * np.eye(columns), design.T @ targets)
+
+
+def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:
+    """How far `θ_u` moves to the minimum of `Σ ℓ_h + damping ‖θ_u − mean user‖² / 2`, by mask."""
+    probe, weights = case.probe, kept.astype(float)
+    jacobian, theta = (
+        probe.user_gradients(case.user, case.history),
+        probe.user_parameters(case.user),
+    )
+    penalties = probe.penalty() * weights.sum(axis=1, keepdims=True)
+    errors = case.ratings - case.scores[case.history]
+    descents = weights @ (errors[:, None] * jacobian) - penalties * theta
+    descents += damping * (_mean_user(case) - theta)
+    # On these axes each mask's matrix is nearly diagonal.
+    axes = np.linalg.eigh(jacobian.T @ jacobian)[1]
+    return _solve_each(jacobian @ axes, weights, penalties + damping, descents @ axes) @ axes.T
+
+
+def _solve_each(jacobian: Floats, weights: Floats, ridges: Floats, targets: Floats) -> Floats:
+    """`(Jᵀ diag(w) J + ridge · I) x = target` for every row at once, by conjugate gradients.
+
+    Forming a matrix for each mask would cost a further factor of the embedding's length.
+    """
+    diagonal = weights @ jacobian**2 + ridges
+    x, residual, direction = np.zeros_like(targets), targets.copy(), targets / diagonal
+    error = _dots(residual, direction)
+    enough, tiny = _TOLERANCE**2 * error, np.finfo(float).tiny
+    for _ in range(10 * targets.shape[1]):
+        if (error <= enough).all():
+            return x
+        product = (direction @ jacobian.T * weights) @ jacobian + ridges * direction
+        step = error / (_dots(direction, product) + tiny)
+        x += step * direction
+        residual -= step * product
+        scaled, before = residual / diagonal, error
+        error = _dots(residual, scaled)
+        direction = scaled + error / (before + tiny) * direction
+    raise ConvergenceError("refitting a user to a masked history did not converge: raise damping")
+
+
+def _dots(a: Floats, b: Floats) -> Floats:
+    return np.einsum("mf,mf->m", a, b)[:, None]
+
+
+def _mean_user(case: Case) -> Floats:
+    if case.probe not in _MEAN_USERS:
+        users = range(case.model.ratings.n_users)
+        _MEAN_USERS[case.probe] = np.mean([case.probe.user_parameters(u) for u in users], axis=0)
+    return _MEAN_USERS[case.probe]

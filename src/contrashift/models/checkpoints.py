@@ -1,0 +1,12 @@
+"""Which epochs of a training are kept as checkpoints."""
+
+import numpy as np
+
+_MOST = 20
+_BYTES = 400e6
+
+
+def kept_epochs(epochs: int, bytes_each: int) -> list[int]:
+    """Counted from 0: evenly spaced, ending with the last, and all of them if they fit."""
+    count = int(np.clip(_BYTES // bytes_each, 1, min(epochs, _MOST)))
+    return [(n * epochs) // count - 1 for n in range(1, count + 1)]
