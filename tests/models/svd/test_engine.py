@@ -3,10 +3,13 @@ import pandas as pd
 import pytest
 import surprise
 
+from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Retraining, best_items
 from contrashift.models.registry import load_model, save_model, train_model
+from contrashift.models.svd import engine
 from contrashift.models.svd.fitted import from_surprise
+from contrashift.models.svd.tiles import tile_by_tile
 
 NOTHING = np.empty(0, dtype=int)
 MODELS = pytest.mark.parametrize("name", ["svd", "svd-biased"])
@@ -86,10 +89,50 @@ def test_grouping_and_threads_change_nothing(planted, name):
     np.testing.assert_array_equal(model.retrain(removals(planted), threads=2), alone)
 
 
-@pytest.mark.parametrize("engine", ["compiled", "surprise"])
-def test_divergence_is_an_error(planted, engine):
+@pytest.fixture(scope="module")
+def partly_ordered():
+    """Users 0 to 29 list their items in one order, 30 to 69 in another, and the rest at random."""
+    random = np.random.default_rng(0)
+    orders = [random.permutation(60)] * 30 + [random.permutation(60)] * 40
+    orders += [random.permutation(60) for _ in range(20)]
+    histories = [order[random.random(60) < 0.6] for order in orders]
+    users = np.repeat(np.arange(90), [len(history) for history in histories])
+    ids = tuple(map(str, range(90)))
+    values = random.integers(1, 6, len(users))
+    return Ratings(users, np.concatenate(histories), values, ids, ids[:60])
+
+
+def test_tiles_keep_each_users_and_each_items_sequence(partly_ordered):
+    runs = tile_by_tile(partly_ordered, items_in_tile=15)
+    for rows in (partly_ordered.users, partly_ordered.items):
+        regrouped = runs.positions[np.argsort(rows[runs.positions], kind="stable")]
+        np.testing.assert_array_equal(regrouped, np.argsort(rows, kind="stable"))
+    visitors = np.repeat(runs.users, np.diff(runs.starts))
+    np.testing.assert_array_equal(visitors, partly_ordered.users[runs.positions])
+    assert np.bincount(runs.users)[[5, 50, 80]].tolist() == [4, 4, 1]
+
+
+@MODELS
+def test_tiles_change_no_bit(partly_ordered, name, monkeypatch):
+    monkeypatch.setattr(engine, "_TILE_BYTES", 15 * 1024)
+    model = train_model(name, partly_ordered, {})
+    work = [Retraining(user, partly_ordered.history(user)[::3]) for user in range(0, 88, 11)]
+    alone = np.vstack([model.retrain([each]) for each in work])
+    np.testing.assert_array_equal(model.retrain(work), alone)
+    assert len(model._engine._in_tiles.users) > 2 * partly_ordered.n_users
+
+
+def test_users_who_share_a_retraining_get_a_row_each(planted):
+    model, removed = train_model("svd", planted, {}), planted.history(3)[:5]
+    shared = model.retrain([Retraining(3, removed, sharing=[8, 1]), Retraining(2, NOTHING)])
+    alone = [model.retrain([Retraining(user, removed)])[0] for user in (3, 8, 1)]
+    np.testing.assert_array_equal(shared, [*alone, model.scores(2)])
+
+
+@pytest.mark.parametrize("engine_name", ["compiled", "surprise"])
+def test_divergence_is_an_error(planted, engine_name):
     with pytest.raises(ConvergenceError, match=r"learning rate 2\.0"):
-        train_model("svd", planted, {"learning_rate": 2.0, "engine": engine})
+        train_model("svd", planted, {"learning_rate": 2.0, "engine": engine_name})
 
 
 @pytest.mark.parametrize("settings", [{"factors": 0}, {"seed": -1}, {"factor": 3}, {"engine": "x"}])

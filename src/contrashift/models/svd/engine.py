@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,14 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.base import Retraining
-from contrashift.models.svd.kernel import LANES, LOOKAHEAD, epoch_kernel
+from contrashift.models.svd.kernel import LANES, LOOKAHEAD, runs_kernel
+from contrashift.models.svd.tiles import Runs, tile_by_tile, user_by_user
 
 _START_DEVIATION = 0.1
+# Of item rows. It leaves room in the smallest second-level cache of today's servers, 512 KB.
+_TILE_BYTES = 384 * 1024
+# Users and items together. Beyond this, the few percent that more replicas gain cost much memory.
+_MANY_ROWS = 50_000
 
 
 @dataclass
@@ -36,18 +42,55 @@ class Replicas:
         }
 
 
+class _Visits:
+    """The ratings in the order of some runs, as the kernel reads them."""
+
+    def __init__(self, ratings: Ratings, runs: Runs) -> None:
+        self.users, self.starts = runs.users, runs.starts
+        self.items = np.pad(ratings.items[runs.positions], (0, LOOKAHEAD))
+        self.values = np.pad(ratings.values[runs.positions].astype(np.float32), (0, LOOKAHEAD))
+        self._visit_of = runs.visit_of_position()
+
+    def removed_from(self, group: Sequence[Retraining]) -> Ints:
+        """For each visit, one bit a replica: set where the replica lacks that rating."""
+        bits = np.zeros(len(self._visit_of), dtype=np.uint8)
+        for m, retraining in enumerate(group):
+            bits[self._visit_of[retraining.removed]] |= 1 << m
+        return bits
+
+
+class Starts:
+    """What a training starts from, on any device: Surprise's draws, and the mean rating."""
+
+    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
+        self._ratings, self._factors, self._biased = ratings, settings["factors"], biased
+        self._sum = ratings.values.sum()
+        self._of_base_model = self._draw(settings["seed"])
+
+    def rows(self, seed: int | None) -> Floats:
+        """`p`, and below it `q`."""
+        return self._of_base_model if seed is None else self._draw(seed)
+
+    def mean(self, removed: Ints) -> float:
+        if not self._biased:
+            return 0
+        values = self._ratings.values
+        return (self._sum - values[removed].sum()) / max(len(values) - len(removed), 1)
+
+    def _draw(self, seed: int) -> Floats:
+        shape = (self._ratings.n_users + self._ratings.n_items, self._factors)
+        return np.random.RandomState(seed).normal(0, _START_DEVIATION, shape).astype(np.float32)
+
+
 class CompiledEngine:
     def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
         self._ratings, self._settings, self._biased = ratings, settings, biased
         self._width = -(-settings["factors"] // LANES) * LANES
         # Wide rows keep the CPU busy by themselves, and more of them would overflow its cache.
         self.group_size = 4 if self._width <= 32 else 2
-        self._items = np.pad(ratings.items[ratings.by_user], (0, LOOKAHEAD))
-        self._values = np.pad(ratings.values[ratings.by_user].astype(np.float32), (0, LOOKAHEAD))
-        self._visit_of = np.empty(len(ratings), dtype=np.int64)
-        self._visit_of[ratings.by_user] = np.arange(len(ratings))
-        self._sum = ratings.values.sum()
-        self._base_start = self._draw_start(settings["seed"])
+        if self._width <= 64 and ratings.n_users + ratings.n_items < _MANY_ROWS:
+            self.group_size *= 2
+        self._starts = Starts(ratings, settings, biased)
 
     def fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]:
         """The parameters of up to `group_size` models."""
@@ -56,59 +99,48 @@ class CompiledEngine:
 
     def epochs(self, group: Sequence[Retraining]) -> Iterator[Replicas]:
         """The same live object before the first epoch and after each."""
-        state = self._start(group)
-        arrays = (state.p, state.q, state.b_u, state.b_i, state.mean)
-        visits = (self._ratings.user_starts, self._items, self._values, self._removed_from(group))
-        run_epoch = epoch_kernel(self._width, self.group_size, self._biased)
-        rates, decays = self._rates_and_decays()
+        # Each number of replicas is a kernel to compile, so there are only three.
+        size = next(n for n in (1, self.group_size // 2, self.group_size) if n >= len(group))
+        state = self._start(group, size)
         yield state
+        # Tiling costs about as much as one training, which only a long series of them repays.
+        visits = self._in_tiles if len(group) == self.group_size > 1 else self._by_user
+        arguments = (
+            *(visits.users, state.p, state.q, state.b_u, state.b_i, state.mean),
+            *(visits.starts, visits.items, visits.values, visits.removed_from(group)),
+            *self._rates_and_decays(size),
+        )
         for _ in range(self._settings["epochs"]):
-            run_epoch(*arrays, *visits, rates, decays)
+            runs_kernel(self._width, size, self._biased)(*arguments)
             yield state
 
-    def _start(self, group: Sequence[Retraining]) -> Replicas:
+    @cached_property
+    def _by_user(self) -> _Visits:
+        return _Visits(self._ratings, user_by_user(self._ratings))
+
+    @cached_property
+    def _in_tiles(self) -> _Visits:
+        items_in_tile = _TILE_BYTES // (4 * self.group_size * self._width)
+        return _Visits(self._ratings, tile_by_tile(self._ratings, items_in_tile))
+
+    def _start(self, group: Sequence[Retraining], size: int) -> Replicas:
         users, items = self._ratings.n_users, self._ratings.n_items
-        size, factors = self.group_size, self._settings["factors"]
-        state = Replicas(
-            p=aligned_zeros((users, size, self._width)),
-            q=aligned_zeros((items, size, self._width)),
-            b_u=aligned_zeros((users, size)),
-            b_i=aligned_zeros((items, size)),
-            mean=aligned_zeros((size,)),
-            factors=factors,
-        )
+        factors = self._settings["factors"]
+        # One allocation, since NumPy asks for huge pages from 4 MB on.
+        rows = aligned_zeros((users + items, size, self._width))
+        mean = aligned_zeros((size,))
         for m, retraining in enumerate(group):
-            seed = retraining.seed
-            start = self._base_start if seed is None else self._draw_start(seed)
-            state.p[:, m, :factors], state.q[:, m, :factors] = start
-            state.mean[m] = self._mean_without(retraining.removed) if self._biased else 0
-        return state
+            rows[:, m, :factors] = self._starts.rows(retraining.seed)
+            mean[m] = self._starts.mean(retraining.removed)
+        b_u, b_i = aligned_zeros((users, size)), aligned_zeros((items, size))
+        return Replicas(rows[:users], rows[users:], b_u, b_i, mean, factors)
 
-    def _draw_start(self, seed: int) -> tuple[Floats, Floats]:
-        rows = self._ratings.n_users + self._ratings.n_items
-        drawn = np.random.RandomState(seed).normal(
-            0, _START_DEVIATION, (rows, self._settings["factors"])
-        )
-        p, q = np.split(drawn.astype(np.float32), [self._ratings.n_users])
-        return p, q
-
-    def _mean_without(self, removed: Ints) -> float:
-        values = self._ratings.values
-        return (self._sum - values[removed].sum()) / max(len(values) - len(removed), 1)
-
-    def _removed_from(self, group: Sequence[Retraining]) -> Ints:
-        """For each visit, one bit a replica: set where the replica lacks that rating."""
-        bits = np.zeros(len(self._ratings), dtype=np.uint8)
-        for m, retraining in enumerate(group):
-            bits[self._visit_of[retraining.removed]] |= 1 << m
-        return bits
-
-    def _rates_and_decays(self) -> tuple[Floats, Floats]:
+    def _rates_and_decays(self, size: int) -> tuple[Floats, Floats]:
         """Both are 0 for a removed rating, which leaves every parameter exactly as it is.
 
         A decay is added, not multiplied in: rounding 0.9999 to float32 would move scores by 3e-4.
         """
-        removed = np.arange(1 << self.group_size)[:, None] >> np.arange(self.group_size) & 1
+        removed = np.arange(1 << size)[:, None] >> np.arange(size) & 1
         rates = (1 - removed) * self._settings["learning_rate"]
         decays = -rates * self._settings["regularisation"]
         return rates.astype(np.float32), decays.astype(np.float32)

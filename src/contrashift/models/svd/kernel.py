@@ -19,28 +19,42 @@ LANES = 16  # float32s in a cache line
 LOOKAHEAD = 4  # ratings; `items` and `values` are padded by as many
 
 
-@functools.cache
 def epoch_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
+    """`runs_kernel` without its first argument: each row of `p` has one run, in their order."""
+    run_epoch = runs_kernel(width, replicas, biased)
+    return lambda p, *others: run_epoch(np.arange(len(p), dtype=np.int32), p, *others)
+
+
+@functools.cache
+def runs_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
     """The kernel for `p` and `q` of shape (rows, replicas, width), with width a multiple of 16."""
     row_size = replicas * width
 
     def run_epoch(
+        users: Ints,
         p: Floats,
         q: Floats,
         b_u: Floats,
         b_i: Floats,
         mean: Floats,
-        user_starts: Ints,
+        starts: Ints,
         items: Ints,
         values: Floats,
         removed_from: Ints,
         rates: Floats,
         decays: Floats,
     ) -> None:
-        """`removed_from` picks each rating's row of `rates` and `decays`, one column a replica."""
+        """A run is the visits from one of `starts` to the next, all by one of `users`.
+
+        `removed_from` picks each visit's row of `rates` and `decays`, one column a replica.
+        """
         dots = np.empty(replicas, np.float32)
-        for u in range(len(user_starts) - 1):
-            user_row, first_row = u * row_size, items[user_starts[u]] * row_size
+        for run in range(len(users)):
+            u = np.uint32(users[run])
+            user_row, first_row = np.int64(u) * row_size, items[starts[run]] * row_size
+            coming_user = users[min(run + 1, len(users) - 1)] * row_size
+            for at in range(0, row_size, LANES):
+                prefetch(p, coming_user + at)
             for m in range(replicas):
                 p_u, q_i = user_row + m * width, first_row + m * width
                 dot = load(p, p_u, LANES) * load(q, q_i, LANES)
@@ -48,7 +62,7 @@ def epoch_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]
                     dot = multiply_add(load(p, p_u + f, LANES), load(q, q_i + f, LANES), dot)
                 dots[m] = total(dot)
             # Unsigned indices spare numba's test for negative ones.
-            for k in range(np.uint64(user_starts[u]), np.uint64(user_starts[u + 1])):
+            for k in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):
                 i, value, mask = np.uint32(items[k]), values[k], removed_from[k]
                 item_row = np.int64(i) * row_size
                 next_row = items[k + np.uint64(1)] * row_size

@@ -45,8 +45,9 @@ class Svd(Model):
 
         def retrain_group(first: int) -> None:
             for n, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
+                readable = parameters | {"q": parameters["q"].astype(np.float64)}
                 for row, user in enumerate(retrainings[n].users, rows[n]):
-                    scores[row] = _scores(parameters, user)
+                    scores[row] = _scores(readable, user)
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(retrain_group, range(0, len(retrainings), size)))
