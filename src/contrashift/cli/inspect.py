@@ -1,6 +1,7 @@
 """`contrashift inspect`: how a file was read."""
 
 import json
+import logging
 from argparse import Namespace
 from typing import Any
 
@@ -8,10 +9,13 @@ from contrashift.data.reading.cells import RATING
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import Reading, read_source, to_ratings
 
+_log = logging.getLogger(__name__)
+
 
 def run(arguments: Namespace, options: ReadOptions) -> None:
     reading = read_source(arguments.file, options)
     facts = _facts(reading, options.axis_names, arguments.titles)
+    _hint_at_order(arguments.file, facts, options)
     print(json.dumps(facts, indent=1) if arguments.json else _describe(facts, reading, options))
 
 
@@ -30,6 +34,17 @@ def _facts(reading: Reading, axes: list[str], titles: str | None) -> dict[str, A
         "format": reading.table.form,
         "columns": reading.table.columns,
     }
+
+
+def _hint_at_order(file: str, facts: dict[str, Any], options: ReadOptions) -> None:
+    """Amazon, for one, publishes the item first. Most people rate little, and most items more."""
+    is_guess = options.axes is None and facts["columns"]["user"] == 1
+    if is_guess and facts["items"] > max(3 * facts["users"], facts["ratings"] / 2, 10):
+        _log.warning(
+            "%s has %d users and %d items, most rated once; if the item stands first, "
+            "add --axes 2,1",
+            *(file, facts["users"], facts["items"]),
+        )
 
 
 def _describe(facts: dict[str, Any], reading: Reading, options: ReadOptions) -> str:

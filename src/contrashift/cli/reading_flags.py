@@ -5,12 +5,14 @@ from typing import get_args
 
 from contrashift.data.reading.options import SEPARATORS, Duplicates
 
-FILE_HELP = "ratings: delimited text, Netflix Prize text or Parquet; compressed or not; or a folder"
+FILE_HELP = (
+    "a list or matrix of ratings: text, Parquet, JSON Lines, MatrixMarket, .npz; or a folder"
+)
 
 
 def add_reading_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group(
-        "reading the file (all but --duplicates are guessed)"
+        "reading the file (all but the last two are guessed)"
     ).add_argument
     add(
         "--axes",
@@ -23,6 +25,8 @@ def add_reading_flags(command: argparse.ArgumentParser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="such as utf-16-le or shift_jis")
+    add("--matrix", action=argparse.BooleanOptionalAction, help="a row a user, a column an item")
+    add("--unrated", metavar="VALUE", help="what stands for no rating, such as 0, -1 or NA")
     add(
         "--duplicates",
         choices=get_args(Duplicates),

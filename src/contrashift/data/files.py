@@ -1,25 +1,22 @@
 """Data files wherever they lie: alone, in a folder, in a zip archive or behind a pattern."""
 
-import bz2
 import fnmatch
-import gzip
 import hashlib
 import io
-import lzma
+import os
+import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
+
+from xopen import xopen
 
 from contrashift.errors import InputError
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-# zipfile raises RuntimeError for a password or a compression method that it lacks.
-_DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+BLOCK = 1 << 22
 
 # Published layouts: what the ratings are called, and what the titles beside them are called.
 _KNOWN_NAMES = {
@@ -35,14 +32,16 @@ _KNOWN_NAMES = {
     "data_sample_*.txt": ("movie_titles.txt",),
 }
 _MANY_FILES = ("mv_*.txt", "combined_data_*.txt")
+_NOTES = re.compile(r"(?i)(read.?me|licen[cs]e|copying|citation|source\b).*|.*\.(md|html?|pdf)")
 
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file on disk, or a member of the zip archive at `path`."""
+    """A file on disk, or a member of the archive at `path`. What can be read once is `held`."""
 
     path: Path
     member: str | None = None
+    held: bytes | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
@@ -51,45 +50,39 @@ class DataFile:
     def name(self) -> str:
         return PurePosixPath(self.member).name if self.member else self.path.name
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The unpacked bytes. What a file is compressed with is told by its start, not its name."""
-        with _readable(self), ExitStack() as stack:
-            stream = stack.enter_context(self._open_stored(stack))
-            start = stream.read(8)
-            stream.seek(0)
-            unpack = next((u for magic, u in _UNPACKERS.items() if start.startswith(magic)), None)
-            yield stack.enter_context(unpack(stream)) if unpack else stream
+    def blocks(self) -> Iterator[bytes]:
+        """The unpacked bytes."""
+        with readable(self), self._stored() as stored, xopen(stored, "rb", threads=0) as stream:
+            yield from iter(lambda: stream.read(BLOCK), b"")
 
     def stored_size(self) -> int:
         """The size that the disk or the archive's index states."""
-        if self.member is None:
+        if self.member is None or self.held is not None:
             return self.path.stat().st_size
-        with _readable(self), zipfile.ZipFile(self.path) as archive:
+        with readable(self), zipfile.ZipFile(self.path) as archive:
             return archive.getinfo(self.member).file_size
 
     def sha256(self) -> str:
-        with _readable(self), ExitStack() as stack:
-            stream: Any = stack.enter_context(self._open_stored(stack))
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        with readable(self), self._stored() as stored:
+            return hashlib.file_digest(stored, "sha256").hexdigest()
 
-    def _open_stored(self, stack: ExitStack) -> IO[bytes]:
+    def _stored(self) -> Any:
+        if self.held is not None:
+            return io.BytesIO(self.held)
         if self.member:
-            return stack.enter_context(zipfile.ZipFile(self.path)).open(self.member)
-        return io.BytesIO(self._piped) if self.path.is_fifo() else self.path.open("rb")
-
-    @cached_property
-    def _piped(self) -> bytes:
-        return self.path.read_bytes()
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.open(self.member)
+        # Nameless, so that xopen goes by the content: browsers unpack a .gz and keep its name.
+        return os.fdopen(os.open(self.path, os.O_RDONLY), "rb")
 
 
-def find_files(path: str | Path) -> list[DataFile]:
+def find_files(path: str | os.PathLike[str]) -> list[DataFile]:
     """The files that hold one table of ratings: one, unless they are Netflix's or a pattern's."""
     path = Path(path).expanduser()
-    if path.is_dir() or _is_zip(path):
+    if path.is_dir() or (_is_zip(path) and path.suffix != ".npz"):
         return _choose(path, list_files(path))
     if path.exists():
-        return [DataFile(path)]
+        return [DataFile(path, held=path.read_bytes() if path.is_fifo() else None)]
     if archive := next(filter(_is_zip, path.parents), None):
         wanted = path.relative_to(archive).as_posix()
         found = [file for file in list_files(archive) if file.member == wanted]
@@ -101,12 +94,12 @@ def find_files(path: str | Path) -> list[DataFile]:
 
 
 def list_files(place: Path) -> list[DataFile]:
-    """What a zip archive holds, or a folder and the folders directly in it."""
+    """What a zip archive holds, or a folder and two levels of folders in it."""
     if place.is_dir():
-        paths = [*sorted(place.glob("*")), *sorted(place.glob("*/*"))]
+        paths = [path for level in ("*", "*/*", "*/*/*") for path in sorted(place.glob(level))]
         files = [DataFile(path) for path in paths if path.is_file()]
     else:
-        with _readable(place), zipfile.ZipFile(place) as archive:
+        with readable(place), zipfile.ZipFile(place) as archive:
             names = sorted(name for name in archive.namelist() if not name.endswith("/"))
         if "[Content_Types].xml" in names or "content.xml" in names:
             raise InputError(f"{place} is a spreadsheet: save it as CSV")
@@ -136,12 +129,13 @@ def titles_beside(ratings: DataFile) -> DataFile | None:
 def _choose(place: Path, files: list[DataFile]) -> list[DataFile]:
     if not files:
         raise InputError(f"{place} holds no files")
-    for pattern in (*_KNOWN_NAMES, "*"):
-        found = matching(files, pattern)
-        if len(found) == 1 or (found and pattern in _MANY_FILES):
-            return found
-        if found:
-            break
+    files = [file for file in files if not _NOTES.fullmatch(file.name)] or files
+    # The third level, where the Netflix Prize unpacks its ratings, must not make others unclear.
+    near = [file for file in files if len(file.path.relative_to(place).parts) < 3]
+    groups = ((p, matching(some, p)) for some in (near, files) for p in _KNOWN_NAMES)
+    pattern, found = next((group for group in groups if group[1]), ("*", near or files))
+    if len(found) == 1 or pattern in _MANY_FILES:
+        return found
     names = ", ".join(file.name for file in found[:8])
     raise InputError(f"{place} holds several files ({names}): name one, as in {found[0]}")
 
@@ -149,15 +143,18 @@ def _choose(place: Path, files: list[DataFile]) -> list[DataFile]:
 def _is_zip(path: Path) -> bool:
     if not path.is_file():
         return False
-    with _readable(path), path.open("rb") as file:
+    with readable(path), path.open("rb") as file:
         return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
 @contextmanager
-def _readable(file: object) -> Iterator[None]:
+def readable(file: object) -> Iterator[None]:
+    """Around a library's call. Each format, and each compression, has errors of its own."""
     try:
         yield
+    except (InputError, MemoryError):
+        raise
     except PermissionError:
         raise InputError(f"{file} cannot be read: permission denied") from None
-    except _DAMAGE as error:
+    except Exception as error:
         raise InputError(f"{file} is damaged or incomplete: {error}") from error

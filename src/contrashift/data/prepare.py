@@ -7,7 +7,7 @@ from contrashift.data.datasets import DATASETS, Counts, is_full_netflix
 from contrashift.data.files import DataFile
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import join, to_ratings, without_duplicates
+from contrashift.data.reading.reader import checked, join, to_ratings
 from contrashift.data.reading.table import Table, read_file
 from contrashift.errors import InputError
 
@@ -19,7 +19,7 @@ def prepare(
 ) -> Ratings:
     is_cut = is_full_netflix(name, files)
     table = _cut(files, cut_seed) if is_cut else join(read_file(file, options) for file in files)
-    ratings = to_ratings(replace(without_duplicates(name, table, options), titles_file=titles))
+    ratings = to_ratings(replace(checked(name, table, options), titles_file=titles))
     if name in DATASETS and not is_cut:
         _check_published(name, files[0], ratings)
     return ratings

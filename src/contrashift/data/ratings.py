@@ -30,6 +30,7 @@ class Ratings:
     user_ids: tuple[str, ...]
     item_ids: tuple[str, ...]
     titles: tuple[str | None, ...] | None = None
+    declared_scale: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         # Kernels are compiled for exactly these types.
@@ -69,14 +70,17 @@ class Ratings:
             return self._user_rows[str(user_id)]
         except KeyError:
             examples = ", ".join(map(repr, self.user_ids[:3]))
+            if str(user_id) in self.item_ids and not str(user_id).isdecimal():
+                examples += ". It is an item's id: if the item stands first, set axes to 2,1"
             raise InputError(f"unknown user {str(user_id)!r}; ids look like {examples}") from None
 
     def title(self, item: int) -> str | None:
         return self.titles[item] if self.titles else None
 
-    @cached_property
+    @property
     def scale(self) -> tuple[float, float]:
-        return float(self.values.min()), float(self.values.max())
+        """The declared scale, or else the lowest and the highest rating."""
+        return self.declared_scale or self._range
 
     def from_stars(self, stars: float) -> float:
         """What a value on the papers' scale of 1 to 5 is on this scale."""
@@ -84,15 +88,23 @@ class Ratings:
         return low + (stars - 1) * (high - low) / 4
 
     def for_training(self) -> Self:
-        """These ratings, moved onto 1 to 5 if their scale is too large or narrow to train on."""
+        """These ratings, moved onto 1 to 5 if their range is too large or small to train on."""
+        plain = replace(self, declared_scale=None) if self.declared_scale else self
         if not self._needs_rescaling:
-            return self
-        low, high = self.scale
-        return replace(self, values=1 + 4 * (self.values - low) / ((high - low) or 1))
+            return plain
+        low, high = self._range
+        return replace(plain, values=1 + 4 * (self.values - low) / ((high - low) or 1))
 
-    def from_training(self, score: float) -> float:
-        """The score of a model trained on `for_training()`, on this scale."""
-        return self.from_stars(score) if self._needs_rescaling else score
+    def as_trained(self, fingerprint: str) -> Self | None:
+        """What a saved model was trained on. Version 0.1 left ratings from 0 to 1 as they are."""
+        return next((r for r in (self.for_training(), self) if r.fingerprint == fingerprint), None)
+
+    def from_training(self, score: float, trained_on: Self | None = None) -> float:
+        """The score of a model trained on `for_training()`, or `trained_on`, on this scale."""
+        if not self._needs_rescaling or (trained_on and trained_on._range == self._range):
+            return score
+        low, high = self._range
+        return low + (score - 1) * (high - low) / 4
 
     @cached_property
     def fingerprint(self) -> str:
@@ -104,8 +116,9 @@ class Ratings:
 
     def save(self, path: str | Path) -> None:
         header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
+        scale = {"scale": self.declared_scale} if self.declared_scale else {}
         columns = {"users": self.users, "items": self.items, "values": self.values}
-        formats.RATINGS.save(Path(path), header, columns)
+        formats.RATINGS.save(Path(path), {**header, **scale}, columns)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -115,12 +128,17 @@ class Ratings:
             user_ids=tuple(header["user_ids"]),
             item_ids=tuple(header["item_ids"]),
             titles=tuple(header["titles"]) if header["titles"] else None,
+            declared_scale=tuple(header["scale"]) if "scale" in header else None,
         )
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return float(self.values.min()), float(self.values.max())
 
     @property
     def _needs_rescaling(self) -> bool:
-        low, high = self.scale
-        return max(-low, high) > _LARGEST_TRAINABLE or 0 < high - low < 1
+        low, high = self._range
+        return max(-low, high) > _LARGEST_TRAINABLE or 0 < high - low < 1 or (low, high) == (0, 1)
 
     @cached_property
     def _user_rows(self) -> dict[str, int]:

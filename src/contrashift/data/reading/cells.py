@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ TITLE = "item title"
 
 Place = Callable[[int], str]
 
+NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
@@ -28,8 +30,11 @@ def to_entries(
 
     `cells` are labelled by position. A row with neither an id nor a rating is blank, and left out.
     """
-    text = {position: _as_text(cells[position]) for position in columns.used}
+    text = {position: text_of(cells[position]) for position in columns.used}
     filled = np.logical_or.reduce([text[position] != "" for position in columns.required])
+    if columns.value is not None and options.unrated is not None:
+        value = text[columns.value]
+        filled &= ~is_unrated(value.categories, options.unrated)[value.codes]
     if not filled.all():
         text = {p: _select(column, filled) for p, column in text.items()}
 
@@ -48,9 +53,13 @@ def to_entries(
     return pd.DataFrame(entries, copy=False)
 
 
-def _as_text(column: pd.Series) -> pd.Categorical:
+def text_of(column: Any) -> pd.Categorical:
     """Each distinct cell is converted once. A missing cell is empty, and 196.0 is `196`."""
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, found = pd.factorize(column)
+    except TypeError:
+        codes, found = pd.factorize(pd.Series(column).map(str))
+    distinct = pd.Index(found, tupleize_cols=False)
     if not pd.api.types.is_string_dtype(distinct) or isinstance(distinct, pd.CategoricalIndex):
         distinct = pd.Index([id_text(cell) for cell in distinct.to_numpy()], dtype=object)
     labels = distinct.astype("string[pyarrow]").str.strip()
@@ -65,6 +74,24 @@ def id_text(cell: object) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def rough_numbers(cells: Any) -> pd.Series:
+    """NaN for a cell that is no number. This serves guesses, and does not read ratings."""
+    text = (
+        pd.Series(np.asarray(cells), dtype=object)
+        .map(str)
+        .replace({",": ".", "−": "-"}, regex=True)
+    )
+    return pd.to_numeric(text, errors="coerce").astype(float)
+
+
+def is_unrated(cells: pd.Index, *marks: object) -> Bools:
+    """Which cells equal one of the marks. An empty cell, NA and their like are one mark."""
+    words = {str(mark).lower() for mark in marks if mark is not None}
+    words |= {"", *NO_VALUE} if words & {"", *NO_VALUE} else set()
+    numbers = rough_numbers(list(words)).dropna()
+    return cells.str.lower().isin(words) | rough_numbers(cells).isin(numbers).to_numpy()
 
 
 def _select(column: pd.Categorical, rows: Bools) -> pd.Categorical:
@@ -83,6 +110,8 @@ def _warn_of_twins(name: str, ids: pd.Index) -> None:
 def _as_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:
     _refuse(column, column.categories == "", place, "the rating is missing")
     text = column.categories.str.replace("−", "-")
+    dates = text.str.match(r"\d{1,4}([-/]\d\d?[-/]|\.\d\d?\.\d{4}$)|\d\d?:\d\d")
+    _refuse(column, dates, place, "{!r} is a date or a time, not a rating")
     decimal = decimal or _guess_decimal(column, text, place)
     group = "," if decimal == "." else "."
     grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{decimal}\d*)?")

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from contrashift.data.reading.options import ReadOptions
@@ -27,6 +27,9 @@ _NAMES = {
         {"score", "stars", "starrating", "value", "rate", "grade", "overall"},
     ],
 }
+_ID = re.compile(r"(?!row|review|rating|record)\w{4,}id")
+# What pandas calls its index when it saves it, and when it has read that again.
+ROW_NUMBERS = ("", "Unnamed: 0")
 HOW_TO_NAME = "name the columns with axes and value, as in --axes 1,2 --value 3"
 
 
@@ -58,50 +61,54 @@ def count_named(cells: Sequence[str], wanted: Sequence[str]) -> int:
     return len({found[0] for found in named if found})
 
 
-def columns_by_name(
-    source: object, header: Sequence[str], options: ReadOptions, with_value: bool
+def names_roles(cells: Iterable[object]) -> set[str]:
+    """Which of the user, the item and the rating these cells name."""
+    header = [str(cell) for cell in cells]
+    return {role for role in _NAMES if _named(header, role)}
+
+
+def find_columns(
+    source: object, header: list[str] | None, width: int, options: ReadOptions, with_value: bool
 ) -> Columns:
+    """Without a header, columns that are not given by number follow in their order."""
     wanted = wanted_columns(options, with_value)
-    found = [_find(source, header, name, options.axes is not None) for name in wanted]
-    left = [position for position in range(len(header)) if position not in found]
-    left = [position for position in left if header[position] or len(left) == found.count(None)]
+    names = header or [""] * width
+    found = [_find(source, names, name, options.axes is not None) for name in wanted]
     missing = [name for name, position in zip(wanted, found, strict=True) if position is None]
-    if missing and not _can_fill(missing, [header[position] for position in left]):
+    left = [position for position in range(width) if position not in found]
+    if header is None and len(left) < len(missing):
+        raise InputError(f"{source} has {width} columns, too few for {', '.join(wanted)}")
+    titles = [position for position in left if _plain(names[position]) in _TITLES]
+    if header and missing:
+        left = _guessed(source, header, missing, left, with_value)
+    positions = [left.pop(0) if position is None else position for position in found]
+    if len(set(positions)) < len(positions):
+        raise InputError(f"{source}: one column is named twice among the axes and the value")
+    if with_value:
+        title = next((position for position in titles if position not in positions), None)
+        return Columns(tuple(positions[:-1]), positions[-1], title)
+    if header and header[0] in ROW_NUMBERS and 0 in positions and width > len(positions):
+        raise InputError(f"{source}: column 1 holds row numbers; save it without them")
+    return Columns(tuple(positions), None)
+
+
+def _guessed(
+    source: object, header: list[str], missing: list[str], left: list[int], with_value: bool
+) -> list[int]:
+    """Only usual roles are guessed: from just as many columns, none a time, or the one other id."""
+    if len(left) != len(missing) or not with_value:
+        left = [position for position in left if header[position] not in ROW_NUMBERS]
+    if missing in (["user"], ["item"]) and len(left) > 1:
+        left = [position for position in left if _ID.fullmatch(_plain(header[position]))]
+    timed = any(re.search("time|date", header[position].lower()) for position in left)
+    if len(left) != len(missing) or not set(missing) <= set(_NAMES) or timed:
         raise InputError(
             f"{source} has no column for {', '.join(map(repr, missing))}; its columns are "
             f"{', '.join(map(repr, header))}: {HOW_TO_NAME}"
         )
-    for name, position in zip(missing, left, strict=False):
+    for name, position in zip(missing, left, strict=True):
         _log.warning("%s: taking the column %r as the %s", source, header[position], name)
-    positions = [left.pop(0) if position is None else position for position in found]
-    titles = (p for p in left if _plain(header[p]) in _TITLES)
-    return _columns(source, positions, with_value, next(titles, None) if with_value else None)
-
-
-def columns_by_position(
-    source: object, width: int, options: ReadOptions, with_value: bool
-) -> Columns:
-    """Without a header, columns that are not given by number follow in their order."""
-    wanted = wanted_columns(options, with_value)
-    given = [_numbered(source, name, width) if name.isdecimal() else None for name in wanted]
-    left = [position for position in range(width) if position not in given]
-    if len(left) < given.count(None):
-        raise InputError(f"{source} has {width} columns, too few for {', '.join(wanted)}")
-    return _columns(source, [left.pop(0) if p is None else p for p in given], with_value, None)
-
-
-def _columns(source: object, positions: list[int], with_value: bool, title: int | None) -> Columns:
-    if len(set(positions)) < len(positions):
-        raise InputError(f"{source}: one column is named twice among the axes and the value")
-    if with_value:
-        return Columns(tuple(positions[:-1]), positions[-1], title)
-    return Columns(tuple(positions), None)
-
-
-def _can_fill(missing: list[str], left: list[str]) -> bool:
-    """Only usual roles are guessed, from just as many columns, none of them a time."""
-    timed = any(re.search("time|date", name.lower()) for name in left)
-    return len(left) == len(missing) and set(missing) <= set(_NAMES) and not timed
+    return left
 
 
 def _find(source: object, header: Sequence[str], name: str, is_given: bool) -> int | None:

@@ -2,7 +2,7 @@
 
 import itertools
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from contrashift.data.reading.layout import Layout, Row, split_rows, with_delimiter
+from contrashift.data.reading.layout import Layout, Row, split_rows, table_rows, with_delimiter
 from contrashift.errors import InputError
 
 # Longer batches of Python rows keep the garbage collector busy.
@@ -26,6 +26,14 @@ def parse_cells(source: object, text: bytes, layout: Layout) -> tuple[pd.DataFra
     table, line_of = parsed or _parse_row_by_row(source, text, delimiter, layout)
     cells = table.to_pandas(types_mapper=pd.ArrowDtype)
     return cells.set_axis(layout.columns.used, axis="columns"), line_of
+
+
+def even_rows(source: object, text: bytes, separator: str, sample: list[Row]) -> Iterator[Row]:
+    """Every row of a matrix. Only the first may differ in width."""
+    first, *rest = table_rows(sample)
+    rows = split_rows(source, *with_delimiter(text, separator), first.line, strict=True)
+    yield next(rows)
+    yield from (_checked(source, row, len((rest or [first])[0].cells), separator) for row in rows)
 
 
 def _parse_regular(text: bytes, delimiter: str, layout: Layout) -> tuple[pa.Table, LineOf] | None:
@@ -72,19 +80,17 @@ def _parse_row_by_row(
     rows = split_rows(source, text, delimiter, layout.first_line, strict=True)
     batches, lines = [], array("q")
     while batch := list(itertools.islice(rows, _BATCH_ROWS)):
-        for row in batch:
-            if len(row.cells) < width or any(row.cells[width:]):
-                raise InputError(f"{source}, line {row.line}: {_describe_ragged(row, layout)}")
-        lines.extend(row.line for row in batch)
+        lines.extend(_checked(source, row, width, layout.separator).line for row in batch)
         batches.append(pa.record_batch([[row.cells[p] for row in batch] for p in used], schema))
     return pa.Table.from_batches(batches, schema), lines.__getitem__
 
 
-def _describe_ragged(row: Row, layout: Layout) -> str:
-    shown = layout.separator.join(row.cells)[:60]
-    fault = (
-        "a rating or another field is missing"
-        if len(row.cells) < layout.width
-        else "a field that holds the separator needs quotation marks"
+def _checked(source: object, row: Row, width: int, separator: str) -> Row:
+    if len(row.cells) >= width and not any(row.cells[width:]):
+        return row
+    fault = "a field that holds the separator needs quotation marks"
+    raise InputError(
+        f"{source}, line {row.line}: expected {width} fields and found {len(row.cells)} in "
+        f"{separator.join(row.cells)[:60]!r}; "
+        + ("a rating or another field is missing" if len(row.cells) < width else fault)
     )
-    return f"expected {layout.width} fields and found {len(row.cells)} in {shown!r}; {fault}"

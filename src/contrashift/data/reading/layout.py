@@ -6,25 +6,21 @@ import itertools
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from contrashift.data.reading.columns import (
-    Columns,
-    columns_by_name,
-    columns_by_position,
-    count_named,
-    wanted_columns,
-)
+from contrashift.data.reading.cells import NO_VALUE
+from contrashift.data.reading.columns import Columns, count_named, find_columns, wanted_columns
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
-_SAMPLE_ROWS = 300
-_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "-", "?"}
+SAMPLE_ROWS = 300
+_COMMENT_MARKS = ("#", "%")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -44,6 +40,10 @@ class Layout:
 
 def with_delimiter(text: bytes, separator: str) -> tuple[bytes, str]:
     """The text with one ASCII character between fields, as parsers need, and that character."""
+    mark = re.escape(separator.encode())
+    if b'\\"' in text and re.search(rb'(?m)(^|%b)"[^"\n]*\\"(?!%b|"|$)' % (mark, mark), text):
+        # MySQL, among others, escapes a quotation mark with a backslash, where CSV doubles it.
+        text = re.sub(rb'\\(["\\])', lambda m: b'""' if m[1] == b'"' else m[1], text)
     if separator == " ":
         text = text.replace(b"\t", b" ")
         while b"  " in text:
@@ -60,6 +60,7 @@ def split_rows(
     """Every row that is not blank, from `first_line` on."""
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="replace", newline="\n")
     rest = itertools.islice(lines, first_line - 1, None)
+    csv.field_size_limit(2**31 - 1)
     reader = csv.reader(rest, delimiter=delimiter, strict=strict)
     line = first_line
     try:
@@ -68,60 +69,83 @@ def split_rows(
                 yield Row(line, stripped)
             line = first_line + reader.line_num
     except csv.Error:
-        raise InputError(f"{source}, line {line}: a quotation mark is not closed") from None
+        fault = "a quotation mark is not closed, or text follows it in its field"
+        raise InputError(f"{source}, line {line}: {fault}") from None
 
 
-def guess_layout(source: object, text: bytes, options: ReadOptions, with_value: bool) -> Layout:
-    wanted = wanted_columns(options, with_value)
+def guess_separator(
+    source: object, text: bytes, options: ReadOptions, with_value: bool
+) -> tuple[str, list[Row]]:
+    """The separator, and the first rows."""
     sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-    splits = {s: _first_rows(source, sample, s) for s in options.separators}
-    separator = max(splits, key=lambda s: _fit(splits[s], wanted, with_value))
-    rows = splits[separator]
-    if not rows:
+    splits: dict[str, list[Row]] = {separator: [] for separator in options.separators}
+    for separator, rows in splits.items():
+        # A wrong separator can leave a quotation mark open. The parser reports a real one.
+        with suppress(InputError):
+            found = split_rows(source, *with_delimiter(sample, separator))
+            rows.extend(itertools.islice(found, SAMPLE_ROWS))
+    separator = max(splits, key=lambda s: _fit(splits[s], options, with_value))
+    if not splits[separator]:
         raise InputError(f"{source} is empty")
-    if not any(len(row.cells) >= len(wanted) for row in rows):
-        raise InputError(
-            f"{source}, line {rows[-1].line}: expected the fields {', '.join(wanted)}; "
-            "if they are there, set the separator"
-        )
+    return separator, splits[separator]
+
+
+def guess_layout(
+    source: object, separator: str, rows: list[Row], options: ReadOptions, with_value: bool
+) -> Layout:
+    wanted = wanted_columns(options, with_value)
+    if (found := max(len(row.cells) for row in rows)) < len(wanted):
+        cause = "it has no rating column" if with_value and found > 1 else "set the separator"
+        raise InputError(f"{source}: expected the fields {', '.join(wanted)}, not {found}: {cause}")
+    if rows[0].cells[0] in _COMMENT_MARKS:
+        # numpy.savetxt puts "# " before its header.
+        width = usual_width(rows)
+        rows = [_unmarked(row) if len(row.cells) == width + 1 else row for row in rows]
     header, start = _find_start(rows, wanted, options.header)
     if start == len(rows):
         raise InputError(f"{source} has a header and no rows")
     for row in rows[: start - (header is not None)]:
         title = " ".join(filter(None, row.cells))[:60]
         _log.warning("%s: skipping line %d, above the table: %r", source, row.line, title)
-    width = _usual_width(rows[start:])
-    if header is None:
-        columns = columns_by_position(source, max(width, len(wanted)), options, with_value)
-    else:
-        columns = columns_by_name(source, header, options, with_value)
-    width = len(header) if header else max(width, len(wanted))
+    if options.header is None and _are_positions(rows[start].cells, 0):
+        _log.warning(
+            "%s: line %d is read as data; if it is not, set header", source, rows[start].line
+        )
+    width = len(header) if header else max(usual_width(rows[start:]), len(wanted))
+    columns = find_columns(source, header, width, options, with_value)
     return Layout(separator, header, rows[start].line, width, columns)
 
 
-def _first_rows(source: object, sample: bytes, separator: str) -> list[Row]:
-    rows: list[Row] = []
-    try:
-        for row in split_rows(source, *with_delimiter(sample, separator)):
-            rows.append(row)
-            if len(rows) == _SAMPLE_ROWS:
-                break
-    except InputError:
-        # A wrong separator can leave a quotation mark open. The parser reports a real one.
-        pass
-    return rows
+def table_rows(rows: Iterable[Row]) -> list[Row]:
+    """The rows from the first on that is no title."""
+    rows = list(rows)
+    width = usual_width(rows)
+    starts = (i for i, r in enumerate(rows) if _filled(r) > 1 and len(r.cells) >= width - 1)
+    return rows[next((i for i in starts if rows[i].cells[0] not in _COMMENT_MARKS), 0) :]
 
 
-def _fit(rows: list[Row], wanted: list[str], with_value: bool) -> tuple[bool, bool, int]:
+def _fit(rows: list[Row], options: ReadOptions, with_value: bool) -> tuple[int, ...]:
     """How much these rows look like a table: a header, then rows of one width with a number."""
+    wanted = wanted_columns(options, with_value)
     wide = [row for row in rows if len(row.cells) >= len(wanted)]
     if not wide:
-        return False, False, 0
-    width = _usual_width(wide)
+        return False, False, 0, False, sum(len(row.cells) > 1 for row in rows)
+    width = usual_width(wide)
     regular = [row for row in wide if len(row.cells) == width]
     numbered = [row for row in regular if not with_value or _has_number(row.cells)]
-    most = 2 * len(numbered) >= len(rows)
-    return most, any(_is_header(row, wanted) for row in regular), len(numbered)
+    has_header = any(_is_header(row, wanted) for row in regular)
+    # Two tabs that align a column leave an empty one between them.
+    is_filled = options.value is not None or any(all(r.cells[: len(wanted)]) for r in regular)
+    return 2 * len(numbered) >= len(rows), has_header, len(numbered), is_filled, len(rows)
+
+
+def _unmarked(row: Row) -> Row:
+    return Row(row.line, row.cells[1:]) if row.cells[0] in _COMMENT_MARKS else row
+
+
+def _are_positions(cells: list[str], start: int) -> bool:
+    """The header that pandas gives a frame without names."""
+    return cells[start:] == [str(position) for position in range(len(cells) - start)]
 
 
 def _find_start(
@@ -132,7 +156,7 @@ def _find_start(
         return None, 0
     first = _named_header(rows, wanted)
     if first is None:
-        width = _usual_width(rows)
+        width = usual_width(rows)
         first = next(
             (i for i, row in enumerate(rows) if not _is_title(row, rows[i + 1 :], width)), 0
         )
@@ -144,7 +168,7 @@ def _find_start(
 
 def _named_header(rows: list[Row], wanted: list[str]) -> int | None:
     """The row that names most columns, of those above the first full row with a number."""
-    width = _usual_width(rows)
+    width = usual_width(rows)
     above = itertools.takewhile(
         lambda row: _is_header(row, wanted) or not _is_full_data(row, width, wanted), rows
     )
@@ -164,6 +188,8 @@ def _is_full_data(row: Row, width: int, wanted: list[str]) -> bool:
 
 def _is_title(row: Row, later: list[Row], width: int) -> bool:
     """A faulty first row must not count, so that it is reported and not skipped."""
+    if row.cells[0] in _COMMENT_MARKS and len(row.cells) != width:
+        return True
     if _recurs(row, later):
         return False
     if _filled(row) == 1:
@@ -173,9 +199,11 @@ def _is_title(row: Row, later: list[Row], width: int) -> bool:
 
 def _is_unknown_header(row: Row, later: list[Row], wanted: list[str]) -> bool:
     """Words that never come again, above rows that have numbers."""
+    if not row.cells[0] and _are_positions(row.cells, 1):
+        return True
     if _has_number(row.cells) or _filled(row) < len(wanted):
         return False
-    if any(cell.lower() in _NO_VALUE for cell in row.cells):
+    if any(cell.lower() in (*NO_VALUE, "inf") for cell in row.cells):
         return False
     numbered = sum(_has_number(other.cells) for other in later)
     return 2 * numbered > len(later) and not _recurs(row, later)
@@ -193,6 +221,6 @@ def _has_number(cells: list[str]) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in cells)
 
 
-def _usual_width(rows: list[Row]) -> int:
+def usual_width(rows: list[Row]) -> int:
     """Ties go to the later rows, as a title stands first."""
     return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]

@@ -21,6 +21,8 @@ class ReadKeywords(TypedDict, total=False):
     decimal: str | None
     encoding: str | None
     duplicates: Duplicates
+    matrix: bool | None
+    unrated: float | str | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     duplicates: Duplicates = "last"
+    matrix: bool | None = None
+    unrated: float | str | None = None
 
     def __post_init__(self) -> None:
         if self.duplicates not in get_args(Duplicates):

@@ -1,17 +1,16 @@
-"""Reads ratings from files as people save them, and from pandas frames."""
+"""Reads ratings from files as people save them, and from frames and matrices."""
 
 import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from contrashift.arrays import Ints
+from contrashift.data.doubts import warn_of_doubts
 from contrashift.data.files import DataFile, find_files, titles_beside
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.cells import RATING, TITLE, id_text
@@ -24,7 +23,8 @@ from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
 
-Source = str | os.PathLike[str] | pd.DataFrame
+# Also a polars frame, an Arrow table, an array or a sparse matrix.
+Source = str | os.PathLike[str] | pd.DataFrame | Any
 Titles = str | os.PathLike[str] | Mapping[Any, str] | pd.Series
 
 
@@ -40,14 +40,15 @@ class Reading:
 def read_ratings(
     source: Source, *, titles: Titles | None = None, **options: Unpack[ReadKeywords]
 ) -> Ratings:
-    """Read users' ratings of items from a file, a folder, an archive or a frame.
+    """Read users' ratings of items from a file, a folder, an archive, a frame or a matrix.
 
     Args:
-        source: Delimited text, Netflix Prize text or Parquet, which may be compressed.
+        source: A list of ratings or a user-by-item matrix, in a format of docs/files.md.
         titles: A file of ids and titles, or a mapping. MovieLens's and Netflix's are found.
         axes: The user's and the item's column, by name or counted from 1.
         value: The ratings' column.
-        separator, header, decimal, encoding: Override what is guessed.
+        separator, header, decimal, encoding, matrix: Override what is guessed.
+        unrated: The value, such as 0 or -1, that stands for no rating.
         duplicates: Which rating of a repeated pair counts: "last", "first", "mean" or "error".
     """
     return to_ratings(read_source(source, ReadOptions(**options)), titles)
@@ -56,21 +57,26 @@ def read_ratings(
 def read_entries(source: Source, **options: Unpack[ReadKeywords]) -> pd.DataFrame:
     """A matrix or tensor: a column of text ids under each name in `axes`, and `rating`."""
     entries = read_source(source, ReadOptions(**options)).table.entries
-    return _with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
+    return with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
 
 
 def read_queries(path: str, options: ReadOptions) -> Table:
-    """Entries to predict: ids alone, in order, repeats included."""
-    table = join(read_file(file, options, with_value=False) for file in _files(path))
-    return replace(table, entries=_with_text_ids(table.entries))
+    table = read_table(path, options, with_value=False)
+    return replace(table, entries=with_text_ids(table.entries))
 
 
 def read_source(source: Source, options: ReadOptions) -> Reading:
-    if isinstance(source, pd.DataFrame):
-        return without_duplicates("the frame", read_frame(source, options), options)
-    files = _files(source)
-    reading = without_duplicates(source, join(read_file(f, options) for f in files), options)
+    if not isinstance(source, str | os.PathLike):
+        return checked("the frame", read_table(source, options), options)
+    files = find_files(source)
+    reading = checked(source, join(read_file(file, options) for file in files), options)
     return replace(reading, titles_file=titles_beside(files[0]))
+
+
+def read_table(source: Source, options: ReadOptions, with_value: bool = True) -> Table:
+    if not isinstance(source, str | os.PathLike):
+        return read_frame(source, options, with_value)
+    return join(read_file(file, options, with_value) for file in find_files(source))
 
 
 def join(parts: Iterable[Table]) -> Table:
@@ -85,10 +91,12 @@ def join(parts: Iterable[Table]) -> Table:
     return replace(tables[0], entries=pd.DataFrame(columns))
 
 
-def without_duplicates(source: object, table: Table, options: ReadOptions) -> Reading:
+def checked(source: object, table: Table, options: ReadOptions) -> Reading:
     if table.entries.empty:
         raise InputError(f"{source} holds no ratings")
     entries = resolve_duplicates(source, table.entries, options.axis_names, options.duplicates)
+    ids, values = entries[options.axis_names], entries[RATING].to_numpy()
+    warn_of_doubts(source, ids, values, table.columns[RATING])
     return Reading(replace(table, entries=entries), len(table.entries) - len(entries))
 
 
@@ -99,7 +107,6 @@ def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
         raise InputError(f"ratings have two axes, the user and the item, not {len(axes)}")
     (users, user_ids), (items, item_ids) = (_by_appearance(entries[axis]) for axis in axes)
     ratings = Ratings(users, items, entries[RATING].to_numpy(), user_ids, item_ids)
-    _warn_of_outliers(ratings)
     if titles is None and TITLE in entries:
         pairs = entries[[axes[1], TITLE]].drop_duplicates().itertuples(index=False)
         titles = {item: title for item, title in pairs if title} or None
@@ -113,31 +120,13 @@ def to_ratings(reading: Reading, titles: Titles | None = None) -> Ratings:
 
 def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
     if isinstance(titles, str | os.PathLike):
-        known = read_titles(_files(titles)[0])
+        known = read_titles(find_files(titles)[0])
     else:
         known = {id_text(item): str(title) for item, title in titles.items() if pd.notna(title)}
     found = tuple(known.get(item_id) or None for item_id in ratings.item_ids)
     if not any(found):
         _log.warning("none of the titles belongs to an item id such as %r", ratings.item_ids[0])
     return replace(ratings, titles=found if any(found) else None)
-
-
-def _warn_of_outliers(ratings: Ratings) -> None:
-    """The scale is the observed range, so one stray 99 would turn every 5 into a dislike."""
-    low, high = ratings.scale
-    usual_low, usual_high = np.quantile(ratings.values, [0.01, 0.99], method="nearest")
-    if usual_high - usual_low < (high - low) / 2:
-        _log.warning(
-            "the scale is taken as %g to %g, but 98%% of the ratings lie from %g to %g: "
-            "remove the others if they are errors, since they shift what counts as liked",
-            *(low, high, usual_low, usual_high),
-        )
-
-
-def _files(source: str | os.PathLike[str]) -> list[DataFile]:
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a path or a pandas frame, not a {type(source).__name__}")
-    return find_files(Path(source))
 
 
 def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
@@ -151,6 +140,6 @@ def _join_column(parts: list[pd.Series]) -> pd.Series:
     return pd.concat(parts, ignore_index=True)
 
 
-def _with_text_ids(entries: pd.DataFrame) -> pd.DataFrame:
+def with_text_ids(entries: pd.DataFrame) -> pd.DataFrame:
     ids = entries.select_dtypes("category").columns
     return entries.astype(dict.fromkeys(ids, str)).reset_index(drop=True)

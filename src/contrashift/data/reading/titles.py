@@ -5,7 +5,7 @@ import re
 
 from contrashift.data.files import DataFile
 from contrashift.data.reading.layout import split_rows, with_delimiter
-from contrashift.data.reading.text import read_text
+from contrashift.data.reading.text import as_text, read_bytes
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -13,13 +13,13 @@ _log = logging.getLogger(__name__)
 _NETFLIX_LINE = re.compile(r"^(\d+),(\d{4}|NULL),(.*)$", re.MULTILINE)
 _SEPARATOR = re.compile(rb"::|[\t;,|]")
 _QUOTED = re.compile(rb'"[^"]*"')
+_PUBLISHED_IN_LATIN_1 = ("u.item", "movies.dat", "movie_titles.")
 _YEAR = re.compile(r"\d{4}")
 
 
 def read_titles(file: DataFile) -> dict[str, str]:
     """Each id's title. Without a header, the id stands first and the title second."""
-    # MovieLens and Netflix publish their titles in Latin-1.
-    text = read_text(file, warn=False)
+    text = as_text(file, read_bytes(file), warn=not file.name.startswith(_PUBLISHED_IN_LATIN_1))
     netflix = _NETFLIX_LINE.findall(text.decode())
     if netflix and len(netflix) == len(text.strip().splitlines()):
         # Netflix does not quote the commas in its titles.
@@ -49,11 +49,15 @@ def _separator(file: DataFile, text: bytes) -> str:
 
 
 def _columns(file: DataFile, first_row: list[str]) -> tuple[int, int, int | None]:
-    def find(pattern: str) -> int | None:
-        names = (re.sub(r":.*|[\W_]", "", cell.lower()) for cell in first_row)
-        return next((p for p, name in enumerate(names) if re.fullmatch(pattern, name)), None)
+    names = list(enumerate(re.sub(r":.*|[\W_]", "", cell.lower()) for cell in first_row))
 
-    item, title = find(r"\w*id|item|movie|isbn|asin"), find(r"\w*title|\w*name")
+    def find(*patterns: str) -> int | None:
+        return next((p for each in patterns for p, n in names if re.fullmatch(each, n)), None)
+
+    item, title = (
+        find(r"\w*id|item|movie|isbn|asin"),
+        find("title", r"\w*title", "name", r"\w*name"),
+    )
     if title is None:
         if item is not None and len(first_row) > 2:
             _log.warning("%s has no column named title: taking %r for it", file, first_row[1])

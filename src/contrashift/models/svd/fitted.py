@@ -1,14 +1,25 @@
 """A `surprise.SVD` that the user has already fitted, taken as it is."""
 
+import logging
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from contrashift.data.ratings import Ratings
+from contrashift.data.reading.cells import RATING, id_text, to_entries
+from contrashift.data.reading.columns import Columns
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import checked
+from contrashift.data.reading.table import Table
 from contrashift.errors import InputError
 from contrashift.models.svd.model import Svd, checked_parameters
 from contrashift.models.svd.surprise_engine import surprise_parameters
+
+_log = logging.getLogger(__name__)
+
+_SOURCE = "the model's trainset"
 
 
 def from_surprise(fitted: Any) -> Svd:
@@ -17,28 +28,65 @@ def from_surprise(fitted: Any) -> Svd:
         raise InputError(f"expected a surprise.SVD, not a {type(fitted).__name__}")
     if not hasattr(fitted, "pu"):
         raise InputError("this surprise.SVD has not been fitted: call its fit() first")
-    trainset = fitted.trainset
-    users, items, values = map(np.array, zip(*trainset.all_ratings(), strict=True))
-    user_ids = _as_text(map(trainset.to_raw_uid, trainset.all_users()), "user")
-    item_ids = _as_text(map(trainset.to_raw_iid, trainset.all_items()), "item")
+    ratings = _ratings(fitted.trainset)
     settings = {
         "factors": fitted.n_factors,
         "seed": None,
         "epochs": fitted.n_epochs,
         "learning_rate": fitted.lr_pu,
         "regularisation": fitted.reg_pu,
+        "regularisers": {
+            "p": fitted.reg_pu,
+            "q": fitted.reg_qi,
+            "b_u": fitted.reg_bu,
+            "b_i": fitted.reg_bi,
+        },
         "engine": None,
     }
     return Svd(
         "svd-biased" if fitted.biased else "svd",
-        Ratings(users, items, values, user_ids, item_ids),
+        ratings,
         settings,
         checked_parameters(surprise_parameters(fitted), settings),
     )
 
 
+def _ratings(trainset: Any) -> Ratings:
+    """Checked as a file's are, but in Surprise's own rows, which the factors follow."""
+    user_ids = _as_text(map(trainset.to_raw_uid, trainset.all_users()), "user")
+    item_ids = _as_text(map(trainset.to_raw_iid, trainset.all_items()), "item")
+    users, items, values = map(np.array, zip(*trainset.all_ratings(), strict=True))
+    cells = pd.DataFrame(
+        {0: pd.Index(user_ids)[users], 1: pd.Index(item_ids)[items], 2: values.astype(float)}
+    )
+
+    def place(row: int) -> str:
+        return f"{_SOURCE}, user {cells[0][row]!r}, item {cells[1][row]!r}"
+
+    entries = to_entries(cells, Columns((0, 1), 2), ReadOptions(), place)
+    kept = checked(_SOURCE, Table(entries, "trainset", {RATING: RATING}), ReadOptions())
+    rows = kept.table.entries.index.to_numpy()
+    scale = _covering(trainset.rating_scale, values)
+    return Ratings(users[rows], items[rows], values[rows], user_ids, item_ids, None, scale)
+
+
+def _covering(declared: tuple[float, float], values: np.ndarray) -> tuple[float, float] | None:
+    """`surprise.Reader()` declares 1 to 5 whatever the ratings are."""
+    low, high = map(float, declared)
+    if low <= values.min() and values.max() <= high:
+        return low, high
+    _log.warning(
+        "%s declares a scale of %g to %g, and its ratings run from %g to %g: going by the ratings",
+        *(_SOURCE, low, high, values.min(), values.max()),
+    )
+    return None
+
+
 def _as_text(raw_ids: Iterable[object], axis: str) -> tuple[str, ...]:
-    ids = tuple(map(str, raw_ids))
+    raw = pd.Series(list(raw_ids), dtype=object)
+    ids = tuple(id_text(id_).strip() for id_ in raw.fillna(""))
+    if "" in ids:
+        raise InputError(f"{_SOURCE}: the {axis} of a rating is missing")
     if len(set(ids)) < len(ids):
         raise InputError(f"two {axis} ids of this model are the same as text, such as 7 and '7'")
     return ids

@@ -1,0 +1,54 @@
+"""What other libraries hold in memory or store in their own formats, as pandas frames."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from contrashift.data.files import DataFile, readable
+from contrashift.data.reading.text import as_text, check_size, read_bytes
+from contrashift.errors import InputError
+
+_JSON = re.compile(rb"""\s*(\[)?\s*\{\s*["']""")
+
+
+def as_frame(source: Any) -> pd.DataFrame:
+    """A pandas or polars frame, an Arrow table or an array."""
+    if isinstance(source, pd.DataFrame) or (isinstance(source, np.ndarray) and source.ndim <= 2):
+        return pd.DataFrame(source)
+    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
+        # As floats, long ids beside a gap would lose their last digits.
+        return pa.table(source).to_pandas(integer_object_nulls=True)
+    raise InputError(f"expected a path, a frame or a matrix, not a {type(source).__name__}")
+
+
+def load(file: DataFile, encoding: str | None) -> tuple[Any, str]:
+    """What the file holds, and its format's name. Text of no library's format stays bytes."""
+    raw = read_bytes(file)
+    with readable(file):
+        if raw.startswith(b"PAR1"):
+            from pyarrow import parquet
+
+            stored: Any = parquet.ParquetFile(pa.BufferReader(raw))
+            groups = map(stored.metadata.row_group, range(stored.num_row_groups))
+            check_size(file, stored.metadata.num_rows, sum(g.total_byte_size for g in groups))
+            return stored.read(), "Parquet"
+        if raw.startswith(b"\x93NUMPY"):
+            return np.load(io.BytesIO(raw)), "NumPy array"
+        if file.name.endswith(".npz"):
+            from scipy.sparse import load_npz
+
+            return load_npz(io.BytesIO(raw)), "SciPy sparse matrix"
+        text = as_text(file, raw, encoding)
+        if text[:14].lower() == b"%%matrixmarket":
+            from scipy.io import mmread
+
+            return mmread(io.BytesIO(text)), "MatrixMarket"
+        if start := _JSON.match(text):
+            as_written: Any = {"dtype": False, "convert_dates": False, "precise_float": True}
+            records = pd.read_json(io.BytesIO(text), lines=not start[1], **as_written)
+            return records.set_axis(records.index + 1), "JSON" if start[1] else "JSON Lines"
+    return text, "text"

@@ -1,0 +1,112 @@
+"""A table with a row for each user and a column for each item, as a list of its ratings."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contrashift.data.reading.cells import is_unrated, rough_numbers, text_of
+from contrashift.data.reading.columns import names_roles
+from contrashift.data.reading.layout import SAMPLE_ROWS, Row, table_rows
+from contrashift.data.reading.options import ReadOptions
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+_LIST_WIDTH, _WIDEST_LIST = 4, 20
+_SAY_WHICH = "set matrix (--matrix or --no-matrix) to say which"
+
+
+def grid_of(rows: Iterable[Row], options: ReadOptions) -> pd.DataFrame:
+    """Rows of text as a frame. Where ids are lacking, they count from 1."""
+    first, *rest = table_rows(rows)
+    width = len(rest[0].cells) if rest else len(first.cells)
+    # R writes no corner.
+    top = ["", *first.cells] if len(first.cells) == width - 1 else first.cells
+    cells = [(cells + [""] * width)[:width] for cells in (top, *(row.cells for row in rest))]
+    grid = pd.DataFrame(cells, [1 + row.line - first.line for row in (first, *rest)], dtype=object)
+    has_corner = not rough_numbers([top[0]]).notna().any() and _has_user_ids(grid[1:])
+    has_corner &= not top[0] or bool(names_roles(top[:1]) or rough_numbers(grid[0]).notna().any())
+    if options.header is False or not (options.header or has_corner or _has_user_ids(grid.T[1:])):
+        return grid.rename(columns=lambda position: position + 1)
+    return grid[1:].rename(index=lambda line: line - 1, columns=dict(enumerate(top)))
+
+
+def could_be_matrix(frame: pd.DataFrame, options: ReadOptions) -> bool:
+    """Its columns are numbers of one size, which a list's items, ratings and times are not."""
+    if options.matrix is not None or options.axes or options.value is not None:
+        return bool(options.matrix)
+    if frame.shape[1] < 3 or len(frame) < 2 or names_roles(frame.columns) - {"user"}:
+        return False
+    cells = text_of(frame.iloc[:SAMPLE_ROWS, 1:].to_numpy(object).ravel())
+    numbers = rough_numbers(cells.categories)
+    words = (numbers.isna() & ~is_unrated(cells.categories, "", options.unrated)).to_numpy()
+    codes = cells.codes.reshape(-1, frame.shape[1] - 1)
+    sizes = numbers.abs().fillna(0).to_numpy()[codes].max(axis=0)
+    if (words[codes].mean(axis=0) > 0.5).any() or not sizes.any():
+        return False
+    usual = np.quantile(sizes[sizes > 0], 0.5, method="lower")
+    return len(sizes) > _WIDEST_LIST or sizes.max() <= 4 * usual
+
+
+def unstacked(source: object, frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame | None:
+    """The user, item and rating of each rated cell; None if the frame is a list already."""
+    is_labelled = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+    whole = frame.reset_index(allow_duplicates=True) if is_labelled else frame
+    if not could_be_matrix(whole, options):
+        return None
+    is_pivot = is_labelled and frame.columns.names[-1] is not None
+    if not (options.matrix or is_pivot or _is_no_list(source, whole)):
+        return None
+    is_array = list(frame.columns) == list(range(frame.shape[1]))
+    if not (is_labelled or is_array) and (_is_corner(frame.columns[0]) or _has_user_ids(frame)):
+        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
+    cells = text_of(frame.to_numpy().ravel())
+    gaps = is_unrated(cells.categories, "", options.unrated)
+    if options.unrated is None and not gaps.any() and (rough_numbers(cells.categories) == 0).any():
+        raise InputError(
+            f"{source} is a user-by-item matrix with zeros and no empty cell: set unrated to 0 "
+            "(--unrated 0) if they stand for unrated, or to NA if 0 is a rating"
+        )
+    rated = np.flatnonzero(~gaps[cells.codes])
+    rows, columns = np.divmod(rated, frame.shape[1])
+    users, items = text_of(frame.index), text_of(frame.columns.get_level_values(-1))
+    if not options.matrix and not is_pivot:
+        shape = f"{len(users):,} users ({users[0]!r}, ...) by {len(items):,} items ({items[0]!r}"
+        _log.warning("%s: reading a matrix of %s, ...), not a list; %s", source, shape, _SAY_WHICH)
+    listed = pd.DataFrame({0: users[rows], 1: items[columns], 2: cells[rated]})
+    return listed.set_axis(pd.MultiIndex.from_frame(listed[[0, 1]], names=[None, None]))
+
+
+def _is_no_list(source: object, frame: pd.DataFrame) -> bool:
+    """In a list, users recur, pairs seldom do, and ids are unlike ratings. In doubt it is one."""
+    pairs = pd.DataFrame({axis: text_of(frame.iloc[:, axis]) for axis in (0, 1)})
+    is_odd = pairs[0].is_unique or pairs.duplicated().mean() > 0.25 or (pairs == "").any(axis=None)
+    if frame.shape[1] > _LIST_WIDTH:
+        ratings = text_of(frame.iloc[:SAMPLE_ROWS, 2:].to_numpy().ravel()).categories
+        is_odd |= frame.shape[1] > _WIDEST_LIST or np.isin(pairs, ratings).mean() > 0.9
+    if is_odd and frame.shape[1] > _LIST_WIDTH:
+        return True
+    if is_odd or frame.shape[1] >= _LIST_WIDTH:
+        _log.warning(
+            "%s could be a user-by-item matrix, and is read as a list; %s", source, _SAY_WHICH
+        )
+    return False
+
+
+def _is_corner(name: Any) -> bool:
+    return name in ("", "Unnamed: 0") or names_roles([name]) == {"user"}
+
+
+def _has_user_ids(frame: pd.DataFrame) -> bool:
+    """The first column's cells all differ, and are words, or count up, or exceed every rating."""
+    ids = text_of(frame.iloc[:, 0])
+    numbers = rough_numbers(ids)
+    if len(ids.categories) < len(ids) or is_unrated(ids.categories, "").any():
+        return False
+    if numbers.isna().any() or (numbers % 1).any():
+        return bool(numbers.isna().any())
+    largest = rough_numbers(pd.unique(frame.iloc[1:SAMPLE_ROWS, 1:].to_numpy().ravel())).max()
+    return (len(ids) > 2 and numbers.is_monotonic_increasing) or numbers.max() > 2 * largest
