@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from contrashift.data.planted import planted_ratings
+from contrashift.explain import influence as influence_module
 from contrashift.explain.case import Case
-from contrashift.explain.influence import influence
+from contrashift.explain.influence import influence, influences, slopes_by_products
 from contrashift.models.base import Retraining
 from contrashift.models.registry import probe_model, train_model
 
@@ -36,15 +39,22 @@ def dense_falls(case, damping, scope):
     ridge = torch.func.jacrev(torch.func.grad(lambda t: penalties(t).sum()))(theta)[free][:, free]
     hessian = jacobian.T @ jacobian + ridge + damping * torch.eye(len(ridge))
     gradient = torch.func.grad(score)(theta, case.user, ratings.n_users + case.item)[free]
+    if case.instead_of is not None:
+        rival = ratings.n_users + case.instead_of
+        gradient -= torch.func.grad(score)(theta, case.user, rival)[free]
     slopes = torch.func.jacrev(losses)(theta)[:, free]
     return -(slopes @ torch.linalg.solve(hessian, gradient)).numpy()
 
 
 @pytest.mark.parametrize("name", ["svd", "svd-biased"])
 @pytest.mark.parametrize("scope", ["all", "user"])
-def test_equals_a_dense_solve(name, scope):
-    model = train_model(name, planted_ratings(20, 24), {"factors": 3, "learning_rate": 0.03})
+@pytest.mark.parametrize(("factors", "asking"), [(3, False), (3, True), (26, False)])
+def test_equals_a_dense_solve(name, scope, factors, asking):
+    model = train_model(name, planted_ratings(20, 24), {"factors": factors, "learning_rate": 0.03})
     case = Case(model, probe_model(model), 2)
+    if asking:
+        asked, instead_of = case.rivals(2).tolist()
+        case = replace(case, asked=asked, instead_of=instead_of)
     expected = dense_falls(case, 1.0, scope)
     weights = influence(case, scope, damping=1.0).weights
     np.testing.assert_allclose(weights, expected, atol=0.01 * np.abs(expected).max())
@@ -62,3 +72,31 @@ def test_predicts_real_leave_one_out_retraining(planted, name, scope):
         predicted = influence(case, scope, damping=0.1).weights
         assert np.corrcoef(real, predicted)[0, 1] > 0.9
         assert 0.6 < np.polyfit(predicted, real, 1)[0] < 1.8
+
+
+def cases_of(model, count):
+    probe = probe_model(model)
+    return [Case(model, probe, user) for user in range(count)]
+
+
+@pytest.mark.parametrize("damping", [0.1, 1, 10, 100])
+def test_the_solver_of_svd_agrees_with_scipys_at_every_damping(svd, damping):
+    cases = cases_of(svd, 4)
+    cases[0] = replace(cases[0], instead_of=int(cases[0].rivals(3)[-1]))
+    for case, ranking in zip(cases, influences(cases, damping=damping), strict=True):
+        slopes, converged = slopes_by_products(case.probe.curvature(damping), case)
+        assert converged
+        assert ranking.notes == {"solver_converged": 1}
+        np.testing.assert_allclose(ranking.weights, -slopes, atol=0.01 * np.abs(slopes).max())
+
+
+def test_a_users_weights_keep_their_bits_in_any_batch(svd):
+    cases = cases_of(svd, 21)
+    forwards, backwards = influences(cases), influences(cases[::-1])[::-1]
+    np.testing.assert_equal([r.weights for r in forwards], [r.weights for r in backwards])
+    np.testing.assert_array_equal(influence(cases_of(svd, 21)[20]).weights, forwards[20].weights)
+
+
+def test_a_solver_that_stops_short_says_so(svd, monkeypatch):
+    monkeypatch.setattr(influence_module, "_MOST_STEPS", 1)
+    assert influence(cases_of(svd, 1)[0], damping=0.1).notes == {"solver_converged": 0}

@@ -4,29 +4,78 @@ Removing rating h moves the parameters by about `H⁻¹ ∇ℓ_h`, so the score 
 `−∇s(u, i) · H⁻¹ ∇ℓ_h`. H is the Gauss-Newton matrix, since the Hessian can be indefinite.
 """
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.method import Method, one_by_one, summed_weights
+from contrashift.explain.method import Method, summed_weights
 from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Curvature
 
 _TOLERANCE = 1e-3
-_MOST_STEPS = 50
+_MOST_STEPS = 1000
+
+Scope = Literal["all", "user"]
 
 
-def influence(case: Case, scope: Literal["all", "user"] = "all", damping: float = 10.0) -> Ranking:
+@runtime_checkable
+class SolvingCurvature(Protocol):
+    """A `Curvature` with a solver of its own, which serves many users at once."""
+
+    def solved_slopes(
+        self,
+        users: Sequence[int],
+        contrasts: Sequence[dict[int, float]],
+        tolerance: float,
+        most_steps: int,
+    ) -> list[tuple[Floats, bool]]:
+        """For each user, `loss_slopes` of `H⁻¹ ∇ Σ weight · s(user, item)`, and if it converged.
+
+        A contrast maps items to their weights.
+        """
+
+
+def influence(case: Case, scope: Scope = "all", damping: float = 10.0) -> Ranking:
+    return influences([case], scope, damping)[0]
+
+
+def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.0) -> list[Ranking]:
     """`scope` is the parameters that may move: all of them, or the user's own."""
     if scope == "user":
-        gradient = case.probe.user_gradients(case.user, np.array([case.item]))[0]
-        return Ranking.by_weight(case, falls_through_user(case, gradient, damping))
-    curvature = case.probe.curvature(damping)
-    solution, converged = solve(curvature, curvature.score_gradient(case.user, case.item))
-    falls = -curvature.loss_slopes(case.user, solution)
-    return Ranking.by_weight(case, falls, solver_converged=float(converged))
+        return [
+            Ranking.by_weight(case, falls_through_user(case, _user_gradient(case), damping))
+            for case in cases
+        ]
+    curvature = cases[0].probe.curvature(damping)
+    if isinstance(curvature, SolvingCurvature):
+        users, contrasts = [case.user for case in cases], [_contrast(case) for case in cases]
+        solved = curvature.solved_slopes(users, contrasts, _TOLERANCE, _MOST_STEPS)
+    else:
+        solved = [slopes_by_products(curvature, case) for case in cases]
+    return [
+        Ranking.by_weight(case, -slopes, solver_converged=float(converged))
+        for case, (slopes, converged) in zip(cases, solved, strict=True)
+    ]
+
+
+def _contrast(case: Case) -> dict[int, float]:
+    """What is explained: the item's score, or its gap to the rival that was asked about."""
+    return {case.item: 1.0} | ({} if case.instead_of is None else {case.instead_of: -1.0})
+
+
+def _user_gradient(case: Case) -> Floats:
+    items, weights = zip(*_contrast(case).items(), strict=True)
+    return np.array(weights) @ case.probe.user_gradients(case.user, np.array(items))
+
+
+def slopes_by_products(curvature: Curvature, case: Case) -> tuple[Floats, bool]:
+    """What a `SolvingCurvature` gives, for one user and from any `Curvature`."""
+    parts = [w * curvature.score_gradient(case.user, i) for i, w in _contrast(case).items()]
+    solution, converged = solve(curvature, np.sum(parts, axis=0))
+    return curvature.loss_slopes(case.user, solution), converged
 
 
 def falls_through_user(case: Case, gradient: Floats, damping: float) -> Floats:
@@ -57,7 +106,7 @@ def solve(curvature: Curvature, gradient: Floats) -> tuple[Floats, bool]:
 
 METHOD = Method(
     "influence",
-    one_by_one(influence),
+    influences,
     label="Influence",
     origin="baseline",
     colour="#0072B2",
@@ -68,5 +117,5 @@ METHOD = Method(
         "damping": values_to_try([0.1, 1, 10, 100], POSITIVE),
     },
     needs=["user_gradients", "curvature"],
-    predict=summed_weights(one_by_one(influence)),
+    predict=summed_weights(influences),
 )

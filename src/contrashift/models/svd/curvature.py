@@ -1,11 +1,14 @@
 """SVD's Gauss-Newton matrix over all users' and items' parameters, as products with vectors."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.kernels.compiled import kernel
+from contrashift.models.svd.curvature_solver import SchurSolver
 from contrashift.models.svd.model import Svd
 
 
@@ -46,7 +49,7 @@ class SvdCurvature:
         item_counts = np.bincount(ratings.items, minlength=ratings.n_items)
         self._counts = np.concatenate([np.diff(ratings.user_starts), item_counts])[:, None]
         # Surprise regularises once a rating, so a row's penalty grows with its count.
-        self._diagonal = model.settings["regularisation"] * self._counts + damping
+        self._diagonal = model.settings["regularisation"] * self._counts + float(damping)
         users, items = slice(self._first_item), slice(self._first_item, None)
         self._blocks = [self._typical_block(users, items), self._typical_block(items, users)]
 
@@ -70,13 +73,34 @@ class SvdCurvature:
         return np.vstack(solved).ravel()
 
     def loss_slopes(self, user: int, vector: Floats) -> Floats:
-        ratings, v = self._model.ratings, vector.reshape(self._theta.shape)
+        v = vector.reshape(self._theta.shape)
+        return self._slopes(user, v[user], v[self._first_item :])
+
+    def solved_slopes(
+        self,
+        users: Sequence[int],
+        contrasts: Sequence[dict[int, float]],
+        tolerance: float,
+        most_steps: int,
+    ) -> list[tuple[Floats, bool]]:
+        solved = self._solver.solve(users, contrasts, tolerance, most_steps)
+        return [
+            (self._slopes(user, of_user, of_items), converged)
+            for user, (of_user, of_items, converged) in zip(users, solved, strict=True)
+        ]
+
+    @cached_property
+    def _solver(self) -> SchurSolver:
+        return SchurSolver(self._model.ratings, self._partners, self._diagonal[:, 0])
+
+    def _slopes(self, user: int, of_user: Floats, of_items: Floats) -> Floats:
+        ratings, theta = self._model.ratings, self._theta
         positions = ratings.history(user)
         items = ratings.items[positions]
-        rows = self._first_item + items
+        rows, of_history = self._first_item + items, of_items[items]
         errors = ratings.values[positions] - self._model.scores(user)[items]
-        score_slopes = self._partners[rows] @ v[user] + v[rows] @ self._partners[user]
-        penalty_slopes = self._theta[user] @ v[user] + (self._theta[rows] * v[rows]).sum(axis=1)
+        score_slopes = self._partners[rows] @ of_user + of_history @ self._partners[user]
+        penalty_slopes = theta[user] @ of_user + (theta[rows] * of_history).sum(axis=1)
         return self._model.settings["regularisation"] * penalty_slopes - errors * score_slopes
 
     def _typical_block(self, side: slice, other: slice) -> tuple[slice, Floats, Floats]:

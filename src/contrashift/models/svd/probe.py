@@ -47,7 +47,8 @@ class SvdProbe(Probe):
         from contrashift.models.svd.curvature import SvdCurvature
 
         if damping not in self._curvatures:
-            self._curvatures[damping] = SvdCurvature(self._model, damping)
+            # Only the latest is kept: its inverted blocks can take hundreds of megabytes.
+            self._curvatures = {damping: SvdCurvature(self._model, damping)}
         return self._curvatures[damping]
 
     def replay(self, user: int) -> Replay:
