@@ -34,8 +34,22 @@ def test_each_number_of_epochs_of_the_smooth_recipe_is_a_training_of_its_own(pla
 
 
 def test_the_smooth_search_stops_once_patience_runs_out(planted):
-    curve = validation_curve(planted, SmoothSettings(12, epochs=200, batch_size=128), 0.1, 5)
-    assert curve.epochs[-2] < curve.best_epochs + 5 <= curve.row()["epochs_tried"] < 200
+    curve = validation_curve(planted, SmoothSettings(12, epochs=60, batch_size=128), 0.1, 5)
+    assert curve.epochs[-2] < curve.best_epochs + 5 <= curve.row()["epochs_tried"] < 60
+
+
+def test_a_longer_smooth_training_must_gain_enough_to_be_chosen():
+    rmse = [0.95, 0.921, 0.92, 0.93]
+    row = Curve(SmoothSettings(epochs=60), rmse).row()
+    assert (row["epochs"], row["validation_rmse"], row["epochs_tried"]) == (6, 0.921, 12)
+    assert Curve(Settings(epochs=60), rmse).best_rmse == 0.92
+
+
+@pytest.mark.parametrize(("count", "epochs"), [(10**5, 12), (10**6, 6), (10**7, 4)])
+def test_many_ratings_get_fewer_smooth_epochs_unless_they_are_given(count, epochs):
+    assert SmoothSettings.completed({}, count).epochs == epochs
+    assert SmoothSettings.completed({"epochs": 20}, count).epochs == 20
+    assert Settings.completed({}, count).epochs == 6
 
 
 def test_a_curve_of_the_release_opens(tmp_path):

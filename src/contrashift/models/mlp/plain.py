@@ -54,7 +54,7 @@ def train_plainly(
         mlp.parameters(), settings.learning_rate, eps=settings.epsilon, fused=True
     )
     steps = settings.epochs * math.ceil(len(ratings) / settings.batch_size)
-    schedule = LambdaLR(adam, lambda step: 1 - step / steps if settings.smooth else 1)
+    schedule = LambdaLR(adam, lambda step: 2 - 2 * step / steps if settings.smooth else 1)
     users, items = torch.tensor(ratings.users).long(), torch.tensor(ratings.items).long()
     values = torch.tensor(ratings.values.astype(dtype))
     kept = torch.ones(len(ratings), dtype=torch.bool)

@@ -53,6 +53,15 @@ class MlpProbe(Probe):
     def replay(self, user: int) -> Replay:
         return self._record.replay(user)
 
+    def traced_gains(self, user: int, item: int) -> Floats:
+        return self._trace.gains(user, item)
+
+    @cached_property
+    def _trace(self) -> Any:
+        from contrashift.models.mlp.trace import MlpTrace
+
+        return MlpTrace(self._model)
+
     @cached_property
     def _record(self) -> Any:
         from contrashift.models.mlp.replay import TrainingRecord

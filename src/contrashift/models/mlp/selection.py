@@ -19,6 +19,8 @@ from contrashift.models.mlp.settings import RECIPES, Settings
 from contrashift.seeds import random_stream
 
 _RATINGS_SCORED_AT_ONCE = 8192
+# A shorter smooth training is calmer and cheaper, so a longer one must beat it by more than this.
+_NO_GAIN = 0.002
 _NOTHING_REMOVED = [np.empty(0, np.int64)]
 
 
@@ -35,8 +37,9 @@ class Curve:
 
     @property
     def best_rmse(self) -> float:
-        """Infinite for a cell that diverged from its first epoch on."""
-        return min(self.rmse, default=math.inf)
+        """At `best_epochs`. Infinite for a cell that diverged from its first epoch on."""
+        good_enough = min(self.rmse, default=0) + (_NO_GAIN if self.settings.smooth else 0)
+        return next((rmse for rmse in self.rmse if rmse <= good_enough), math.inf)
 
     @property
     def best_epochs(self) -> int:
@@ -81,6 +84,7 @@ def validation_curve(ratings: Ratings, settings: Settings, share: float, patienc
     ratings = ratings.for_training()
     held_out = _held_out(len(ratings), share, settings.seed)
     training, validation = _part(ratings, ~held_out), _part(ratings, held_out)
+    settings = settings.shortened(len(ratings))
     curve = Curve(settings, [])
     with suppress(ConvergenceError):
         for network in _networks(training, settings):

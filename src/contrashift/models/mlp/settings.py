@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -17,6 +17,9 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 _DEVICES = ("cpu", "cuda")
 _LEAST_STEPS_PER_EPOCH = 64
+# Even the smooth recipe amplifies small differences if it goes on for much longer.
+_MOST_CALM_STEPS = 6000
+_FEWEST_SMOOTH_EPOCHS = 4
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,19 @@ class Settings:
         for name in given.keys() - known:
             raise InputError(f"unknown MLP setting {name!r}; choose from {', '.join(known)}")
         batch_size = min(cls.batch_size, max(1, n_ratings // _LEAST_STEPS_PER_EPOCH))
-        return cls(**{"batch_size": batch_size, **given})
+        settings = cls(**{"batch_size": batch_size, **given})
+        return settings if "epochs" in given else settings.shortened(n_ratings)
+
+    def steps_per_epoch(self, n_ratings: int) -> int:
+        return -(-n_ratings // self.batch_size)
+
+    def shortened(self, n_ratings: int) -> Self:
+        """With no more epochs than suit the recipe on so many ratings."""
+        return self
 
     def rates(self, n_ratings: int) -> Floats:
         """The learning rate of each step of the whole training."""
-        return np.full(self.epochs * -(-n_ratings // self.batch_size), self.learning_rate)
+        return np.full(self.epochs * self.steps_per_epoch(n_ratings), self.learning_rate)
 
 
 @dataclass(frozen=True)
@@ -72,14 +83,18 @@ class SmoothSettings(Settings):
 
     model: ClassVar[str] = "mlp-smooth"
     smooth: ClassVar[bool] = True
-    epsilon: ClassVar[float] = 1e-4
+    epsilon: ClassVar[float] = 1e-3
 
     epochs: int = 12
 
+    def shortened(self, n_ratings: int) -> Self:
+        most = max(_FEWEST_SMOOTH_EPOCHS, _MOST_CALM_STEPS // self.steps_per_epoch(n_ratings))
+        return replace(self, epochs=min(self.epochs, most))
+
     def rates(self, n_ratings: int) -> Floats:
-        """A straight fall from `learning_rate`, which would reach 0 one step after the last."""
+        """A straight fall from twice `learning_rate` to 0: as far in all as the constant rate."""
         constant = super().rates(n_ratings)
-        return constant * (1 - np.arange(len(constant)) / len(constant))
+        return 2 * constant * (1 - np.arange(len(constant)) / len(constant))
 
 
 RECIPES = {recipe.model: recipe for recipe in (Settings, SmoothSettings)}
