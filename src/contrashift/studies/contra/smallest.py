@@ -24,7 +24,10 @@ def smallest_by_user(
     # Refuses a machine that rounds differently, where any removal might seem to be confirmed.
     retrain(model, [Removal(users[0], 0, np.empty(0, dtype=np.int64))], threads)
     cases = [Case(model, probe, user) for user in users]
-    found = smallest_explanations(cases, threads=threads)
+    return smallest_rows(cases, smallest_explanations(cases, threads=threads))
+
+
+def smallest_rows(cases: Sequence[Case], found: Sequence[Smallest | None]) -> pd.DataFrame:
     table = pd.DataFrame([_describe(*each) for each in zip(cases, found, strict=True)])
     return table.astype(dict.fromkeys(("size", "predicted_size", "retrainings"), "Int64"))
 
