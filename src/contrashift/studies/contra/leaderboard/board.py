@@ -1,0 +1,125 @@
+"""One study's wide table, methods by metric and size, gathered from the result tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.report.names import dataset_label, model_label
+from contrashift.report.results import STUDY, Results, distinct, records
+
+METRICS = {"m_contra": "M_contra", "counterfactual": "Counterfactual"}
+_ESTIMATE = {"value": "", "ci_low": "_low", "ci_high": "_high"}
+
+
+@dataclass(frozen=True)
+class Board:
+    """`rows` has a row a method. A column such as `m_contra_5` has `_low`, `_high` and `_best`."""
+
+    study: Mapping[str, Any]
+    sizes: list[int]
+    rows: pd.DataFrame
+    # The study's row of studies.csv.
+    facts: Mapping[str, Any]
+    # Of M_contra, and of the counterfactual metric; NaN where unknown.
+    chance: float
+    placebo: float
+    skipped: list[str]
+
+    @property
+    def title(self) -> str:
+        study, parts = self.study, [model_label(self.study["model"])]
+        parts += [f"{study['factors']} factors"] if study["factors"] else []
+        parts += [f"seed {study['seed']}"] if study["seed"] else []
+        parts += [study["variant"]] if study["variant"] != "main" else []
+        size = f"{self.facts['users']} users x {self.facts['subsets']} subsets"
+        return f"{dataset_label(study['dataset'])}, {', '.join(parts)}: {size}"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [
+            "In percent, with 95% bootstrap intervals over users. Recurs is the share of an "
+            f"explanation of {self.sizes[-1]} ratings that is named again under another seed. "
+            "Time is the median CPU time for one user."
+        ]
+        if not np.isnan(self.chance):
+            notes.append(f"M_contra is {self.chance:.1f} by chance.")
+        if left_out := self.facts["users_left_out"]:
+            notes.append(
+                f"M_contra leaves out {left_out} of the users: no subset changed their "
+                "recommendation."
+            )
+        if not np.isnan(self.placebo):
+            notes.append(
+                f"Removing other users' ratings (the placebo) changed {self.placebo:.1f}% of the "
+                "recommendations."
+            )
+        if self.facts.get("removed_may_return"):
+            notes.append("An item whose rating is removed may be recommended.")
+        return notes + [f"Skipped: {reason}." for reason in self.skipped]
+
+
+def boards(results: Results) -> list[Board]:
+    return [board(results, s) for s in results.studies() if len(results.rows("explanations", **s))]
+
+
+def board(results: Results, study: Mapping[str, Any]) -> Board:
+    scores = results.rows("explanations", **study)
+    methods, sizes = distinct(scores, "method"), sorted(distinct(scores, "size"))
+    timings = _by_method(results.rows("timings", **study), methods, ["label", "median_seconds"])
+    columns: dict[str, Any] = {
+        "label": [_label(*each) for each in timings["label"].items()],
+    }
+    for metric in METRICS:
+        parts = {k: results.rows("explanations", metric=metric, size=k, **study) for k in sizes}
+        parts["mean"] = results.rows("summary", metric=metric, **study)
+        for size, part in parts.items():
+            columns |= _estimates(f"{metric}_{size}", part, methods)
+            # As a stored table keeps them, so that rounding breaks no tie.
+            values = columns[f"{metric}_{size}"].round(5)
+            columns[f"{metric}_{size}_best"] = values == values.max()
+    columns |= _estimates("recurs", results.rows("transfer", metric="overlap", **study), methods)
+    columns["seconds"] = timings["median_seconds"]
+    return Board(
+        study,
+        sizes,
+        pd.DataFrame(columns, index=pd.Index(methods, name="method")).reset_index(),
+        records(results.rows("studies", **study))[0],
+        chance=_first(results.rows("summary", metric="m_contra", **study), "chance"),
+        placebo=_first(results.rows("controls", control="placebo", **study), "value"),
+        skipped=distinct(results.rows("skipped", **_any_reading(study)), "reason"),
+    )
+
+
+def wide_table(results: Results) -> pd.DataFrame:
+    """leaderboard.csv, of every study."""
+    tables = [b.rows.assign(**b.study)[[*STUDY, *b.rows.columns]] for b in boards(results)]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=STUDY)
+
+
+def _estimates(name: str, rows: pd.DataFrame, methods: list[str]) -> dict[str, pd.Series]:
+    found = _by_method(rows, methods, list(_ESTIMATE)).astype(float)
+    return {name + suffix: found[column] for column, suffix in _ESTIMATE.items()}
+
+
+def _by_method(rows: pd.DataFrame, methods: list[str], columns: list[str]) -> pd.DataFrame:
+    """NaN for what the run has not measured."""
+    return rows.reindex(columns=["method", *columns]).set_index("method").reindex(methods)
+
+
+def _label(method: Any, recorded: object) -> str:
+    plain = method.removesuffix(LIKED_SUFFIX)
+    if known := built_in_methods().get(plain):
+        return known.label + (", liked first" if plain != method else "")
+    return str(recorded) if pd.notna(recorded) else method  # type: ignore[call-overload]
+
+
+def _first(rows: pd.DataFrame, column: str) -> float:
+    return float(rows[column].iloc[0]) if len(rows) else np.nan
+
+
+def _any_reading(study: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in study.items() if key != "variant"}

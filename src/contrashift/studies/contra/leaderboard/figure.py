@@ -1,0 +1,52 @@
+"""Every method on both metrics, and how much of its explanation recurs; a row for each study."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from contrashift.report.results import records
+from contrashift.studies.contra.figures.parts import (
+    CHANCE,
+    method_look,
+    nothing_to_draw,
+    with_legend,
+)
+from contrashift.studies.contra.leaderboard.board import Board
+
+_PANELS = {
+    "m_contra_mean": "M_contra, mean over sizes (%)",
+    "counterfactual_mean": "Counterfactual, mean over sizes (%)",
+    "recurs": "Recurs under another seed (%)",
+}
+
+
+def leaderboard_figure(boards: Sequence[Board]) -> Figure:
+    if not boards:
+        return nothing_to_draw("No study of explanations was run.")
+    heights = [0.9 + 0.22 * len(board.rows) for board in boards]
+    figure = Figure(figsize=(10, sum(heights)), layout="constrained")
+    grid = figure.subplots(
+        len(boards), len(_PANELS), sharey="row", squeeze=False, height_ratios=heights
+    )
+    for board, (left, middle, right) in zip(boards, grid, strict=True):
+        left.axvline(board.chance, **CHANCE)
+        middle.axvline(board.placebo, color="black", linestyle=":", linewidth=1.2, label="Placebo")
+        for axes, column in zip((left, middle, right), _PANELS, strict=True):
+            _draw(axes, board, column)
+        left.set_yticks(range(len(board.rows)), board.rows["label"])
+        left.set_ylim(len(board.rows) - 0.5, -0.5)
+        middle.set_title(board.title)
+    return with_legend(figure)
+
+
+def _draw(axes: Axes, board: Board, column: str) -> None:
+    for place, row in enumerate(records(board.rows)):
+        value = row[column]
+        whiskers = np.nan_to_num([[value - row[f"{column}_low"]], [row[f"{column}_high"] - value]])
+        look = {**method_look(row["method"]), "label": None}
+        axes.errorbar([value], [place], xerr=whiskers.clip(0), linestyle="", ms=5, lw=1.2, **look)
+    if board.rows[column].isna().all():
+        axes.text(0.5, 0.5, "Not measured", ha="center", va="center", transform=axes.transAxes)
+    axes.set(xlabel=_PANELS[column], xlim=(0, None))
