@@ -71,11 +71,11 @@ def save_model(model: Model, path: Path) -> None:
 
 def load_model(path: Path, ratings: Ratings) -> Model:
     header, parameters = formats.MODEL.load(path)
-    ratings = ratings.for_training()
-    if header["ratings"] != ratings.fingerprint:
+    trained_on = ratings.as_trained(header["ratings"])
+    if trained_on is None:
         raise InputError(f"{path} was trained on other ratings than the ones given")
     name, settings = header["name"], header["settings"]
-    return _model_class(name, settings)(name, ratings, settings, parameters)
+    return _model_class(name, settings)(name, trained_on, settings, parameters)
 
 
 def _model_class(name: str, settings: Mapping[str, Any]) -> type[Model]:

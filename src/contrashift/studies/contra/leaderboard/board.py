@@ -114,7 +114,7 @@ def _label(method: Any, recorded: object) -> str:
     plain = method.removesuffix(LIKED_SUFFIX)
     if known := built_in_methods().get(plain):
         return known.label + (", liked first" if plain != method else "")
-    return str(recorded) if pd.notna(recorded) else method  # type: ignore[call-overload]
+    return str(recorded) if pd.notna(recorded) else method
 
 
 def _first(rows: pd.DataFrame, column: str) -> float:

@@ -45,7 +45,7 @@ def _draw(axes: Axes, board: Board, column: str) -> None:
     for place, row in enumerate(records(board.rows)):
         value = row[column]
         whiskers = np.nan_to_num([[value - row[f"{column}_low"]], [row[f"{column}_high"] - value]])
-        look = {**method_look(row["method"]), "label": None}
+        look = {**method_look(row["method"]), "label": "_nolegend_"}
         axes.errorbar([value], [place], xerr=whiskers.clip(0), linestyle="", ms=5, lw=1.2, **look)
     if board.rows[column].isna().all():
         axes.text(0.5, 0.5, "Not measured", ha="center", va="center", transform=axes.transAxes)
