@@ -8,8 +8,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from contrashift.api.audit import audit
+    from contrashift.api.evaluation import evaluate
     from contrashift.api.explanation import Explanation
-    from contrashift.api.recommender import Recommender, from_surprise, train
+    from contrashift.api.recommender import Recommender
+    from contrashift.api.training import from_surprise, train
     from contrashift.completion.api import Completion, complete
     from contrashift.data.ratings import Ratings
     from contrashift.data.reading.reader import read_entries, read_ratings
@@ -25,7 +28,9 @@ __all__ = [
     "InputError",
     "Ratings",
     "Recommender",
+    "audit",
     "complete",
+    "evaluate",
     "from_surprise",
     "read_entries",
     "read_ratings",
@@ -33,8 +38,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "api.audit": ("audit",),
+    "api.evaluation": ("evaluate",),
     "api.explanation": ("Explanation",),
-    "api.recommender": ("Recommender", "from_surprise", "train"),
+    "api.recommender": ("Recommender",),
+    "api.training": ("from_surprise", "train"),
     "completion.api": ("Completion", "complete"),
     "data.ratings": ("Ratings",),
     "data.reading.reader": ("read_entries", "read_ratings"),

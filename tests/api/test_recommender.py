@@ -9,28 +9,6 @@ from contrashift import InputError, formats
 from contrashift.api.explanation import Explanation, Reason, Recommendation
 from contrashift.explain.registry import built_in_methods
 
-surprise = pytest.importorskip("surprise")
-
-
-@pytest.fixture(scope="module")
-def frame(planted):
-    users, items = np.array(planted.user_ids, int), np.array(planted.item_ids, int)
-    columns = {"user": users[planted.users], "item": items[planted.items]}
-    return pd.DataFrame({**columns, "rating": planted.values})
-
-
-@pytest.fixture(scope="module")
-def recommender(frame):
-    return contrashift.train(frame, factors=8, seed=3)
-
-
-def fit_surprise(frame, without=(), **settings):
-    trainset = surprise.Dataset.load_from_df(frame, surprise.Reader()).build_full_trainset()
-    for user, item in without:
-        history = trainset.ur[trainset.to_inner_uid(user)]
-        history[:] = [pair for pair in history if pair[0] != trainset.to_inner_iid(item)]
-    return surprise.SVD(n_factors=8, random_state=3, **settings).fit(trainset)
-
 
 def assert_best_by(svd, frame, user, recommendation):
     unrated = set(frame["item"]) - set(frame["item"][frame["user"] == user])
@@ -41,7 +19,7 @@ def assert_best_by(svd, frame, user, recommendation):
     )
 
 
-def test_the_recommendation_and_its_verification_are_surprise_s(frame, recommender):
+def test_the_recommendation_and_its_verification_are_surprise_s(frame, recommender, fit_surprise):
     base, outcomes = fit_surprise(frame, biased=False), set()
     for user, method in [(1, "random"), (2, "random"), (3, "random"), (4, None), (5, None)]:
         found = recommender.explain(user, method=method, size=1 if method else 8, verify=True)
@@ -57,7 +35,9 @@ def test_the_recommendation_and_its_verification_are_surprise_s(frame, recommend
     assert outcomes == {True, False}
 
 
-def test_the_smallest_explanation_changes_surprise_s_recommendation(frame, recommender):
+def test_the_smallest_explanation_changes_surprise_s_recommendation(
+    frame, recommender, fit_surprise
+):
     found = recommender.smallest_explanation(4)
     retrained = fit_surprise(frame, [(4, int(r.item)) for r in found.reasons], biased=False)
     assert_best_by(retrained, frame, 4, found.verified.recommendation)
@@ -72,7 +52,7 @@ def test_no_smallest_explanation_where_no_other_item_is_left():
 
 
 @pytest.mark.parametrize("name", built_in_methods())
-def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame):
+def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame, fit_surprise):
     svd = fit_surprise(frame, n_epochs=7)
     recommender = contrashift.from_surprise(svd, titles={i: f"Film {i}" for i in frame["item"]})
     if "replay" in built_in_methods()[name].needs:
@@ -87,7 +67,7 @@ def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame):
     ]
 
 
-def test_a_fitted_model_keeps_its_scale_and_cannot_be_verified(frame):
+def test_a_fitted_model_keeps_its_scale_and_cannot_be_verified(frame, fit_surprise):
     wide = frame.assign(rating=frame["rating"] * 4)
     svd = fit_surprise(wide, lr_all=0.001)
     recommender = contrashift.from_surprise(svd)

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,29 +10,11 @@ import pandas as pd
 import pytest
 
 import contrashift
-from contrashift.cli.main import main
+from contrashift.api.evaluation import COMPARED
+from contrashift.cli import flags
+from contrashift.completion.fit import FAIR_SVDS, METHODS
 from contrashift.explain.registry import DEFAULT_METHOD, built_in_methods
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch, planted):
-    """Runs a command line beside the files given as keywords; gives status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    rows = zip(planted.users, planted.items, planted.values, strict=True)
-    Path("planted").write_text(
-        "".join(f"{planted.user_ids[u]},{planted.item_ids[i]},{r}\n" for u, i, r in rows)
-    )
-
-    def run_command(line, **files):
-        for name, text in files.items():
-            Path(name).write_text(text, "utf-8")
-        try:
-            status = main(line.split())
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run_command
+from contrashift.models.registry import families
 
 
 def test_inspect(run):
@@ -61,10 +44,15 @@ def test_explain_gives_what_the_library_gives(model, run, planted):
     assert found["verified"].keys() == {"changed", "recommendation"}
 
 
-def test_the_help_names_every_method_and_the_default(run):
-    help_text = " ".join(run("explain --help")[1].split()).replace("- ", "-")
-    assert [name for name in built_in_methods() if name not in help_text] == []
-    assert f"{DEFAULT_METHOD} (default)" in help_text
+def test_the_help_names_exactly_what_there_is_and_the_default(run):
+    def named(help_text):
+        return set(re.sub(r" \(default\)|, or your own.*", "", help_text).split(", "))
+
+    assert named(flags.METHODS_HELP) == set(built_in_methods())
+    assert named(flags.MODELS_HELP) == set(families())
+    assert named(flags.COMPARED_HELP) == set(COMPARED)
+    assert "{" + ",".join([*METHODS, *FAIR_SVDS]) + "}" in run("complete --help")[1]
+    assert f"{DEFAULT_METHOD} (default)" in " ".join(run("explain --help")[1].split())
     assert json.loads(run("explain planted --user 7 --json")[1])["method"] == DEFAULT_METHOD
 
 
@@ -138,6 +126,23 @@ def test_complete_movielens_first_split(real_data, run):
         ("explain planted --user 7 --factors 0", "factors must be"),
         ("explain planted --user 7 --seed -1", "seed must be"),
         ("explain planted --user 7 --smallest --size 2", "leave out --method and --size"),
+        ("explain planted --user 7 --item 1 --item 2", "--item can be given only once"),
+        ("explain planted --user 7 --instead-of new", "unknown item 'new'"),
+        ("explain planted --user 7 --user nobody", "unknown user 'nobody'"),
+        ("explain planted --user 7 --all-users", "not allowed with"),
+        ("recommend planted --user 7 --top 0", "top must be"),
+        ("recommend planted --all-users --threads 0", "threads must be"),
+        ("recommend planted --user 7 --trained ask", "not a model file"),
+        ("recommend planted --user 7 --trained m --seed 0", "leave out --seed"),
+        ("train planted --output m --regularisation nan", "regularisation must be"),
+        ("train planted --output m --learning-rate 9", "diverged"),
+        ("train planted --output planted", "planted exists, and is not a saved model"),
+        ("audit planted --user 7 --user 8", "--user can be given only once"),
+        ("audit planted --user 7 --shift inf", "shift must be a finite number"),
+        ("complete planted --predict planted --top 3", "--top goes with --user"),
+        ("complete planted --user 7 --factors 8", "factors is a setting of the fair SVDs"),
+        ("complete planted --user 7 --user nobody", "unknown user 'nobody'"),
+        ("complete planted --user 7 --top 0", "must be a whole number"),
         ("complete planted --predict ask", "unknown item 'new'"),
         ("complete planted --predict planted --k 2", "k "),
         ("complete zero --predict zero --method uc", "user 'a', item 'x'"),

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from contrashift.completion.api import complete
@@ -90,22 +91,75 @@ def test_top_n_of_a_tensor_is_the_best_of_its_table(random_tensor):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (frame((0, 0, 1), (1, 2, 3), ("1", "2", 4)), {}, "user '1', item '2' is given more than"),
-        (frame((1, 2, np.nan)), {}, "finite ratings, but found nan for user '1'"),
+        (frame((0, 0, 1), (1, 2, 3), ("1", "2", 4)), {}, "repeats .* '1', .* '2'"),
+        (frame((1, 2, np.nan)), {}, "row 0: the rating is missing"),
         (frame((1, 2, "good")), {}, "'good' is not a number"),
-        (frame((None, 2, 3)), {}, "row 0 has no user"),
-        (PAPER[:0], {}, "no known entries"),
-        (PAPER, {"value": "stars"}, "column named 'stars'"),
+        (frame((None, 2, 3)), {}, "row 0: the user id is missing"),
+        (frame((1, 2, pd.Timestamp("2020-01-01"))), {}, "date"),
+        (PAPER, {"seed": 1}, "seed is a setting of the fair SVDs"),
+        (PAPER[:0], {}, "no ratings"),
+        (PAPER, {"value": "stars"}, "no column for 'stars'"),
         (PAPER, {"axes": ["user", "user"]}, "two or more different"),
         (PAPER, {"k": 2}, "k must be from 1 to 1"),
         (PAPER, {"k": 1.5}, "whole number"),
         (PAPER, {"method": "svd"}, "unknown method 'svd'"),
-        ([(1, 2, 3)], {}, "not list"),
+        ([(1, 2, 3)], {}, "not a list"),
     ],
 )
 def test_bad_input_is_named(data, options, message):
     with pytest.raises(InputError, match=message):
         complete(data, **options)
+
+
+def test_it_takes_what_train_takes(tmp_path):
+    films = PAPER.set_axis(["userId", "movieId", "rating"], axis="columns").assign(title=[*"XXYN"])
+    films.to_csv(path := tmp_path / "ratings.csv", index=False)
+    asked = frame(("y", "alice"), columns=["movieId", "userId"])
+    for data in (films, path, pa.table(films), read_ratings(path)):
+        completion = complete(data)
+        assert completion.titles["y"] == "Y"
+        for question in (asked, pa.table(asked), frame(("alice", "y"))):
+            assert completion.predict(question) == pytest.approx([75])
+
+
+@pytest.mark.parametrize("labels", [(0, 1, 2), ("rating", "title", "v"), ("2", "1", "3")])
+def test_any_labels_of_a_frame_mean_those_columns(labels):
+    data = PAPER.set_axis(list(labels), axis="columns")
+    completion = complete(data, axes=labels[:2], value=labels[2])
+    assert completion.predict(frame(("alice", "y"), columns=labels)) == pytest.approx([75])
+
+
+def test_a_frames_repeats_are_resolved_only_on_request():
+    twice = pd.concat([PAPER, frame(("alice", "x", 95))])
+    assert complete(twice, duplicates="mean").top_n("alice")["y"] == pytest.approx(80)
+
+
+def test_unknown_ids_can_be_left_empty():
+    asked = frame(("carol", "y"), ("alice", "y"), ("bob", "new"))
+    found = complete(PAPER).predict(asked, allow_unknown=True)
+    np.testing.assert_allclose(found, [np.nan, 75, np.nan])
+
+
+def test_min_ratings_leaves_out_rare_items(planted):
+    counts = pd.Series(np.bincount(planted.items), planted.item_ids)
+    everything = complete(planted).top_n(1, 1000)
+    expected = everything[counts[everything.index] >= counts.median()][:10]
+    assert not expected.equals(everything[:10])
+    pd.testing.assert_series_equal(
+        complete(planted).top_n(1, min_ratings=int(np.ceil(counts.median()))), expected
+    )
+    assert complete(planted).top_n(1, min_ratings=1000).empty
+
+
+def test_what_could_not_finish_is_refused_at_once():
+    diagonal = pd.DataFrame({"user": range(50_000), "item": range(50_000), "rating": 1.0})
+    completion = complete(diagonal)
+    with pytest.raises(InputError, match=r"2,500,000,000 entries.*blocks\(\)"):
+        completion.table()
+    assert len(next(completion.blocks(10))) == 10
+    axes = [f"axis {n}" for n in range(20)]
+    with pytest.raises(InputError, match="184,756 kinds of subtensor"):
+        complete(frame((*range(20), 1), columns=[*axes, "rating"]), axes=axes, k=10)
 
 
 def test_an_unknown_id_is_an_error_and_no_question_is_not():

@@ -1,1 +1,1 @@
-"""The library for explanations, in users' own ids and on their own scale."""
+"""The library, in users' own ids and on their own scale."""

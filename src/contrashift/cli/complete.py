@@ -1,85 +1,108 @@
-"""`contrashift complete`: the asked entries as CSV, each with its prediction."""
+"""`contrashift complete`: the asked entries, or users' best unknown ones, as CSV."""
 
-import io
 import logging
-import re
-import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from contrashift.arrays import Bools
-from contrashift.completion.api import complete
-from contrashift.data.reading.cells import RATING
+from contrashift.api.explanation import Recommendation
+from contrashift.arguments import check_count
+from contrashift.cli.flags import flag_of, given, training_flags
+from contrashift.cli.output import is_many, print_csv
+from contrashift.cli.recommend import print_lists_as_json
+from contrashift.completion.api import Completion, complete_known
+from contrashift.completion.source import Known, known_of
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import read_queries, read_source
-from contrashift.data.reading.table import Table
+from contrashift.data.reading.reader import read_source
 from contrashift.errors import InputError
+from contrashift.progress import progress
 
 _log = logging.getLogger(__name__)
 
-_FORMULA = r"^(?![-+]?[\d.]+$)(?=[=+\-@])"
+_FEW_RATINGS = 5
 
 
 def run(arguments: Namespace, options: ReadOptions) -> None:
-    data = read_source(arguments.file, options).table
-    asked = _read_asked(arguments.predict, data, options)
-    known = _known(asked.entries, data.entries, arguments)
-    axes = options.axis_names
-    completion = complete(data.entries, method=arguments.method, axes=axes, k=arguments.k)
-    predictions = np.full(len(known), np.nan)
-    predictions[known] = completion.predict(asked.entries[known])
-    if empty := int(np.isnan(predictions).sum()):
-        _log.warning("the data do not determine %d of the %d entries", empty, len(known))
-    headers = {axis: name for axis, name in asked.columns.items() if isinstance(name, str)}
-    if arguments.spreadsheet:
-        headers = {axis: re.sub(_FORMULA, "'", name) for axis, name in headers.items()}
-    table = _guarded(asked.entries, arguments.spreadsheet).assign(prediction=predictions)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    table = table.rename(columns=headers)
-    table.to_csv(sys.stdout, index=False, float_format="%.15g", lineterminator="\n")
+    _check_flags(arguments, options)
+    reading = read_source(arguments.file, options)
+    if arguments.predict is None:
+        _print_lists(known_of(reading, options, arguments.titles), arguments)
+    else:
+        without_titles = replace(reading, titles_file=None)
+        _print_predictions(known_of(without_titles, options), arguments)
 
 
-def _read_asked(path: str, data: Table, options: ReadOptions) -> Table:
-    """The file may call its columns as the data do or as usual, and be saved like them or not."""
-    own_names = [name for axis, name in data.columns.items() if axis != RATING]
-    attempts = [ReadOptions(axes=options.axes), replace(options, value=None)]
-    if options.separator or options.encoding:
-        attempts.reverse()
-    if all(isinstance(name, str) for name in own_names):
-        by_number = any(name.isdecimal() for name in options.axis_names)
-        attempts.insert(len(attempts) if by_number else 0, replace(attempts[0], axes=own_names))
-    failures = []
-    for attempt in attempts:
-        try:
-            asked = read_queries(path, attempt)
-        except InputError as error:
-            failures.append(error)
-        else:
-            columns = dict(zip(options.axis_names, asked.columns.values(), strict=True))
-            return Table(asked.entries.set_axis(list(columns), axis="columns"), asked.form, columns)
-    raise failures[0]
+def _check_flags(arguments: Namespace, options: ReadOptions) -> None:
+    for name, count in given(arguments, "top", "min_ratings").items():
+        check_count(flag_of(name), count, least=int(name == "top"))
+    if arguments.predict is not None:
+        for name in [*given(arguments, "top", "min_ratings", "titles"), *["json"] * arguments.json]:
+            raise InputError(f"{flag_of(name)} goes with --user or --all-users, not with --predict")
+    elif arguments.allow_unknown:
+        raise InputError("--allow-unknown goes with --predict")
+    elif len(options.axis_names) > 2:
+        raise InputError("a user's list needs a matrix: ask for a tensor's entries with --predict")
 
 
-def _known(asked: pd.DataFrame, data: pd.DataFrame, arguments: Namespace) -> Bools:
-    known = np.ones(len(asked), dtype=bool)
-    for axis in asked.columns:
-        known &= asked[axis].isin(data[axis].cat.categories).to_numpy()
-        if not known.all() and not arguments.allow_unknown:
+def _completed(known: Known, arguments: Namespace) -> Completion:
+    return complete_known(known, arguments.method, arguments.k, **training_flags(arguments))
+
+
+def _print_predictions(known: Known, arguments: Namespace) -> None:
+    asked = known.asked(arguments.predict)
+    for axis, ids in zip(known.labels.axes, known.labels.ids, strict=True):
+        unknown = asked.entries[axis][~asked.entries[axis].isin(ids)]
+        if len(unknown) and not arguments.allow_unknown:
             raise InputError(
-                f"{arguments.predict}: unknown {axis} {asked[axis].iloc[int(known.argmin())]!r}, "
+                f"{arguments.predict}: unknown {axis} {unknown.iloc[0]!r}, "
                 f"which {arguments.file} does not have; --allow-unknown leaves such entries empty"
             )
-    return known
+    predictions = _completed(known, arguments).predict(asked.entries, allow_unknown=True)
+    if empty := int(np.isnan(predictions).sum()):
+        _log.warning("the data do not determine %d of the %d entries", empty, len(predictions))
+    header = [name if isinstance(name, str) else axis for axis, name in asked.columns.items()]
+    columns = [asked.entries[axis].tolist() for axis in known.labels.axes]
+    rows = zip(*columns, predictions.tolist(), strict=True)
+    print_csv([*header, "prediction"], rows, arguments.spreadsheet)
 
 
-def _guarded(ids: pd.DataFrame, for_spreadsheet: bool) -> pd.DataFrame:
-    guarded = ids.replace(_FORMULA, "'", regex=True)
-    if for_spreadsheet:
-        return guarded
-    if not guarded.equals(ids):
-        _log.warning("a spreadsheet would run some of these ids as formulas; see --spreadsheet")
-    return ids
+def _print_lists(known: Known, arguments: Namespace) -> None:
+    users = arguments.user or known.labels.ids[0].tolist()
+    for user in arguments.user or ():
+        known.labels.row(0, user)
+    counts = dict(zip(known.labels.ids[1], known.tensor.counts(1).tolist(), strict=True))
+    lists = _lists(_completed(known, arguments), users, counts, arguments)
+    if arguments.json:
+        print_lists_as_json(lists, is_many(arguments))
+        return
+    rows = (
+        (user, rank, each.item, each.title, each.score, counts[each.item])
+        for user, items in lists
+        for rank, each in enumerate(items, 1)
+    )
+    header = ("user", "rank", "item", "title", "prediction", "ratings")
+    print_csv(header, rows, arguments.spreadsheet)
+
+
+def _lists(
+    completion: Completion, users: list[str], counts: dict[str, int], arguments: Namespace
+) -> Iterator[tuple[str, list[Recommendation]]]:
+    listed = rare = empty = 0
+    top, least = given(arguments, "top").get("top", 10), given(arguments, "min_ratings")
+    for user in progress(users, doing="listing", unit="users"):
+        best = completion.top_n(user, top, **least)
+        items = best.index.tolist()
+        listed += len(items)
+        rare += sum(counts[item] < _FEW_RATINGS for item in items)
+        empty += not items
+        yield user, [*map(Recommendation, items, map(completion.titles.get, items), best.tolist())]
+    if empty:
+        _log.warning("no item is left to list for %d of the %d users", empty, len(users))
+    if rare > listed / 4 and not least:
+        _log.warning(
+            "%d of the %d items listed have fewer than %d ratings, so their predictions are "
+            "mostly noise; --min-ratings leaves such items out",
+            *(rare, listed, _FEW_RATINGS),
+        )

@@ -2,27 +2,51 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
-from contrashift.api.recommender import train
+from contrashift.api.explanation import Explanation
+from contrashift.api.inputs import item_row
+from contrashift.cli.flags import given
+from contrashift.cli.output import is_many, print_csv, print_json, print_json_lines
+from contrashift.cli.train import checked_ratings, recommender_of
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import read_source, to_ratings
 from contrashift.errors import InputError
 from contrashift.explain.registry import find_method
 
+_COLUMNS = ("user", "method", "item", "title", "score", "reasons", "sentence")
+_VERIFIED_COLUMNS = ("changed", "retrained_item")
+
 
 def run(arguments: Namespace, options: ReadOptions) -> None:
-    choices = {"method": arguments.method, "size": arguments.size}
-    choices = {name: value for name, value in choices.items() if value is not None}
+    choices, items = given(arguments, "method", "size"), given(arguments, "item", "instead_of")
     if arguments.smallest and choices:
         raise InputError("--smallest chooses its own ratings: leave out --method and --size")
-    # A misspelt method or user is refused before the wait for reading or training.
+    # A misspelt method or item is refused before the wait for reading or training.
     if arguments.method is not None:
         find_method(arguments.method)
-    ratings = to_ratings(read_source(arguments.file, options), arguments.titles)
-    ratings.user_row(arguments.user)
-    recommender = train(ratings, arguments.model, factors=arguments.factors, seed=arguments.seed)
+    ratings = checked_ratings(arguments, options)
+    for item in items.values():
+        item_row(ratings, item)
+    recommender, asked = recommender_of(arguments, ratings), items | given(arguments, "threads")
     if arguments.smallest:
-        explanation = recommender.smallest_explanation(arguments.user)
+        found = recommender.smallest_explanations(arguments.user, **asked)
     else:
-        explanation = recommender.explain(arguments.user, verify=arguments.verify, **choices)
-    print(json.dumps(explanation.to_dict(), indent=1) if arguments.json else explanation)
+        found = recommender.explain_many(
+            arguments.user, verify=arguments.verify, **asked, **choices
+        )
+    if not is_many(arguments):
+        (only,) = found
+        print_json(only.to_dict()) if arguments.json else print(only)
+    elif arguments.json:
+        print_json_lines(each.to_dict() for each in found)
+    else:
+        header = _COLUMNS + _VERIFIED_COLUMNS * (arguments.verify or arguments.smallest)
+        print_csv(header, (_row(each)[: len(header)] for each in found), arguments.spreadsheet)
+
+
+def _row(found: Explanation) -> tuple[Any, ...]:
+    best, after = found.recommendation, found.verified
+    reasons = json.dumps([reason.item for reason in found.reasons], ensure_ascii=False)
+    verified = (after.changed, after.recommendation.item) if after else (None, None)
+    answer = best.item, best.title, best.score, reasons, found.sentence
+    return found.user, found.method, *answer, *verified

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 
-from contrashift.cli.parser import build_parser
+from contrashift.cli.parser import COMMANDS, build_parser
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import ContrashiftError
 
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("contrashift", importlib.import_module("importlib.metadata").version("contrashift"))
         return 0
     if arguments.command is None:
-        parser.error("choose a command: inspect, explain or complete")
+        parser.error(f"choose a command: {', '.join(COMMANDS)}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

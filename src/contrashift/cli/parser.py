@@ -1,29 +1,32 @@
-"""The command's arguments. Nothing heavy is imported here, so that `--help` answers at once."""
+"""The command's arguments. Nothing heavy is imported here, so that `--help` answers at once.
 
-import argparse
+A command is a row of `COMMANDS`, and a module of its name here with `run(arguments, options)`.
+"""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
 from typing import NoReturn
 
+from contrashift.cli import flags
 from contrashift.cli.reading_flags import FILE_HELP, add_reading_flags
 
+_PLAIN_SVDS = "of svd and svd-biased; default"
 
-class _Parser(argparse.ArgumentParser):
+
+class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="contrashift",
-        description="Explain recommendations and complete tables, from your own ratings.",
+        description="Recommend, explain and complete tables, from your own ratings.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, summary, add_own in (
-        ("inspect", "say how a file of ratings is read", _add_inspect),
-        ("explain", "recommend an item to a user, and say why", _add_explain),
-        ("complete", "predict missing entries of a matrix or tensor", _add_complete),
-    ):
+    for name, (summary, add_own) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.add_argument("file", metavar="FILE", help=FILE_HELP)
         add_own(command)
@@ -31,33 +34,90 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_inspect(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--titles", metavar="FILE", help="a table of item ids and titles")
-    command.add_argument("--json", action="store_true", help="print JSON")
+def _add_inspect(command: ArgumentParser) -> None:
+    flags.add_titles(command)
+    flags.add_json(command)
 
 
-def _add_explain(command: argparse.ArgumentParser) -> None:
+def _add_train(command: ArgumentParser) -> None:
+    command.add_argument("--output", required=True, metavar="MODEL", help="the file to write")
+    flags.add_model(command, may_be_saved=False)
+
+
+def _add_recommend(command: ArgumentParser) -> None:
+    flags.add_users(command)
+    flags.add_top(command)
+    flags.add_listing(command)
+    flags.add_threads(command)
+    flags.add_model(command)
+
+
+def _add_explain(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--user", required=True, metavar="ID", help="the user's id, as in the file")
-    add("--model", default="svd", metavar="NAME", help="svd (default), svd-biased or mlp")
-    add(
-        "--method",
-        metavar="NAME",
-        help="replay (default), margin, influence, contra, contra-rating, similarity or random; "
-        "NAME-liked names liked items first",
-    )
+    flags.add_users(command)
+    add("--item", action=flags.Once, metavar="X", help="why this unrated item keeps its place")
+    add("--instead-of", action=flags.Once, metavar="Y", help="why it is ahead of this one")
+    add("--method", metavar="NAME", help=flags.METHODS_HELP)
     add("--size", type=int, metavar="K", help="how many ratings to name (default 3)")
-    add("--factors", type=int, default=32, metavar="D", help="size of the embeddings (default 32)")
-    add("--seed", type=int, default=0, metavar="S", help="seed of the training (default 0)")
     add("--verify", action="store_true", help="retrain without them, and say what happens")
     add("--smallest", action="store_true", help="name the fewest ratings that change the outcome")
-    _add_inspect(command)
+    flags.add_listing(command)
+    flags.add_threads(command)
+    flags.add_model(command)
 
 
-def _add_complete(command: argparse.ArgumentParser) -> None:
+def _add_complete(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--predict", required=True, metavar="FILE", help="the entries to predict, by their ids")
-    add("--method", choices=["sc", "uc"], default="sc", help="shift- (default) or unit-consistent")
+    asked = flags.add_users(command)
+    asked.add_argument("--predict", metavar="FILE", help="the entries to predict, by their ids")
+    flags.add_top(command)
+    add("--min-ratings", type=int, metavar="K", help="list only items with at least K ratings")
+    add(
+        "--method",
+        choices=["sc", "uc", "sc-svd", "centred-svd"],
+        default="sc",
+        help="shift-consistent (default), unit-consistent, or a fair SVD, whose lists are personal",
+    )
     add("--k", type=int, help="dimension of the shifted subtensors (default: axes - 1)")
     add("--allow-unknown", action="store_true", help="leave entries with unknown ids empty")
-    add("--spreadsheet", action="store_true", help="put ' before ids that would run as formulas")
+    flags.add_listing(command)
+    fair = command.add_argument_group("sc-svd and centred-svd")
+    flags.add_size_and_seed(fair)
+    fair.add_argument(
+        "--regularisation", type=float, metavar="L", help="default: chosen on a validation split"
+    )
+
+
+def _add_evaluate(command: ArgumentParser) -> None:
+    add = command.add_argument
+    flags.add_methods(command)
+    add(
+        "--fraction", type=float, metavar="F", help="share of the ratings to train on (default 0.8)"
+    )
+    add("--repeats", type=int, metavar="N", help="random splits (default 5)")
+    flags.add_json(command)
+    flags.add_threads(command)
+    flags.add_training(command, _PLAIN_SVDS)
+
+
+def _add_audit(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--user", action=flags.Once, required=True, metavar="ID", help="who changes their ratings")
+    add("--shift", type=float, metavar="S", help="added to each (default: a quarter of the scale)")
+    add("--item", action=flags.Once, metavar="X", help="to push (default: the easiest under SC)")
+    flags.add_top(command)
+    flags.add_methods(command)
+    flags.add_titles(command)
+    flags.add_json(command)
+    flags.add_training(command, _PLAIN_SVDS)
+
+
+COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "inspect": ("say how a file of ratings is read", _add_inspect),
+    "train": ("train a model, and save it", _add_train),
+    "recommend": ("list a user's best unrated items", _add_recommend),
+    "explain": ("recommend an item to a user, and say why", _add_explain),
+    "complete": ("predict missing entries of a matrix or tensor", _add_complete),
+    "evaluate": ("compare the methods' errors on held-out ratings", _add_evaluate),
+    "audit": ("count the users whose lists one user can change", _add_audit),
+}

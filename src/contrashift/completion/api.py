@@ -1,30 +1,39 @@
 """Completing a table of ratings, by its own ids."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from numbers import Integral
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from contrashift.arrays import Bools, Floats
-from contrashift.completion.fit import Fit, UnusableValueError, fit_tensor
-from contrashift.completion.labels import Labels, labelled_tensor
+from contrashift.arguments import check_count, given_settings
+from contrashift.arrays import Bools, Floats, Ints
+from contrashift.completion.fair import FairFit, fit_fair_svd
+from contrashift.completion.fit import FAIR_SVDS, Fit, UnusableValueError, check_values, fit_tensor
+from contrashift.completion.source import Known, read_known
 from contrashift.completion.support import unsupported_entry
 from contrashift.completion.tensor import Index, select
 from contrashift.data.ratings import Ratings
+from contrashift.data.reading.options import ReadKeywords
+from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
+
+# Joining that many entries and their labels takes over 30 GB.
+LARGEST_TABLE = 1_000_000_000
 
 
 class Completion:
-    """The completed matrix or tensor, held as its shifts. Make one with `complete`.
+    """The completed matrix or tensor, held as its shifts and factors. Make one with `complete`.
 
     Ids are compared as text, and an id that the data never had is an `InputError`.
     """
 
-    def __init__(self, fit: Fit, labels: Labels) -> None:
+    def __init__(self, fit: Fit, known: Known) -> None:
         self._fit = fit
-        self._labels = labels
+        self._known = known
+        self._labels = known.labels
 
     def __repr__(self) -> str:
         shape = " × ".join(f"{len(ids)} {axis}" for axis, ids in self.ids.items())
@@ -35,21 +44,41 @@ class Completion:
         """The ids on each axis, in order of first appearance."""
         return dict(zip(self._labels.axes, self._labels.ids, strict=True))
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        """One unclipped value a row: a known entry unchanged, and NaN for an undetermined one."""
-        return self._fit.predict(self._labels.index(frame))
+    @property
+    def titles(self) -> dict[str, str]:
+        """The titles of a matrix's items, by id, where they are known."""
+        return self._known.titles
 
-    def determined(self, frame: pd.DataFrame) -> Bools:
+    @property
+    def regularisation(self) -> float | None:
+        """That of a fair SVD, as given or as chosen."""
+        return self._fit.regularisation if isinstance(self._fit, FairFit) else None
+
+    def predict(self, frame: Source, *, allow_unknown: bool = False) -> Floats:
+        """One unclipped value a row: a known entry unchanged, and NaN for an undetermined one.
+
+        With `allow_unknown`, an entry with an id that the data lack is NaN too.
+        """
+        index = self._labels.index(self._known.asked(frame).entries, allow_unknown)
+        is_known = np.min(index, axis=0) >= 0
+        predictions = np.full(len(is_known), np.nan)
+        predictions[is_known] = self._fit.predict(select(index, is_known))
+        return predictions
+
+    def determined(self, frame: Source) -> Bools:
         """Whether the known entries leave only one value for each row's entry."""
-        return self._fit.determined(self._labels.index(frame))
+        return self._fit.determined(self._labels.index(self._known.asked(frame).entries))
 
-    def top_n(self, of: object, n: int = 10) -> pd.Series:
+    def top_n(self, of: object, n: int = 10, *, min_ratings: int = 1) -> pd.Series:
         """The best `n` unknown, determined entries, best first; ties go to the earlier id.
 
-        `of` is an id on the first axis (a user), or maps every axis but one to an id.
+        `of` is an id on the first axis (a user), or maps every axis but one to an id. Only ids with
+        at least `min_ratings` known entries are listed.
         """
-        _check_count("n", n)
-        free, index = self._fibre(of if isinstance(of, Mapping) else {self._labels.axes[0]: of})
+        check_count("n", n)
+        check_count("min_ratings", min_ratings, least=0)
+        fixed = of if isinstance(of, Mapping) else {self._labels.axes[0]: of}
+        free, index = self._fibre(fixed, min_ratings)
         best = select(index, self._fit.best(index, int(n)))
         return self._labels.series(self._fit.estimate(best), "prediction", best, [free])
 
@@ -82,11 +111,16 @@ class Completion:
 
     def table(self) -> pd.Series:
         """Every entry, as `predict` gives it; `unstack()` makes a matrix. This one is dense."""
+        if (cells := math.prod(self._fit.tensor.shape)) > LARGEST_TABLE:
+            raise InputError(
+                f"the table has {cells:,} entries, and table() holds at most {LARGEST_TABLE:,}: "
+                "blocks() gives it in pieces, and predict() and top_n() give only what you ask for"
+            )
         return pd.concat(self.blocks())
 
     def blocks(self, size: int = 1_000_000) -> Iterator[pd.Series]:
         """`table` in pieces of `size` entries, for a table too large to hold."""
-        _check_count("size", size)
+        check_count("size", size)
         shape = self._fit.tensor.shape
         cells = math.prod(shape)
         for start in range(0, cells, size):
@@ -96,41 +130,64 @@ class Completion:
     def _entries(self, values: Floats, name: str, index: Index) -> pd.Series:
         return self._labels.series(values, name, index, range(len(index)))
 
-    def _fibre(self, fixed: Mapping[str, object]) -> tuple[int, Index]:
-        """The one axis that `fixed` leaves free, and every entry along it."""
+    def _fibre(self, fixed: Mapping[str, object], min_ratings: int) -> tuple[int, Index]:
+        """The one axis that `fixed` leaves free, and the entries along it that may be listed."""
         axes = self._labels.axes
         free = [axis for axis, name in enumerate(axes) if name not in fixed]
         if len(free) != 1 or len(fixed) != len(axes) - 1:
-            raise InputError(f"top_n needs an id for all but one of the axes {', '.join(axes)}")
-        along = self._labels.ids[free[0]]
-        return free[0], self._labels.index(pd.DataFrame({**fixed, axes[free[0]]: along}))
+            names = ", ".join(map(str, axes))
+            raise InputError(f"top_n needs an id for all but one of the axes {names}")
+        along = np.flatnonzero(self._counts[free[0]] >= min_ratings)
+        return free[0], tuple(
+            np.full(len(along), self._labels.row(axis, fixed[name])) if name in fixed else along
+            for axis, name in enumerate(axes)
+        )
+
+    @cached_property
+    def _counts(self) -> list[Ints]:
+        return [self._fit.tensor.counts(axis) for axis in range(self._fit.tensor.order)]
 
 
 def complete(
-    data: Ratings | pd.DataFrame,
+    data: Ratings | Source,
     *,
     method: str = "sc",
-    axes: Sequence[str] | None = None,
-    value: str = "rating",
     k: int | None = None,
+    factors: int | None = None,
+    seed: int | None = None,
+    regularisation: float | None = None,
+    titles: Titles | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Completion:
     """Complete a sparse matrix or tensor, shift-consistently (`sc`) or unit-consistently (`uc`).
 
-    A frame has one row a known entry: its ids in the columns `axes` (by default `user` and `item`)
-    and its number in `value`. Each `k`-dimensional subtensor gets a shift. With d axes, `k` is from
-    1 to d - 1, and the default d - 1 gives one shift to each id.
+    `data` are `Ratings`, or whatever `read_ratings` takes with these `options`. Three or more
+    `axes` make a tensor. Each `k`-dimensional subtensor gets a shift. With d axes, `k` is from 1 to
+    d - 1, and the default d - 1 gives one shift to each id.
+
+    For a matrix, `sc-svd` and `centred-svd` add an SVD of `factors` (32) and `seed` (0), whose
+    `regularisation` is by default chosen on a validation split.
     """
+    known = read_known(data, titles, options)
+    if (repeat := known.tensor.first_repeat()) is not None:
+        raise InputError(f"{known.labels.describe(known.tensor, repeat)} is given more than once")
+    return complete_known(
+        known, method, k, factors=factors, seed=seed, regularisation=regularisation
+    )
+
+
+def complete_known(known: Known, method: str, k: int | None, **settings: Any) -> Completion:
+    tensor, settings = known.tensor, given_settings(**settings)
     if k is not None:
-        _check_count("k", k)
-    tensor, labels = labelled_tensor(data, ("user", "item") if axes is None else axes, value)
-    if (repeat := tensor.first_repeat()) is not None:
-        raise InputError(f"{labels.describe(tensor, repeat)} is given more than once")
+        check_count("k", k)
     try:
-        return Completion(fit_tensor(tensor, method, k), labels)
+        check_values(tensor.values, method)
     except UnusableValueError as error:
-        raise InputError(f"{error} for {labels.describe(tensor, error.position)}") from None
-
-
-def _check_count(name: str, count: object) -> None:
-    if not isinstance(count, Integral) or int(count) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {count!r}")
+        raise InputError(f"{error} for {known.labels.describe(tensor, error.position)}") from None
+    if method not in FAIR_SVDS:
+        if settings:
+            raise InputError(f"{min(settings)} is a setting of the fair SVDs, not of {method}")
+        return Completion(fit_tensor(tensor, method, k), known)
+    if k not in (None, 1):
+        raise InputError(f"{method} completes a matrix, so k can only be 1, not {k}")
+    return Completion(fit_fair_svd(tensor, method, **{"factors": 32, "seed": 0} | settings), known)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from contrashift.arrays import Floats, Ints
 from contrashift.completion.tensor import Index, Tensor
-from contrashift.data.ratings import Ratings
 from contrashift.data.reading.cells import id_text
 from contrashift.errors import InputError
 
@@ -20,18 +19,21 @@ class Labels:
     axes: tuple[str, ...]
     ids: tuple[pd.Index, ...]
 
-    def index(self, frame: pd.DataFrame) -> Index:
-        _check_columns(frame, self.axes)
-        return tuple(self.rows(axis, frame[name]) for axis, name in enumerate(self.axes))
+    def index(self, frame: pd.DataFrame, allow_unknown: bool = False) -> Index:
+        """With `allow_unknown`, an id that the data lack has the row -1."""
+        index = []
+        for axis, name in enumerate(self.axes):
+            numbers, ids = _number_as_text(frame[name], name)
+            rows = self.ids[axis].get_indexer(ids)
+            if (rows < 0).any() and not allow_unknown:
+                raise self._unknown(axis, ids[int(rows.argmin())])
+            index.append(rows[numbers])
+        return tuple(index)
 
-    def rows(self, axis: int, column: pd.Series) -> Ints:
-        numbers, ids = _number_as_text(column, self.axes[axis])
-        rows = self.ids[axis].get_indexer(ids)
-        if (rows < 0).any():
-            examples = ", ".join(map(repr, self.ids[axis][:3]))
-            unknown = ids[int(rows.argmin())]
-            raise InputError(f"unknown {self.axes[axis]} {unknown!r}; ids look like {examples}")
-        return rows[numbers]
+    def row(self, axis: int, id_: object) -> int:
+        if (text := id_text(id_).strip()) not in self.ids[axis]:
+            raise self._unknown(axis, text)
+        return int(self.ids[axis].get_loc(text))  # type: ignore[arg-type]
 
     def series(self, values: Floats, name: str, index: Index, axes: Sequence[int]) -> pd.Series:
         """`values`, labelled by the entries' ids on these axes."""
@@ -49,34 +51,21 @@ class Labels:
         cell = self.cell([rows[position] for rows in tensor.index])
         return ", ".join(f"{name} {id_!r}" for name, id_ in cell.items())
 
+    def _unknown(self, axis: int, id_: str) -> InputError:
+        examples = ", ".join(map(repr, self.ids[axis][:3]))
+        return InputError(f"unknown {self.axes[axis]} {id_!r}; ids look like {examples}")
+
 
 def labelled_tensor(
-    data: Ratings | pd.DataFrame, axes: Sequence[str], value: str
+    entries: pd.DataFrame, axes: Sequence[str], value: str
 ) -> tuple[Tensor, Labels]:
-    if isinstance(axes, str) or len(axes) < 2 or len({*axes, value}) != len(axes) + 1:
-        raise InputError(f"axes must be two or more different columns besides {value!r}: {axes!r}")
-    if isinstance(data, Ratings):
-        return _from_ratings(data, tuple(axes))
-    _check_columns(data, [*axes, value])
-    index, ids = zip(*(_number_as_text(data[name], name) for name in axes), strict=True)
-    return Tensor(index, _numbers(data[value]), tuple(map(len, ids))), Labels(tuple(axes), ids)
+    """From entries that the reader has checked."""
+    index, ids = zip(*(_number_as_text(entries[name], name) for name in axes), strict=True)
+    return Tensor(index, entries[value].to_numpy(), tuple(map(len, ids))), Labels(tuple(axes), ids)
 
 
-def _from_ratings(ratings: Ratings, axes: tuple[str, ...]) -> tuple[Tensor, Labels]:
-    if len(axes) != 2:
-        raise InputError(f"Ratings have two axes, not {len(axes)}; give a tensor as a DataFrame")
-    ids = (pd.Index(ratings.user_ids), pd.Index(ratings.item_ids))
-    return Tensor.from_ratings(ratings), Labels(axes, ids)
-
-
-def _check_columns(frame: pd.DataFrame, names: Sequence[str]) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"expected a pandas DataFrame, not {type(frame).__name__}")
-    columns = list(frame.columns)
-    for name in names:
-        if columns.count(name) != 1:
-            found = ", ".join(map(repr, columns))
-            raise InputError(f"expected one column named {name!r}; the columns are {found}")
+def has_columns(frame: pd.DataFrame, names: Sequence[str]) -> bool:
+    return all(list(frame.columns).count(name) == 1 for name in names)
 
 
 def _number_as_text(column: pd.Series, name: str) -> tuple[Ints, pd.Index]:
@@ -86,10 +75,3 @@ def _number_as_text(column: pd.Series, name: str) -> tuple[Ints, pd.Index]:
     numbers, distinct = pd.factorize(column)
     merged, ids = pd.factorize(pd.Index([id_text(id_).strip() for id_ in distinct], dtype=str))
     return merged.astype(np.int32)[numbers], pd.Index(ids)
-
-
-def _numbers(column: pd.Series) -> Floats:
-    numbers = pd.to_numeric(column, errors="coerce")
-    if (is_text := numbers.isna() & column.notna()).any():
-        raise InputError(f"{column.name} {column[is_text].iloc[0]!r} is not a number")
-    return numbers.to_numpy(np.float64, copy=True, na_value=np.nan)

@@ -1,6 +1,7 @@
 """A sparse tensor as a list of known entries, and its k-dimensional subtensors."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +15,9 @@ from contrashift.errors import InputError
 
 # Some entries of a tensor: one array of rows for each axis.
 Index = tuple[Ints, ...]
+
+# Each family numbers every entry, so even 200 entries then take minutes and gigabytes.
+MOST_FAMILIES = 100_000
 
 
 class Numbering:
@@ -100,6 +104,11 @@ class Tensor:
         """Definition 3.1: a *family* of subtensors for each choice of d - k axes to hold fixed."""
         if not 1 <= k < self.order:
             raise InputError(f"k must be from 1 to {self.order - 1} for {self.order} axes, not {k}")
+        if (families := math.comb(self.order, k)) > MOST_FAMILIES:
+            raise InputError(
+                f"{self.order} axes at k = {k} make {families:,} kinds of subtensor, and the limit "
+                f"is {MOST_FAMILIES:,}: choose a k nearer to {self.order - 1}, or fewer axes"
+            )
         fixed = itertools.combinations(range(self.order), self.order - k)
         return [Numbering(self.index, self.shape, axes) for axes in fixed]
 

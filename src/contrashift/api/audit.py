@@ -1,0 +1,118 @@
+"""How far one user can sway the others' lists: by a shift, and by pushing one item."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from contrashift.api.evaluation import COMPARED, compared
+from contrashift.api.inputs import as_ratings, item_row, user_rows
+from contrashift.arguments import check_count, given_settings
+from contrashift.completion.fit import fit_tensor
+from contrashift.completion.tensor import Tensor
+from contrashift.data.ratings import Ratings
+from contrashift.data.reading.options import ReadKeywords
+from contrashift.data.reading.reader import Source, Titles
+from contrashift.errors import InputError
+from contrashift.models.base import best_items
+from contrashift.progress import progress
+from contrashift.studies.completion.changes import compare_lists
+from contrashift.studies.completion.lists import Lister
+from contrashift.studies.completion.methods import Methods, value_range, why_not
+
+_COUNTS = ["users_changed", "sets_changed", "push_users_changed", "push_users_gained"]
+_COLUMNS = ["method", *_COUNTS[:2], "largest_score_change", *_COUNTS[2:]]
+
+
+def audit(
+    ratings: Ratings | Source,
+    user: object,
+    *,
+    shift: float | None = None,
+    item: object = None,
+    top: int = 10,
+    methods: Sequence[str] = COMPARED,
+    factors: int = 32,
+    seed: int = 0,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    regularisation: float | None = None,
+    titles: Titles | None = None,
+    **options: Unpack[ReadKeywords],
+) -> pd.DataFrame:
+    """Count the other users whose `top` list changes with this user's ratings: a row a method.
+
+    The user adds `shift` to all their ratings, by default a quarter of the scale. Apart from that,
+    they give `item` the top rating: by default, the one outside SC's top that would end highest.
+    """
+    check_count("top", top)
+    if shift is not None and not (isinstance(shift, Real) and math.isfinite(shift)):
+        raise InputError(f"shift must be a finite number, not {shift!r}")
+    training = given_settings(
+        epochs=epochs, learning_rate=learning_rate, regularisation=regularisation
+    )
+    names, fitter = compared(methods), Methods(factors, 0, seed, training)
+    ratings = as_ratings(ratings, titles, **options)
+    (row,), matrix = user_rows(ratings, [user]), Tensor.from_ratings(ratings)
+    if ratings.n_users < 2:
+        raise InputError("these ratings have no other user to sway")
+    top, highest = min(top, ratings.n_items), ratings.scale[1]
+    amount = value_range(matrix) / 4 if shift is None else float(shift)
+    shifted = matrix.with_values(matrix.values + amount * (ratings.users == row))
+    pushed = (
+        _easiest_to_push(matrix, row, highest, top) if item is None else item_row(ratings, item)
+    )
+    trials = matrix, shifted, _with_rating(matrix, row, pushed, highest)
+    rows = [
+        {"method": name, **_sway(name, fitter, trials, row, pushed, top)}
+        for name in progress(names, doing="auditing", unit="methods")
+    ]
+    table = pd.DataFrame(rows, columns=[*_COLUMNS, "note"]).astype(dict.fromkeys(_COUNTS, "Int64"))
+    return table.assign(
+        other_users=ratings.n_users - 1,
+        shift=amount,
+        pushed_item=ratings.item_ids[pushed],
+        pushed_title=ratings.title(pushed),
+    )
+
+
+def _sway(
+    method: str, fitter: Methods, trials: Sequence[Tensor], user: int, pushed: int, top: int
+) -> dict[str, Any]:
+    """`trials` are the ratings as they are, with the shift, and with the push."""
+    if note := why_not(method, trials[0]) or why_not(method, trials[1]):
+        return {"note": note}
+    held = fitter.held(method, trials[0])
+    fits = [held.factors(method, matrix) for matrix in trials]
+    lists = [Lister(m, top).lists(method, fit) for m, fit in zip(trials, fits, strict=True)]
+    shift, push = (compare_lists(lists[0], lists[n], fits[0], fits[n], user) for n in (1, 2))
+    gained = (push.after == pushed).any(axis=1) & ~(push.before == pushed).any(axis=1)
+    return shift.totals(top) | {
+        "push_users_changed": push.totals(top)["users_changed"],
+        "push_users_gained": gained.sum(),
+        "note": "",
+    }
+
+
+def _easiest_to_push(matrix: Tensor, user: int, highest: float, top: int) -> int:
+    """SC's shift of an item is a mean over its raters, so one rating's effect on it is known."""
+    a, b = fit_tensor(matrix).shifts
+    own = matrix.take(matrix.index[0] == user)
+    now, raters = a[user] + b, matrix.counts(1) + 1
+    now[own.index[1]] = own.values
+    raters[own.index[1]] -= 1
+    lift = (highest - now) / raters
+    lifted = np.where(lift > 0, b + lift, -np.inf)
+    return int(best_items(lifted, np.argsort(-b, kind="stable")[: min(top, len(b) - 1)], 1)[0])
+
+
+def _with_rating(matrix: Tensor, user: int, item: int, value: float) -> Tensor:
+    """In the place of the user's rating of that item, or after all others."""
+    is_it = (matrix.index[0] == user) & (matrix.index[1] == item)
+    if is_it.any():
+        return matrix.with_values(np.where(is_it, value, matrix.values))
+    index = np.append(matrix.index[0], user), np.append(matrix.index[1], item)
+    return Tensor(index, np.append(matrix.values, value), matrix.shape)

@@ -1,0 +1,42 @@
+"""One function over many parts, on all cores. The kernels release the interpreter's lock."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from contrashift.arguments import check_count
+from contrashift.progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """By default, the cores that this process may use."""
+    if threads is not None:
+        check_count("threads", threads)
+        return threads
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def in_batches(
+    work: Callable[[Sequence[Item]], Sequence[Result]],
+    items: Sequence[Item],
+    size: int,
+    threads: int,
+    doing: str,
+    unit: str = "users",
+) -> Iterator[Result]:
+    """The results in order. The first item goes alone, and compiles what the others then share."""
+    batches = [items[first : first + size] for first in range(1, len(items), size)]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        with progress(doing=doing, unit=unit, total=len(items)) as bar:
+            for group, apply in (([items[:1]] if items else [], map), (batches, pool.map)):
+                for batch, results in zip(group, apply(work, group), strict=True):
+                    bar.update(len(batch))
+                    yield from results
+    finally:
+        pool.shutdown(cancel_futures=True)

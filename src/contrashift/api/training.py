@@ -1,0 +1,49 @@
+"""The two ways to a `Recommender`: train one, or take Surprise's."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from contrashift.api.inputs import as_ratings
+from contrashift.api.recommender import Recommender
+from contrashift.arguments import given_settings
+from contrashift.data.ratings import Ratings
+from contrashift.data.reading.options import ReadKeywords
+from contrashift.data.reading.reader import Source, Titles
+from contrashift.models.fit_check import warn_of_poor_fit
+from contrashift.models.own import Fit
+from contrashift.models.registry import train_model
+from contrashift.models.svd import fitted
+
+
+def train(
+    ratings: Ratings | Source,
+    model: str | Fit = "svd",
+    *,
+    factors: int | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    regularisation: float | None = None,
+    titles: Titles | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Recommender:
+    """Train a model on `Ratings`, or on whatever `read_ratings` takes with these `options`.
+
+    `model` is a built-in name, or your own function `fit(ratings, kept, seed)`. A setting left out
+    has the model's default: `svd` is Surprise's `SVD(n_factors=32, biased=False, random_state=0)`.
+    """
+    settings = given_settings(
+        factors=factors, epochs=epochs, learning_rate=learning_rate, regularisation=regularisation
+    )
+    ratings = as_ratings(ratings, titles, **options)
+    trained = train_model(model, ratings, {**settings, "seed": seed})
+    warn_of_poor_fit(trained)
+    return Recommender(trained, ratings)
+
+
+def from_surprise(svd: Any, *, titles: Titles | None = None) -> Recommender:
+    """Take a fitted `surprise.SVD` as it is, to explain it without training again."""
+    model = fitted.from_surprise(svd)
+    warn_of_poor_fit(model)
+    ratings = as_ratings(model.ratings, titles)
+    return Recommender(replace(model, ratings=ratings), ratings, fitted_elsewhere=True)

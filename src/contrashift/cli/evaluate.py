@@ -1,0 +1,45 @@
+"""`contrashift evaluate`: each method's error on held-out ratings."""
+
+from argparse import Namespace
+from typing import Any
+
+from contrashift.api.evaluation import evaluate
+from contrashift.api.explanation import aligned
+from contrashift.cli.flags import given, training_flags
+from contrashift.cli.output import json_records, print_json, print_notes
+from contrashift.completion.fit import FAIR_SVDS
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import read_source, to_ratings
+from contrashift.studies.completion.methods import PLAIN_SVDS
+
+_TUNED = (
+    "The fair SVDs choose their regularisation on a validation split. svd and svd-biased are as\n"
+    "`train` gives them: tune them with --epochs, --learning-rate and --regularisation."
+)
+
+
+def run(arguments: Namespace, options: ReadOptions) -> None:
+    choices = given(arguments, "methods", "fraction", "repeats", "threads")
+    ratings = to_ratings(read_source(arguments.file, options))
+    table = evaluate(ratings, **choices, **training_flags(arguments))
+    records = json_records(table)
+    if arguments.json:
+        print_json(records)
+        return
+    rows = [(row["method"], _interval(row, "rmse"), _interval(row, "mae")) for row in records]
+    print(aligned([("method", "RMSE", "MAE"), *rows], "<<<"), end="\n\n")
+    tested, left_out = table[["tested", "undetermined"]].iloc[0]
+    print(
+        f"Means over random splits, with 95% intervals. A split tests {tested:,.0f} ratings, and "
+        f"leaves out\n{left_out:,.0f} whose user and item the training ratings do not connect."
+    )
+    if all(table["method"].isin(list(kind)).any() for kind in (FAIR_SVDS, PLAIN_SVDS)):
+        print(_TUNED)
+    print_notes(table)
+
+
+def _interval(row: dict[str, Any], metric: str) -> str:
+    value, high = row[metric], row[f"{metric}_ci_high"]
+    if value is None:
+        return "-"
+    return f"{value:#.4g}" if high is None else f"{value:#.4g} ± {high - value:.2g}"

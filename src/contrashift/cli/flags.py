@@ -1,0 +1,102 @@
+"""Flags that several commands share. Like the parser, this imports nothing heavy."""
+
+import argparse
+from typing import Any
+
+# Tests hold these to the registries, which take too long to load for `--help`.
+MODELS_HELP = "svd (default), svd-biased, mlp, mlp-smooth, or your own file.py:fit"
+METHODS_HELP = (
+    "replay (default), margin, influence, contra, contra-rating, similarity, random, blind, "
+    "accent, fia, tracin, lime, shap, or your own file.py:function; NAME-liked names liked "
+    "items first"
+)
+COMPARED_HELP = "sc, uc, sc-svd, centred-svd, svd, svd-biased"
+
+_SETTINGS = ("factors", "seed", "epochs", "learning_rate", "regularisation")
+
+
+class Once(argparse.Action):
+    """For an id, where keeping only the last of several would answer another question."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{flag} can be given only once")
+        setattr(namespace, self.dest, value)
+
+
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The flags that were used. Defaults are the library's."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def training_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    return given(arguments, *(name for name in _SETTINGS if name in arguments))
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def add_users(command: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    who = command.add_mutually_exclusive_group(required=True)
+    who.add_argument(
+        "--user", action="append", metavar="ID", help="a user's id, as in the file; may be repeated"
+    )
+    who.add_argument("--all-users", action="store_true", help="every user")
+    return who
+
+
+def add_top(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--top", type=int, metavar="N", help="length of a list (default 10)")
+
+
+def add_titles(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--titles", metavar="FILE", help="a table of item ids and titles")
+
+
+def add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_threads(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--threads", type=int, metavar="N", help="cores to use (default: all)")
+
+
+def add_listing(command: argparse.ArgumentParser) -> None:
+    add_titles(command)
+    command.add_argument(
+        "--json", action="store_true", help="print JSON; for many users, one a line"
+    )
+    command.add_argument("--spreadsheet", action="store_true", help="in CSV, put ' before formulas")
+
+
+def add_methods(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--methods",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        metavar="A,B",
+        help=f"some of {COMPARED_HELP} (default: all)",
+    )
+
+
+def add_size_and_seed(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--factors", type=int, metavar="D", help="size of the embeddings (default 32)")
+    add("--seed", type=int, metavar="S", help="seed of all that is random (default 0)")
+
+
+def add_training(command: argparse.ArgumentParser, whose: str = "svd") -> argparse._ArgumentGroup:
+    group = command.add_argument_group("training")
+    add_size_and_seed(group)
+    add = group.add_argument
+    add("--epochs", type=int, metavar="N", help=f"passes over the ratings ({whose}: 20)")
+    add("--learning-rate", type=float, metavar="R", help=f"size of a step ({whose}: 0.005)")
+    add("--regularisation", type=float, metavar="L", help=f"the penalty λ ({whose}: 0.02)")
+    return group
+
+
+def add_model(command: argparse.ArgumentParser, may_be_saved: bool = True) -> None:
+    add = add_training(command).add_argument
+    add("--model", metavar="NAME", help=MODELS_HELP)
+    if may_be_saved:
+        add("--trained", metavar="MODEL", help="use what `train` saved, in place of training")

@@ -1,0 +1,105 @@
+"""The known entries, from whatever the reader takes, and the entries that are then asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from contrashift.completion.labels import Labels, has_columns, labelled_tensor
+from contrashift.completion.tensor import Tensor
+from contrashift.data.ratings import Ratings
+from contrashift.data.reading.asked import read_asked
+from contrashift.data.reading.cells import RATING, TITLE
+from contrashift.data.reading.frames import as_frame
+from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import (
+    Reading,
+    Source,
+    Titles,
+    read_source,
+    to_ratings,
+    with_titles,
+)
+from contrashift.data.reading.table import Table
+from contrashift.errors import InputError
+
+_USUAL_AXES = ("user", "item")
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """`options` and `columns` are kept where the reader had to find the columns."""
+
+    tensor: Tensor
+    labels: Labels
+    titles: dict[str, str]
+    options: ReadOptions | None = None
+    columns: dict[str, str | int] | None = None
+
+    def asked(self, source: Source) -> Table:
+        """Its entries have one column for each axis, under the axis's name."""
+        axes = self.labels.axes
+        if _is_frame(source) and has_columns(frame := as_frame(source), axes):
+            return Table(frame, "frame", {axis: axis for axis in axes})
+        options = self.options or ReadOptions(axes=None if axes == _USUAL_AXES else axes)
+        ids = zip(options.axis_names, self.labels.ids, strict=True)
+        no_entries = pd.DataFrame({axis: pd.Categorical([], known) for axis, known in ids})
+        data = Table(no_entries, "frame", self.columns or {axis: axis for axis in no_entries})
+        table = read_asked(source, data, options)
+        return replace(table, entries=table.entries.set_axis(list(axes), axis="columns"))
+
+
+def read_known(data: Ratings | Source, titles: Titles | None, options: Mapping[str, Any]) -> Known:
+    """`options` are `ReadKeywords`."""
+    axes, value = options.get("axes"), options.get("value")
+    axes = _USUAL_AXES if axes is None else axes
+    labels = [*axes, RATING if value is None else value]
+    if isinstance(axes, str) or len(axes) < 2 or len(set(labels)) < len(labels):
+        raise InputError(
+            f"axes must be two or more different columns besides {labels[-1]!r}: {axes!r}"
+        )
+    if isinstance(data, Ratings):
+        if extra := options.keys() - {"axes", "value"}:
+            raise InputError(f"these ratings are already read, so {min(extra)} does not apply")
+        return _of_ratings(data if titles is None else with_titles(data, titles), axes)
+    if _is_frame(data) and has_columns(frame := as_frame(data), labels):
+        return _of_columns(frame, labels, titles, options)
+    chosen = ReadOptions(**options)
+    return known_of(read_source(data, chosen), chosen, titles)
+
+
+def known_of(reading: Reading, options: ReadOptions, titles: Titles | None = None) -> Known:
+    axes, table = options.axis_names, reading.table
+    if len(axes) == 2:
+        known = _of_ratings(to_ratings(reading, titles), axes)
+    elif titles is None:
+        known = Known(*labelled_tensor(table.entries, axes, RATING), {})
+    else:
+        raise InputError(f"titles are for the items of a matrix, and this has {len(axes)} axes")
+    return replace(known, options=options, columns=table.columns)
+
+
+def _of_columns(
+    frame: pd.DataFrame, labels: list[Any], titles: Titles | None, options: Mapping[str, Any]
+) -> Known:
+    """Labels that a frame has mean those columns, even `0`, `rating` or `title`."""
+    names = [f"{axis} id" for axis in labels[:-1]]
+    extra = [TITLE] if has_columns(frame, [TITLE]) and TITLE not in labels else []
+    frame = frame[labels + extra].set_axis([*names, RATING, *extra], axis="columns")
+    chosen = ReadOptions(**{"duplicates": "error", **options, "axes": names, "value": RATING})
+    known = known_of(read_source(frame, chosen), chosen, titles)
+    return Known(known.tensor, replace(known.labels, axes=tuple(labels[:-1])), known.titles)
+
+
+def _of_ratings(ratings: Ratings, axes: Sequence[Any]) -> Known:
+    if len(axes) != 2:
+        raise InputError(f"Ratings have two axes, not {len(axes)}; give a tensor as a DataFrame")
+    ids = (pd.Index(ratings.user_ids), pd.Index(ratings.item_ids))
+    named = zip(ratings.item_ids, ratings.titles or (), strict=False)
+    titles = {item: title for item, title in named if title}
+    return Known(Tensor.from_ratings(ratings), Labels(tuple(axes), ids), titles)
+
+
+def _is_frame(source: object) -> bool:
+    return hasattr(source, "columns")

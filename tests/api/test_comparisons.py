@@ -1,0 +1,87 @@
+"""`evaluate` and `audit`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import contrashift
+from contrashift import InputError
+from contrashift.studies.completion.errors import training_mask
+
+FAIR = ["sc", "sc-svd", "centred-svd"]
+
+
+def test_errors_are_those_of_completing_each_training_set(frame):
+    table = contrashift.evaluate(frame, repeats=3, factors=8, threads=2).set_index("method")
+    assert table.index.tolist() == ["sc", "uc", "sc-svd", "centred-svd", "svd", "svd-biased"]
+    errors = []
+    for repeat in range(3):
+        mask = training_mask(len(frame), 0.8, 0, repeat)
+        completion = contrashift.complete(frame[mask], method="uc")
+        errors.append(completion.predict(frame[~mask], allow_unknown=True) - frame["rating"][~mask])
+    rmse = [(each**2).mean() ** 0.5 for each in errors]
+    interval = stats.ttest_1samp(rmse, 0).confidence_interval()
+    expected = [np.mean(rmse), *interval, np.mean([each.abs().mean() for each in errors])]
+    found = table.loc["uc", ["rmse", "rmse_ci_low", "rmse_ci_high", "mae"]]
+    assert found.tolist() == pytest.approx(expected)
+
+
+def test_the_training_options_are_the_plain_svds_alone(frame):
+    asked = {"methods": ["centred-svd", "svd"], "repeats": 2, "factors": 8}
+    usual, brief = (contrashift.evaluate(frame, **asked, epochs=n)["rmse"] for n in (None, 1))
+    assert (usual[0] == brief[0], usual[1] < brief[1] - 1) == (True, True)
+
+
+def changed_lists(before, after, user):
+    lists = [
+        {who: [each.item for each in items] for who, items in recommender.recommend_many()}
+        for recommender in (before, after)
+    ]
+    return [(old, lists[1][who]) for who, old in lists[0].items() if who != user]
+
+
+def test_the_audit_counts_what_training_again_changes(frame, recommender):
+    item = recommender.recommend(1, 12)[-1].item
+    table = contrashift.audit(frame, 1, item=item, factors=8, seed=3).set_index("method")
+    assert table.loc[FAIR, "users_changed"].tolist() == [0, 0, 0]
+    shifted = frame.assign(rating=frame["rating"] + (frame["user"] == 1))
+    pushed = pd.concat([frame, pd.DataFrame({"user": [1], "item": int(item), "rating": 5})])
+    shift, push = (
+        changed_lists(recommender, contrashift.train(each, factors=8, seed=3), "1")
+        for each in (shifted, pushed)
+    )
+    found = table.loc["svd", ["users_changed", "push_users_changed", "push_users_gained"]]
+    assert found.min() > 0
+    assert found.tolist() == [
+        sum(old != new for old, new in shift),
+        sum(old != new for old, new in push),
+        sum(item in new and item not in old for old, new in push),
+    ]
+
+
+def test_a_push_sways_even_sc_and_finds_the_item_that_rises_most(frame):
+    rare = pd.concat([frame, pd.DataFrame({"user": [1], "item": 999, "rating": 1})])
+    (row,) = contrashift.audit(rare, 1, methods=["sc"]).itertuples()
+    assert (row.pushed_item, row.users_changed, row.push_users_gained) == ("999", 0, 149)
+
+
+def test_a_shift_past_ten_does_not_rescale_everyones_ratings(frame):
+    doubled = frame.assign(rating=2 * frame["rating"])
+    table = contrashift.audit(doubled, 1, shift=1e-6, methods=["svd"], factors=8)
+    assert table["largest_score_change"][0] < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"repeats": 1}, "repeats must be a whole number of at least 2"),
+        ({"fraction": 1.0}, "fraction must be"),
+        ({"methods": ["knn"]}, "unknown method 'knn'"),
+        ({"learning_rate": -1}, "learning_rate must be a positive number"),
+        ({"fraction": 1e-9, "factors": 8}, "too few to evaluate on"),
+    ],
+)
+def test_bad_settings_are_named(frame, options, message):
+    with pytest.raises(InputError, match=message):
+        contrashift.evaluate(frame, **options)
