@@ -1,8 +1,11 @@
+from dataclasses import astuple, replace
+
 import numpy as np
 import pytest
 
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
+from contrashift.explain import replay_race
 from contrashift.explain.case import Case
 from contrashift.explain.influence import influence
 from contrashift.explain.margin import margin
@@ -16,6 +19,14 @@ from contrashift.models.registry import probe_model, train_model
 def cases(svd):
     probe = probe_model(svd)
     return [Case(svd, probe, user) for user in range(40)]
+
+
+@pytest.fixture(scope="module")
+def calm_cases(svd, planted):
+    """At a third of the rate, no one rating moves the model too far for a derivative."""
+    model = train_model(svd.name, planted, {"learning_rate": 0.01})
+    probe = probe_model(model)
+    return [Case(model, probe, user) for user in range(40)]
 
 
 def recommended_without(case, removals):
@@ -69,7 +80,8 @@ def test_choosing_jointly_changes_more_than_the_five_weightiest(svd, planted):
 )
 def test_any_length_of_history_and_any_number_of_rivals(name, history, items):
     case = case_with(name, history, items)
-    for ranking in (margin(case), replay(case)):
+    returning = replace(case, removed_may_return=True)
+    for ranking in (margin(case), replay(case), margin(returning), replay(returning)):
         assert sorted(ranking.order) == list(range(history))
         assert np.isfinite(ranking.weights).all()
     found = smallest_explanation(case)
@@ -117,3 +129,67 @@ def test_a_prediction_that_retraining_contradicts_is_not_confirmed(cases, monkey
     found = smallest_explanation(case)
     assert not found.confirmed
     assert found.replacement != case.item
+
+
+def changes_with_returns(cases, method):
+    removals = [method(case).order[:1] for case in cases]
+    asked = [Retraining(c.user, c.positions[r]) for c, r in zip(cases, removals, strict=True)]
+    return sum(
+        best_items(row, np.delete(case.history, removal), 1)[0] != case.item
+        for case, removal, row in zip(cases, removals, cases[0].model.retrain(asked), strict=True)
+    )
+
+
+@pytest.mark.parametrize("method", [margin, replay])
+def test_counting_removed_items_as_rivals_changes_more_where_they_may_return(calm_cases, method):
+    aware = [replace(case, removed_may_return=True) for case in calm_cases]
+    assert changes_with_returns(aware, method) > changes_with_returns(calm_cases, method) + 3
+
+
+def test_the_smallest_and_a_named_rival_let_no_removed_item_return(cases):
+    for case in cases[:5]:
+        aware = replace(case, removed_may_return=True)
+        np.testing.assert_equal(*(astuple(smallest_explanation(c)) for c in (case, aware)))
+        both = [replace(c, instead_of=int(case.rivals(3)[-1])) for c in (case, aware)]
+        for method in (margin, replay):
+            np.testing.assert_array_equal(*(method(c).weights for c in both))
+
+
+@pytest.mark.parametrize("method", [margin, replay])
+def test_why_one_item_rather_than_another_follows_the_real_fall_of_their_gap(cases, method):
+    asking, plain = [], []
+    for case in cases[:8]:
+        asked, *_, rival = case.rivals(12).tolist()
+        scores = case.model.retrain([Retraining(case.user, p[None]) for p in case.positions])
+        falls = scores[:, rival] - scores[:, asked]
+        question = replace(case, asked=asked, instead_of=rival)
+        asking.append(np.corrcoef(method(question).weights, falls)[0, 1])
+        plain.append(np.corrcoef(method(case).weights, falls)[0, 1])
+    assert np.mean(asking) > max(0.6, np.mean(plain) + 0.3)
+
+
+@pytest.mark.parametrize("names_a_rival", [False, True])
+def test_the_smallest_for_a_lower_item_has_it_overtaken_from_behind(cases, names_a_rival):
+    questions = [
+        replace(c, asked=int(c.rivals(2)[1]), instead_of=c.rivals(5)[4] if names_a_rival else None)
+        for c in cases[:15]
+    ]
+    found = zip(questions, smallest_explanations(questions), strict=True)
+    confirmed = [(case, smallest) for case, smallest in found if smallest and smallest.confirmed]
+    assert len(confirmed) > 10
+    for case, smallest in confirmed:
+        after = case.model.retrain([Retraining(case.user, case.positions[smallest.removed])])[0]
+        assert case.scores[smallest.replacement] < case.scores[case.asked]
+        assert after[smallest.replacement] > after[case.asked]
+        assert case.instead_of in (None, smallest.replacement)
+
+
+def test_the_backward_pass_of_a_long_history_explains_as_well(calm_cases, monkeypatch):
+    cases = calm_cases
+    forwards = [replay(case) for case in cases]
+    monkeypatch.setattr(replay_race, "_LONG_HISTORY", 0)
+    backwards = [replay(case) for case in cases]
+    pairs = [(a.weights, b.weights) for a, b in zip(forwards, backwards, strict=True)]
+    assert 0.95 < np.mean([np.corrcoef(pair)[0, 1] for pair in pairs]) < 1 - 1e-9
+    counts = [changes(cases, [r.order for r in each]).sum() for each in (forwards, backwards)]
+    assert counts[1] >= counts[0] - 2

@@ -79,14 +79,17 @@ def slopes_by_products(curvature: Curvature, case: Case) -> tuple[Floats, bool]:
 
 
 def falls_through_user(case: Case, gradient: Floats, damping: float) -> Floats:
-    """Each rating's influence on a quantity with this gradient in the user's own parameters."""
+    """Each rating's influence on a quantity with this gradient in the user's own parameters.
+
+    Several gradients as columns give a column each.
+    """
     probe = case.probe
     jacobian = probe.user_gradients(case.user, case.history)
     ridge = probe.penalty() * len(case.history) + damping
     solution = np.linalg.solve(jacobian.T @ jacobian + ridge * np.eye(len(gradient)), gradient)
     errors = case.ratings - case.scores[case.history]
     penalty_slope = probe.penalty() * probe.user_parameters(case.user) @ solution
-    return errors * (jacobian @ solution) - penalty_slope
+    return (errors * (jacobian @ solution).T).T - penalty_slope
 
 
 def solve(curvature: Curvature, gradient: Floats) -> tuple[Floats, bool]:

@@ -6,7 +6,7 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import margin
 from contrashift.explain.method import Method, one_by_one
-from contrashift.explain.replay_race import SAFE_PROGRESS, Race, furthest
+from contrashift.explain.replay_race import SAFE_PROGRESS, Race, furthest, scores_without_each
 
 _THREATS = 5
 
@@ -19,7 +19,7 @@ def replay(case: Case, share: float = 0.1, size: int = 5) -> Ranking:
     race = Race(case)
     if not len(race.rivals):
         return margin(case)
-    ranking = Ranking.by_weight(case, race.gains @ _rival_weights(race, share))
+    ranking = Ranking.by_weight(case, _weights(race, share))
     pool = ranking.order[: case.preferred.sum()]
     if len(pool) <= size:
         return ranking
@@ -27,16 +27,30 @@ def replay(case: Case, share: float = 0.1, size: int = 5) -> Ranking:
     return Ranking(np.append(ranking.order[chosen], ranking.order[~chosen]), ranking.weights)
 
 
-def _rival_weights(race: Race, share: float) -> Floats:
-    """`φ((gap_j − m_j) / σ_j) / σ_j`, scaled to sum to 1: how often rival j ends in a near tie.
+def _weights(race: Race, share: float) -> Floats:
+    """Each rating's part in the chance of a change when a random `share` is removed, rescaled.
 
-    `m_j` and `σ_j` are the mean and deviation of its gain when a random `share` is removed.
+    Rival j's gain then has the mean `m_j` and the deviation `σ_j`. It counts by how often it ends
+    in a near tie, `φ((gap_j − m_j) / σ_j) / σ_j`, and these are scaled to sum to 1.
     """
-    gains = race.gains
+    gains, rated = race.gains, race.returning_rivals
+    own_gains, means = gains[race.returning, rated], share * gains.sum(axis=0)
+    means[rated] += (1 - share) * own_gains
     sigma = np.sqrt(share * (1 - share) * len(gains)) * gains.std(axis=0) + 1e-12
-    log_density = -(((race.gaps - share * gains.sum(axis=0)) / sigma) ** 2) / 2 - np.log(sigma)
-    density = np.exp(log_density - log_density.max())
-    return density / density.sum()
+    ahead = (means - race.gaps) / sigma
+    log_ties, log_wins = -(ahead**2) / 2 - np.log(sigma), np.empty(0)
+    if len(rated):
+        from scipy.special import log_ndtr  # slow to import, and often not needed
+
+        # A rated item is in the race only if its rating is removed, which gets its chance to win.
+        log_ties[rated] += np.log(share)
+        log_wins = log_ndtr(ahead[rated]) + np.log(2 * np.pi) / 2
+    logs = np.append(log_ties, log_wins)
+    parts = np.exp(logs - logs.max())
+    ties, wins = np.split(parts / parts.sum(), [len(log_ties)])
+    weights = gains @ ties
+    weights[race.returning] += wins - ties[rated] * own_gains
+    return weights
 
 
 def _decisive_set(race: Race, pool: Ints, weights: Floats, size: int) -> Ints:
@@ -63,7 +77,7 @@ def _candidate_sets(race: Race, pool: Ints, size: int) -> list[Ints]:
 def _predict(case: Case, removed: Bools) -> dict[tuple[str, str], Floats]:
     """From the single ratings' effects, and from replaying each subset as a whole."""
     replay, items = case.probe.replay(case.user), np.append(case.item, case.rivals(1))
-    singles = replay.scores(~np.eye(len(case.history), dtype=bool), items) - case.scores[items]
+    singles = scores_without_each(case, replay, items) - case.scores[items]
     predicted: dict[tuple[str, str], Floats] = {}
     for how, scores in (("sum", removed @ singles), ("whole", replay.scores(~removed, items))):
         predicted |= {("score", how): scores[:, 0], ("lead", how): scores[:, 0] - scores[:, 1]}

@@ -2,16 +2,20 @@
 
 A *removal* is an array of indices into the history. A rival's *progress* is the share of its gap
 to the recommendation that the removal closes, so the recommendation changes from 1 upwards.
+Where removed items may return, they are rivals too, each under the removals that hold its rating.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Bools, Floats, Ints
 from contrashift.explain.case import Case
+from contrashift.explain.margin import may_return
+from contrashift.models.probe import Replay
 
 # Replay errs by a few percent of a gain, so a removal should overshoot the gap.
 SAFE_PROGRESS = 1.1
@@ -19,6 +23,16 @@ _RIVALS = 50
 _SMALLEST_GAP = 1e-9
 _SWAPS_A_ROUND = 30
 _SWAP_ROUNDS = 4
+# Replaying the history once for each of its ratings takes seconds from here on.
+_LONG_HISTORY = 2500
+
+
+@runtime_checkable
+class DifferentiableReplay(Protocol):
+    """A `Replay` that can be run backwards, which gives every rating's effect at once."""
+
+    def scores_without_each(self, items: Ints) -> Floats:
+        """Estimated scores of `items`, one row for the removal of each rating alone."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +47,25 @@ class Attempt:
 class Race:
     def __init__(self, case: Case) -> None:
         self._case, self._replay = case, case.probe.replay(case.user)
-        self.rivals = case.rivals(_RIVALS)
-        self.gaps = np.maximum(case.scores[case.item] - case.scores[self.rivals], _SMALLEST_GAP)
+        unrated = case.rivals(_RIVALS)
+        # The last rivals are the items of these ratings. They alone can start ahead.
+        self.returning = may_return(case)
+        self.returning_rivals = len(unrated) + np.arange(len(self.returning))
+        self.rivals = np.append(unrated, case.history[self.returning])
+        gaps = case.scores[case.item] - case.scores[self.rivals]
+        self.gaps = np.where(np.abs(gaps) < _SMALLEST_GAP, _SMALLEST_GAP, gaps)
+        self._items = np.append(case.item, self.rivals)
 
     @cached_property
     def gains(self) -> Floats:
         """`G[h, j]`: what rival j gains on the recommendation when rating h alone is removed."""
-        return self._gains_without(list(np.arange(len(self._case.history))[:, None]))
+        return self._gains(scores_without_each(self._case, self._replay, self._items))
 
     def attempt(self, removals: Sequence[Ints]) -> list[Attempt]:
         """Replay each removal as a whole, since the gains of its ratings do not quite add up."""
-        progress = self._gains_without(removals) / self.gaps
+        kept = _masks(self._case, removals)
+        progress = self._progress(self._gains(self._replay.scores(kept, self._items)))
+        progress[:, self.returning_rivals] += np.where(kept[:, self.returning], -np.inf, 0)
         return [
             Attempt(removal, int(row.argmax()), float(row.max()))
             for removal, row in zip(removals, progress, strict=True)
@@ -51,12 +73,14 @@ class Race:
 
     def threats(self, pool: Ints, size: int, count: int) -> Ints:
         """The `count` rivals that get furthest with `size` ratings of their own choice."""
-        reach = np.sort(self.gains[pool], axis=0)[-size:].sum(axis=0) / self.gaps
+        chosen = pool[np.argsort(self._worth[pool], axis=0)[-size:]]
+        reach = self._progress(np.take_along_axis(self.gains, chosen, axis=0).sum(axis=0))
+        reach[self.returning_rivals[~np.isin(self.returning, pool)]] = -np.inf
         return np.argsort(-reach, kind="stable")[:count]
 
     def best_for(self, rival: int, pool: Ints) -> Ints:
         """The ratings of `pool`, those whose removal helps the rival most first."""
-        return pool[np.argsort(-self.gains[pool, rival], kind="stable")]
+        return pool[np.argsort(-self._worth[pool, rival], kind="stable")]
 
     def improved(self, attempt: Attempt, pool: Ints) -> Attempt:
         """Swap one rating for another of `pool` while that helps, until the progress is safe."""
@@ -71,21 +95,46 @@ class Race:
 
     def _swaps(self, attempt: Attempt, pool: Ints) -> list[Ints]:
         """The swaps that cost the attempt's rival least, going by single gains."""
-        removal, gains = attempt.removal, self.gains[:, attempt.rival]
+        removal, gains = attempt.removal, self._worth[:, attempt.rival]
         spare = np.setdiff1d(pool, removal)
         costs = gains[removal, None] - gains[spare]
         cheapest = np.argsort(costs, axis=None, kind="stable")[:_SWAPS_A_ROUND]
         swaps = zip(*np.unravel_index(cheapest, costs.shape), strict=True)
         return [np.append(np.delete(removal, old), spare[new]) for old, new in swaps]
 
-    def _gains_without(self, removals: Sequence[Ints]) -> Floats:
-        case = self._case
-        kept = np.ones((len(removals), len(case.history)), dtype=bool)
-        for mask, removal in zip(kept, removals, strict=True):
-            mask[removal] = False
-        items = np.append(case.item, self.rivals)
-        moves = self._replay.scores(kept, items) - case.scores[items]
+    @cached_property
+    def _worth(self) -> Floats:
+        """The gains, but nothing is worth as much to a rated item as its own rating's removal."""
+        worth = self.gains.copy()
+        worth[self.returning, self.returning_rivals] = np.inf
+        return worth
+
+    def _gains(self, scores: Floats) -> Floats:
+        moves = scores - self._case.scores[self._items]
         return moves[:, 1:] - moves[:, :1]
+
+    def _progress(self, gains: Floats) -> Floats:
+        """A rival that starts ahead has 2, and falls to 1 as it loses all of its lead."""
+        return gains / np.abs(self.gaps) + 2 * (self.gaps < 0)
+
+
+def scores_without_each(case: Case, replay: Replay, items: Ints) -> Floats:
+    """Predicted scores of `items`, one row for the removal of each rating alone."""
+    count = len(case.history)
+    if count <= _LONG_HISTORY or not isinstance(replay, DifferentiableReplay):
+        return replay.scores(_masks(case, list(np.arange(count)[:, None])), items)
+    scores = replay.scores_without_each(items)
+    # A rating moves its own item too far for a derivative.
+    own = np.flatnonzero(np.isin(case.history, items))
+    scores[own] = replay.scores(_masks(case, list(own[:, None])), items)
+    return scores
+
+
+def _masks(case: Case, removals: Sequence[Ints]) -> Bools:
+    kept = np.ones((len(removals), len(case.history)), dtype=bool)
+    for mask, removal in zip(kept, removals, strict=True):
+        mask[removal] = False
+    return kept
 
 
 def furthest(attempts: Sequence[Attempt]) -> Attempt:

@@ -1,7 +1,7 @@
 """The smallest explanation: the fewest ratings found whose removal changes the recommendation.
 
 Replay proposes, and real retraining decides. The search is not exhaustive, so a smaller set, or
-one where none is found, can exist.
+one where none is found, can exist. A removed item is never the replacement.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from contrashift.arrays import Ints
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.explain.replay_race import Attempt, Race, furthest
-from contrashift.models.base import Retraining, best_items
+from contrashift.models.base import Retraining
 
 LARGEST = 20
 _THREATS = 3
@@ -54,10 +54,10 @@ def smallest_explanations(
     for turn in range(len(_PROGRESS_TO_TRY)):
         waiting = [n for n in waiting if turn < len(proposals[n])]
         tried = [(cases[n], proposals[n][turn][0].removal) for n in waiting]
-        for n, item in zip(waiting.copy(), _recommended_without(tried, threads), strict=True):
+        for n, item in zip(waiting.copy(), _overtakers(tried, threads), strict=True):
             attempt, predicted = proposals[n][turn]
             size = next((len(a.removal) for a, _ in proposals[n] if a.progress >= 1), None)
-            if item != cases[n].item:
+            if item is not None:
                 found[n] = Smallest(attempt.removal, item, True, turn + 1, size)
                 waiting.remove(n)
             elif attempt.progress >= 1:
@@ -67,7 +67,7 @@ def smallest_explanations(
 
 def _proposals(case: Case, largest: int) -> list[tuple[Attempt, int]]:
     """Removals to try, smallest first, each with the item that replay expects to win."""
-    race, pool = Race(case), np.flatnonzero(case.preferred)
+    race, pool = Race(replace(case, removed_may_return=False)), np.flatnonzero(case.preferred)
     if not len(race.rivals) or not len(pool):
         return []
     ladder = _best_of_each_size(race, pool, min(largest, len(pool)))
@@ -108,12 +108,9 @@ def _with_swaps(race: Race, pool: Ints, ladder: list[Attempt]) -> list[Attempt]:
     return ladder
 
 
-def _recommended_without(tried: Sequence[tuple[Case, Ints]], threads: int) -> list[int]:
+def _overtakers(tried: Sequence[tuple[Case, Ints]], threads: int) -> list[int | None]:
     if not tried:
         return []
     retrainings = [Retraining(case.user, case.positions[removal]) for case, removal in tried]
     scores = tried[0][0].model.retrain(retrainings, threads)
-    return [
-        int(best_items(row, case.history, 1)[0])
-        for row, (case, _) in zip(scores, tried, strict=True)
-    ]
+    return [case.overtaker(row) for row, (case, _) in zip(scores, tried, strict=True)]

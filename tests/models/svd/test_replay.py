@@ -73,3 +73,29 @@ def test_a_model_fitted_elsewhere_is_refused(svd):
     foreign = replace(svd, settings={**svd.settings, "engine": None, "seed": None})
     with pytest.raises(InputError, match="fitted elsewhere"):
         probe_model(foreign).replay(0)
+
+
+@pytest.mark.parametrize("name", ["svd", "svd-biased"])
+@pytest.mark.parametrize("factors", [5, 40])
+def test_the_backward_pass_gives_the_slope_of_the_replay(planted, name, factors):
+    """A mask scales each rating's rate, so fractions in it give central differences."""
+    model = train_model(name, planted, {"factors": factors, "learning_rate": 0.02})
+    replay, history = probe_model(model).replay(9), planted.items[planted.history(9)]
+    items, steps = best_items(model.scores(9), history, 30), 0.05 * np.eye(len(history))
+    slopes = (replay.scores(1 + steps, items) - replay.scores(1 - steps, items)) / 0.1
+    falls = model.scores(9)[items] - replay.scores_without_each(items)
+    np.testing.assert_allclose(falls, slopes, atol=0.005 * np.abs(slopes).max())
+
+
+def test_a_removed_item_loses_the_users_imprint(svd, planted):
+    real, replayed, user_alone = [], [], []
+    for user in range(0, 150, 30):
+        positions, record = planted.history(user), probe_model(svd).replay(user)
+        items, kept = planted.items[positions], ~np.eye(len(positions), dtype=bool)[:10]
+        retrained = svd.retrain([Retraining(user, positions[~mask]) for mask in kept])
+        real.append(retrained[:, items].diagonal())
+        replayed.append(record.scores(kept, items).diagonal())
+        trained = record.factors(kept)
+        user_alone.append(record._moved_scores(trained[1:] - trained[0], items).diagonal())
+    errors = [np.linalg.norm(np.subtract(each, real)) for each in (replayed, user_alone)]
+    assert errors[0] < 0.7 * errors[1]

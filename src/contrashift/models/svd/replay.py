@@ -10,6 +10,7 @@ from contrashift.models.svd.replay_user import UserReplay, Visits
 
 # Less of an imprint counts as none, since denormal numbers slow the kernel many times over.
 _NEGLIGIBLE = 1e-6
+_USERS_AT_ONCE = 2**16
 
 
 class TrainingRecord:
@@ -20,8 +21,7 @@ class TrainingRecord:
             raise InputError("this model was fitted elsewhere, so its training cannot be replayed")
         self._model, self._checkpoints = model, Checkpoints(model)
         self._raters = np.bincount(model.ratings.items)
-        p, counts = model.parameters["p"].astype(np.float64), np.diff(model.ratings.user_starts)
-        self._moments, axes = np.linalg.eigh(p.T @ (counts[:, None] * p) / counts.sum())
+        self._moments, axes = np.linalg.eigh(_second_moments(model))
         self._axes = axes.astype(np.float32)
 
     def replay(self, user: int) -> UserReplay:
@@ -52,3 +52,13 @@ class TrainingRecord:
         wear = settings["learning_rate"] * (moments + settings["regularisation"])
         retained = np.maximum(1 - wear, 0) ** (self._raters[items, None] - 1)
         return np.where(retained < _NEGLIGIBLE, 0, retained)
+
+
+def _second_moments(model: Svd) -> Floats:
+    """The mean of `p_u p_uᵀ` over the ratings."""
+    counts, total = np.diff(model.ratings.user_starts), np.zeros(())
+    for first in range(0, len(counts), _USERS_AT_ONCE):
+        users = slice(first, first + _USERS_AT_ONCE)
+        p = model.parameters["p"][users].astype(np.float64)
+        total = total + p.T @ (counts[users, None] * p)
+    return total / counts.sum()

@@ -12,6 +12,7 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.kernels.compiled import kernel
 from contrashift.kernels.simd import aligned_zeros, element, load, multiply_add, store
 from contrashift.models.svd.model import Svd
+from contrashift.models.svd.replay_backward import weight_slopes
 
 # Masks run side by side. The first lane keeps every rating, and the others are measured from it.
 _LANES = 32
@@ -70,29 +71,47 @@ class UserReplay:
     def __init__(self, model: Svd, user: int, visits: Visits) -> None:
         self._model, self._visits = model, visits
         self._scores = model.scores(user)
+        self._history = model.ratings.items[model.ratings.history(user)]
 
     def scores(self, kept: Bools, items: Ints) -> Floats:
+        """An item of the history also gains or loses the user's imprint."""
         moves = np.empty((len(kept), len(self._visits.start)))
+        by_imprint = np.zeros((len(kept), len(items)))
+        own, rated = np.nonzero(np.equal.outer(items, self._history))
         for first in range(0, len(kept), _LANES - 1):
             block = slice(first, first + _LANES - 1)
-            trained = self.factors(kept[block])
+            trained, imprints = self._redone(kept[block])
             moves[block] = trained[1:] - trained[0]
+            changes = imprints[rated, :, 1 : len(trained)] - imprints[rated, :, :1]
+            by_imprint[block, own] = np.einsum("hfm,mf->mh", changes, trained[1:])
+        return self._moved_scores(moves, items) + by_imprint
+
+    def scores_without_each(self, items: Ints) -> Floats:
+        """To first order, and through the user's own parameters alone."""
+        visits = self._visits
+        slopes = weight_slopes(self._model, visits.start, visits.q, visits.targets, visits.retained)
+        return self._moved_scores(-slopes, items)
+
+    def factors(self, kept: Bools) -> Floats:
+        """The trained factors with every rating kept, and then for each of a few masks."""
+        return self._redone(kept)[0]
+
+    def _moved_scores(self, moves: Floats, items: Ints) -> Floats:
         q = self._model.parameters["q"][items]
         if self._model.biased:
             q = np.column_stack([q, np.ones(len(q))])
         return self._scores[items] + moves @ self._visits.axes @ q.T
 
-    def factors(self, kept: Bools) -> Floats:
-        """The trained factors with every rating kept, and then for each of a few masks."""
+    def _redone(self, kept: Bools) -> tuple[Floats, Floats]:
         visits, settings = self._visits, self._model.settings
         p = aligned_zeros((len(visits.start), _LANES))
         p[:] = visits.start[:, None]
         rates = aligned_zeros((len(visits.targets), _LANES))
         rates[:] = settings["learning_rate"]
         rates[:, 1 : len(kept) + 1] *= kept.T
+        imprints = aligned_zeros((*visits.retained.shape, _LANES))
         _redo_compiled(
-            *(p, aligned_zeros((*visits.retained.shape, _LANES)), rates),
-            *(visits.q, visits.targets, visits.retained),
+            *(p, imprints, rates, visits.q, visits.targets, visits.retained),
             *(float(settings["regularisation"]), self._model.biased),
         )
-        return p.T[: len(kept) + 1]
+        return p.T[: len(kept) + 1], imprints
