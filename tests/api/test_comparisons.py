@@ -64,6 +64,8 @@ def test_a_push_sways_even_sc_and_finds_the_item_that_rises_most(frame):
     rare = pd.concat([frame, pd.DataFrame({"user": [1], "item": 999, "rating": 1})])
     (row,) = contrashift.audit(rare, 1, methods=["sc"]).itertuples()
     assert (row.pushed_item, row.users_changed, row.push_users_gained) == ("999", 0, 149)
+    # SC fits an item's only rating exactly, so all others' scores follow it from 1 to 5.
+    assert row.push_score_change == pytest.approx(4)
 
 
 def test_a_shift_past_ten_does_not_rescale_everyones_ratings(frame):

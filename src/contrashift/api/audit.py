@@ -17,14 +17,13 @@ from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
-from contrashift.models.base import best_items
 from contrashift.progress import progress
 from contrashift.studies.completion.changes import compare_lists
 from contrashift.studies.completion.lists import Lister
 from contrashift.studies.completion.methods import Methods, value_range, why_not
 
 _COUNTS = ["users_changed", "sets_changed", "push_users_changed", "push_users_gained"]
-_COLUMNS = ["method", *_COUNTS[:2], "largest_score_change", *_COUNTS[2:]]
+_COLUMNS = ["method", *_COUNTS[:2], "largest_score_change", *_COUNTS[2:], "push_score_change"]
 
 
 def audit(
@@ -46,7 +45,7 @@ def audit(
     """Count the other users whose `top` list changes with this user's ratings: a row a method.
 
     The user adds `shift` to all their ratings, by default a quarter of the scale. Apart from that,
-    they give `item` the top rating: by default, the one outside SC's top that would end highest.
+    they give `item` the top rating: by default one that then enters SC's top, or else gains most.
     """
     check_count("top", top)
     if shift is not None and not (isinstance(shift, Real) and math.isfinite(shift)):
@@ -90,9 +89,12 @@ def _sway(
     lists = [Lister(m, top).lists(method, fit) for m, fit in zip(trials, fits, strict=True)]
     shift, push = (compare_lists(lists[0], lists[n], fits[0], fits[n], user) for n in (1, 2))
     gained = (push.after == pushed).any(axis=1) & ~(push.before == pushed).any(axis=1)
+    others = np.delete(np.arange(trials[0].shape[0]), user)
+    scores = [fits[n].estimate((others, np.full(len(others), pushed))) for n in (0, 2)]
     return shift.totals(top) | {
         "push_users_changed": push.totals(top)["users_changed"],
         "push_users_gained": gained.sum(),
+        "push_score_change": np.median(scores[1] - scores[0]),
         "note": "",
     }
 
@@ -105,8 +107,9 @@ def _easiest_to_push(matrix: Tensor, user: int, highest: float, top: int) -> int
     now[own.index[1]] = own.values
     raters[own.index[1]] -= 1
     lift = (highest - now) / raters
-    lifted = np.where(lift > 0, b + lift, -np.inf)
-    return int(best_items(lifted, np.argsort(-b, kind="stable")[: min(top, len(b) - 1)], 1)[0])
+    last_listed = np.sort(b)[-top]
+    enters = (b < last_listed) & (b + lift > last_listed)
+    return int(np.argmax(np.where(enters, b + lift, -np.inf) if enters.any() else lift))
 
 
 def _with_rating(matrix: Tensor, user: int, item: int, value: float) -> Tensor:

@@ -13,7 +13,8 @@ _HEADINGS = {
     "method": "method",
     "users_changed": "shift: changed",
     "push_users_changed": "push: changed",
-    "push_users_gained": "push: gain the item",
+    "push_users_gained": "gain the item",
+    "push_score_change": "its median score",
 }
 
 
@@ -34,7 +35,11 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
         f"  push:  gives item {printable(first['pushed_item'] + title)} the top rating, "
         f"{ratings.scale[1]:g}\n"
     )
-    rows = [["-" if row[key] is None else str(row[key]) for key in _HEADINGS] for row in records]
-    print(aligned([list(_HEADINGS.values()), *rows], "<>>>"), end="\n\n")
-    print("sc, sc-svd and centred-svd are proof against a shift. No method is against a push.")
+    rows = [[_cell(row[key]) for key in _HEADINGS] for row in records]
+    print(aligned([list(_HEADINGS.values()), *rows], "<>>>>"), end="\n\n")
+    print("A shift cannot move other users under sc, sc-svd or centred-svd. A push can, under any.")
     print_notes(table)
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:+.2g}" if isinstance(value, float) else str(value)

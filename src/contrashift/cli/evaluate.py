@@ -1,7 +1,10 @@
 """`contrashift evaluate`: each method's error on held-out ratings."""
 
+import math
 from argparse import Namespace
 from typing import Any
+
+import numpy as np
 
 from contrashift.api.evaluation import evaluate
 from contrashift.api.explanation import aligned
@@ -26,7 +29,8 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
     if arguments.json:
         print_json(records)
         return
-    rows = [(row["method"], _interval(row, "rmse"), _interval(row, "mae")) for row in records]
+    decimals = max(0, 3 - round(math.log10(np.ptp(ratings.scale) / 4 or 1)))
+    rows = [[r["method"], *(_interval(r, m, decimals) for m in ("rmse", "mae"))] for r in records]
     print(aligned([("method", "RMSE", "MAE"), *rows], "<<<"), end="\n\n")
     tested, left_out = table[["tested", "undetermined"]].iloc[0]
     print(
@@ -38,8 +42,8 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
     print_notes(table)
 
 
-def _interval(row: dict[str, Any], metric: str) -> str:
+def _interval(row: dict[str, Any], metric: str, decimals: int) -> str:
     value, high = row[metric], row[f"{metric}_ci_high"]
     if value is None:
         return "-"
-    return f"{value:#.4g}" if high is None else f"{value:#.4g} ± {high - value:.2g}"
+    return f"{value:.{decimals}f}" + ("" if high is None else f" ± {high - value:.{decimals}f}")

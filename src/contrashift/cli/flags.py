@@ -91,7 +91,7 @@ def add_training(command: argparse.ArgumentParser, whose: str = "svd") -> argpar
     add = group.add_argument
     add("--epochs", type=int, metavar="N", help=f"passes over the ratings ({whose}: 20)")
     add("--learning-rate", type=float, metavar="R", help=f"size of a step ({whose}: 0.005)")
-    add("--regularisation", type=float, metavar="L", help=f"the penalty λ ({whose}: 0.02)")
+    add("--regularisation", type=float, metavar="L", help=f"the penalty's weight ({whose}: 0.02)")
     return group
 
 
