@@ -129,6 +129,12 @@ def test_any_labels_of_a_frame_mean_those_columns(labels):
     assert completion.predict(frame(("alice", "y"), columns=labels)) == pytest.approx([75])
 
 
+def test_a_day_can_be_an_axis_and_a_truth_value_a_rating():
+    data = PAPER.assign(day=pd.Timestamp("2020-01-01"), rating=[True, False, True, True])
+    completion = complete(data, axes=["user", "item", "day"])
+    assert completion.predict(data[2:3].assign(user="alice")) == pytest.approx([2])
+
+
 def test_a_frames_repeats_are_resolved_only_on_request():
     twice = pd.concat([PAPER, frame(("alice", "x", 95))])
     assert complete(twice, duplicates="mean").top_n("alice")["y"] == pytest.approx(80)

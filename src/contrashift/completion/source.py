@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
 
 from contrashift.completion.labels import Labels, has_columns, labelled_tensor
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.asked import read_asked
-from contrashift.data.reading.cells import RATING, TITLE
+from contrashift.data.reading.cells import RATING, TITLE, id_text
 from contrashift.data.reading.frames import as_frame
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import (
@@ -87,6 +88,10 @@ def _of_columns(
     names = [f"{axis} id" for axis in labels[:-1]]
     extra = [TITLE] if has_columns(frame, [TITLE]) and TITLE not in labels else []
     frame = frame[labels + extra].set_axis([*names, RATING, *extra], axis="columns")
+    # Other ids, such as dates, get the text by which `predict` will look them up.
+    others = [n for n in names if not (is_numeric_dtype(frame[n]) or is_string_dtype(frame[n]))]
+    frame = frame.assign(**{n: frame[n].map(id_text, na_action="ignore") for n in others})
+    frame = frame.astype({RATING: "Float64"}) if is_bool_dtype(frame[RATING]) else frame
     chosen = ReadOptions(**{"duplicates": "error", **options, "axes": names, "value": RATING})
     known = known_of(read_source(frame, chosen), chosen, titles)
     return Known(known.tensor, replace(known.labels, axes=tuple(labels[:-1])), known.titles)
