@@ -25,11 +25,11 @@ benchmarks: setup
 # Merges the finished settings of results/$(RUN) into results/published.
 publish: RUN ?= reduced
 publish: setup
-	PYTHONPATH=src:workflow $(BIN)/python -m scripts.publish --run "results/$(RUN)" $(ARGS)
+	PYTHONPATH=src $(BIN)/python workflow/publish.py --run "results/$(RUN)" $(ARGS)
 
 # Redraws results/published from its own tables, without data or training.
 published: setup
-	PYTHONPATH=src:workflow $(BIN)/python -m scripts.rebuild
+	PYTHONPATH=src $(BIN)/python workflow/publish.py
 
 setup: $(VENV)/.installed
 

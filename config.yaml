@@ -21,96 +21,70 @@ netflix_cut_seed: 0
 
 # --- Contra+ ---
 
-# One study an entry. Besides dataset and model (svd, svd-biased or mlp), an entry may set its own
-# factors, seed, users, subsets, parts of `tuning`, and any of the last four keys of `protocol`.
+# One study an entry. Besides dataset and model (svd, svd-biased, mlp-smooth, mlp, or one of
+# `models`), an entry may set its own factors and parts of `tuning`, any key from `users` to `seed`,
+# and any of the last five of `protocol`. `skip_methods` leaves methods out, and `further: false`
+# leaves the analyses that no verdict needs to `snakemake further`.
 experiments:
-  - { dataset: ml-100k, model: svd }
-  - { dataset: ml-100k, model: mlp, users: 25, subsets: 25 }
+  # The paper's protocol: 100 users × 100 subsets, each retrained alone.
+  - &default
+    dataset: ml-100k
+    model: svd
+    skip_methods: [margin-liked, replay-liked]
+    further: false
+  # Every user. The check on sharing reuses the retrainings of the study above.
+  - { <<: *default, users: 743, tuning_users: 200, users_per_retraining: 10, users_alone: 120 }
+  - { <<: *default, model: mlp-smooth, users: 25, subsets: 25 }
 # Users who are scored, and further users on whom each method's options are tuned.
 users: 100
 tuning_users: 20
 # Random subsets of each user's ratings that are removed, one retraining each.
 subsets: 100
-# Items in an explanation.
-sizes: [1, 2, 3, 5]
+# How many users' subsets are removed in one retraining. 1 is the paper's protocol, and about 1% of
+# the data's users is safe for SVD. Above 1, the first `users_alone` are also retrained alone.
+users_per_retraining: 1
+users_alone: 20
+# Whether each study is also scored as the paper prints it: with removed items free to return.
+as_printed: true
 # The base model's training seed, which its retrainings share.
 seed: 0
-# Explainers to score. NAME-liked is NAME with liked items first, as Contra+ has them.
+# Items in an explanation.
+sizes: [1, 2, 3, 5]
+# Explainers to score; accent, fia, tracin, lime and shap are built in too. NAME-liked is NAME with
+# liked items first, as Contra+ has them.
 methods:
-  [contra, contra-rating, random, similarity, influence, margin, margin-liked, replay, replay-liked]
-# Your own explainers, scored beside those: {my-method: "path/to/file.py:function"}.
+  [contra, contra-rating, random, similarity, influence, blind, margin, margin-liked, replay, replay-liked]
+# Your own explainers and models, as {NAME: "path/to/file.py:function"}; see docs/benchmark.md.
 explainers: {}
+models: {}
 # Retrainings in one job. The value of `subsets` gives a job a user, and 1 a job a model.
 # It changes no result.
 shard_size: 1000
 
-# Surprise's defaults, but for the factors, which the paper names for ML-1M alone.
-svd:
-  engine: compiled # or surprise: the same scores, far more slowly
-  factors: 32 # the length of p_u and q_i
-  epochs: 20 # passes over the ratings
-  learning_rate: 0.005 # the step of each update
-  regularisation: 0.02 # λ, applied once a rating
+# Where the families in `device_for` are trained and retrained: cpu or cuda. `auto` is cpu for now;
+# see docs/gpu.md. Devices round differently, so a change retrains.
+device: cpu
+device_for: [mlp] # or [svd, mlp]
 
-# Where the MLP is trained and retrained: cpu, cuda, or auto (cuda if the machine on which you
-# start snakemake has a GPU that torch can use). Devices round differently: a change retrains.
-device: auto
-
-# The MLP's size, learning rate and epochs are chosen for each data set by validation RMSE.
-mlp:
-  # The grid, from section 4.3 of the Contra+ paper.
-  factors: [32, 64, 128]
-  learning_rates: [0.01, 0.001, 0.0001]
-  # Only these may be chosen; an empty list allows all. The whole grid is still trained and
-  # reported. A retraining's cost grows with factors squared, and with the epochs of a low rate.
-  # The best cell on ML-100k costs about twenty times this one, so the default run takes this one
-  # and says so. The paper preset allows all.
-  choose_among:
-    factors: [32]
-    learning_rates: [0.01]
-  # Ratings in one step of Adam.
-  batch_size: 1024
-  # The share of the ratings held out for validation, and the seed of that split and its models.
-  validation_share: 0.1
-  validation_seed: 0
-  # A cell stops after this many epochs, or once `patience` epochs have brought no better RMSE.
-  max_epochs: 60
-  patience: 5
-  # Contra+ is also scored, but not tuned, with these further k and η: see mlp_sensitivity.csv.
-  further_nudges:
-    steps: [100]
-    eta: [0.002, 0.01, 0.05]
-  # A retraining's speed against the plain torch loop: the cases, and the epochs of each.
-  benchmark:
-    cases:
-      - { dataset: ml-100k, factors: 32 }
-      - { dataset: ml-100k, factors: 128 }
-      - { dataset: ml-1m, factors: 32 }
-    epochs: 3
+# A model family's keys stand with their defaults in src/contrashift/models/NAME/__init__.py, and
+# are listed in docs/configuration.md. For example:
+#   svd: { factors: 64, epochs: 30 }
+#   mlp: { choose_among: { factors: [], learning_rates: [] } }
 
 protocol:
   min_ratings: 20 # users with fewer are not drawn
   removed_fraction: 0.1 # of a user's ratings, in each subset
-  placebos: 10 # retrainings a user with another user's ratings removed
   liked_stars: 4 # "liked" starts here on a scale of 1 to 5, and moves with other scales
+  placebos: 10 # retrainings a user with another user's ratings removed
   liked_by: [rating, score] # liked by the user's rating or the model's score; tuned if both
   indicator: count # equation 7 counts the shared items; `literal` counts any overlap as 1
-  removed_may_return: false # whether a removed item can become the recommendation
+  removed_may_return: false # whether a removed item can be recommended, in the variant `main`
   fresh_seeds: false # whether each retraining starts from a seed of its own
 
-# The options that are tried on the tuning users.
-tuning:
-  svd: # Contra+ on SVD
-    gamma: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1] # γ, which shrinks p_u
-    target: [1, 2, 3, 4] # S, the score to which the recommendation falls, on a scale of 1 to 5
-  mlp: # Contra+ on the MLP
-    steps: [500, 1000, 2000] # k
-    eta: [0.0001, 0.0005] # η
-  similarity:
-    measure: [dot, cosine] # between item embeddings
-  influence:
-    scope: [all, user] # the parameters that may move
-    damping: [0.1, 1, 10, 100] # added to the diagonal of the summed loss's Gauss-Newton matrix
+# The options that are tried on the tuning users. A method's file has its own grid, and a family's
+# has that of Contra+. For example:
+#   tuning: { svd: { gamma: [0.5, 1] }, influence: { damping: [10] } }
+tuning: {}
 
 # `snakemake sensitivity`: does the verdict on Contra+ depend on how the paper is read?
 sensitivity:
@@ -142,6 +116,15 @@ svd_benchmark:
     - { model: svd, factors: 128 }
     - { model: svd-biased, factors: 32 }
   repeats: 2 # the fastest counts
+
+# A retraining's speed against the plain torch loop: the cases, and the epochs of each.
+mlp:
+  benchmark:
+    cases:
+      - { dataset: ml-100k, factors: 32 }
+      - { dataset: ml-100k, factors: 128 }
+      - { dataset: ml-1m, factors: 32 }
+    epochs: 3
 
 # --- Shift-consistent completion ---
 

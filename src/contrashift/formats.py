@@ -12,7 +12,6 @@ VALIDATION_CURVE = Format("validation curve", 1)
 CHOICE = Format("choice", 1)
 MODEL = Format("model", 1)
 
-USERS = Format("users", 1)
 REMOVALS = Format("removals", 1)
 OUTCOMES = Format("outcomes", 1)
 TUNED = Format("tuned", 1)

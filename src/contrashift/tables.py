@@ -1,5 +1,6 @@
 """Result tables as CSV in which users' text stays text when a spreadsheet opens it."""
 
+import gzip
 import re
 from pathlib import Path
 
@@ -8,7 +9,10 @@ import pandas as pd
 from contrashift.storage import written_whole
 
 # Columns that may look like numbers but are names.
-_TEXT_COLUMNS = ("dataset", "user", "item", "title", "recommendation", "replacement")
+_TEXT_COLUMNS = (
+    *("dataset", "model", "variant", "method", "baseline", "other", "label"),
+    *("user", "item", "title", "recommendation", "replacement"),
+)
 _FORMULA_START = re.compile(r"[=+\-@\t\r']")
 
 
@@ -17,8 +21,10 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     guarded = table.copy()
     for name in _text_columns(table):
         guarded[name] = table[name].map(_guard)
+    text = guarded.to_csv(index=False, float_format="%.8g", lineterminator="\n").encode()
     with written_whole(path) as scratch:
-        guarded.to_csv(scratch, index=False, float_format="%.8g", lineterminator="\n")
+        # Undated, so that the same table gives the same bytes.
+        scratch.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
 
 
 def read_table(path: Path) -> pd.DataFrame:

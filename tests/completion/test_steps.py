@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from contrashift.studies.completion.figures.draw import draw_completion_figures
 
 from contrashift.data.ratings import Ratings
-from contrashift.studies.completion.figures.draw import draw_completion_figures
 from contrashift.tables import read_table
 from planning.completion import completion_figures, completion_tables, tensor_source
 from scripts import completion_checks, completion_errors, completion_shift, completion_three_way

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from contrashift.studies.contra.figures.draw import make_figure
 from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 
 from contrashift.report.catalogue import describe_figure, figure_names
 from contrashift.report.results import Results
 from contrashift.report.style import method_colour
-from contrashift.studies.contra.figures.draw import make_figure
 
 
 def test_each_setting_has_its_papers_figure():

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
+from contrashift.report.publishing.rebuild import rebuild
 
 from contrashift.errors import InputError
 from contrashift.report.publishing.merge import publish, published_runs
-from contrashift.report.publishing.rebuild import rebuild
 from contrashift.report.publishing.settings import finished_settings
 from contrashift.report.results import Results
 from contrashift.tables import write_table

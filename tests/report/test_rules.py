@@ -2,7 +2,7 @@ from math import nan
 
 import pytest
 
-from contrashift.report.claims.rules import (
+from contrashift.report.rules import (
     Cell,
     Finding,
     Measured,

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 import yaml
+from contrashift.studies.contra.shard import Shard
 
 from contrashift.errors import InputError
-from contrashift.studies.contra.shard import Shard
 from planning.shards import cover
 from planning.studies import plan_experiments, plan_sensitivity
 from tests.workflow.runs import ROOT

@@ -8,9 +8,9 @@ import time
 
 import numpy as np
 import yaml
-
 from planning.hardware import output_of
 from planning.record import public_config
+
 from tests.workflow.runs import ROOT
 
 DRAWING = {"preprocess", "draw_users", "sample"}

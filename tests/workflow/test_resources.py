@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 import yaml
+from planning.work import Work
 
 from contrashift.data.ratings import Ratings
 from contrashift.models.registry import load_model
 from contrashift.studies.contra.outcomes import load_outcomes
 from planning.resources import Request
-from planning.work import Work
 from tests.workflow.runs import ROOT, Run
 
 JOB = re.compile(r"^(local)?rule (\w+):\n((?: {4}.*\n)+)", re.MULTILINE)

@@ -26,7 +26,7 @@ def completion_parts(section: Section, folder: str) -> list[str]:
     shards = [f"completion_splits-{fraction}" for fraction in sorted(section["fractions"])]
     wanted = [
         (section["datasets"], [*shards, *_CHECK_TABLES]),
-        (_shifted(section), _SHIFT_TABLES),
+        (shifted_datasets(section), _SHIFT_TABLES),
         (section["tensors"]["datasets"], ["completion_tensors", "theorems-tensor"]),
     ]
     return [f"{folder}/{d}/{n}.csv" for datasets, names in wanted for d in datasets for n in names]
@@ -36,15 +36,9 @@ def completion_tables(section: Section, folder: str) -> list[str]:
     if not section["datasets"]:
         return []
     names = ["completion", "completion_gaps", "completion_splits", *_CHECK_TABLES]
-    names += ["shift", *_SHIFT_TABLES] if _shifted(section) else []
+    names += ["shift", *_SHIFT_TABLES] if shifted_datasets(section) else []
     names += ["completion_tensors"] if section["tensors"]["datasets"] else []
     return [f"{folder}/{name}.csv" for name in names]
-
-
-def completion_figures(section: Section, folder: str) -> list[str]:
-    names = [f"completion_{m}_{d}" for d in section["datasets"] for m in ("rmse", "mae")]
-    names += [f"shift_{who}_{d}" for d in _shifted(section) for who in ("one", "all")]
-    return [f"{folder}/{name}.png" for name in names]
 
 
 def method_settings(section: Section) -> str:
@@ -67,5 +61,5 @@ def tensor_source(config: Mapping[str, Any], tensor: str) -> list[str]:
     return [str(path)] if path.is_file() else []
 
 
-def _shifted(section: Section) -> list[str]:
+def shifted_datasets(section: Section) -> list[str]:
     return [name for name in section["datasets"] if name not in section["shift"]["skip_datasets"]]

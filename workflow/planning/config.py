@@ -1,6 +1,8 @@
-"""Checks the config against its schema, and names the first wrong key or value in one line."""
+"""Completes the config with defaults, and names the first wrong key or value in one line."""
 
+import copy
 import difflib
+import math
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,8 +13,14 @@ import jsonschema
 import yaml
 
 from contrashift.errors import InputError
+from contrashift.explain.own import ENTRY_SCHEMA
+from contrashift.explain.registry import built_in_methods
+from contrashift.models.family import Option
+from contrashift.models.own import FAMILY as OWN
+from contrashift.models.registry import families
 
-_SCHEMAS = Path(__file__).resolve().parents[1] / "schemas"
+ROOT = Path(__file__).resolve().parents[2]
+
 _VERSION = 1
 
 
@@ -25,36 +33,75 @@ def config_errors() -> Iterator[None]:
         sys.exit(f"config error: {error}")
 
 
-def check_config(config: dict[str, Any]) -> None:
-    """Refuse a wrong config. Numbers given as text, as nested `--config` does, become numbers."""
-    schema = _schema()
+def complete_config(config: dict[str, Any]) -> None:
+    """Add what is left out, and refuse what is wrong.
+
+    Text becomes a number, a flag or null where one is wanted, since nested `--config` gives text.
+    """
+    sections = {family.name: family.options for family in families().values()}
+    grids = {family.name: family.nudges for family in (*families().values(), OWN) if family.nudges}
+    grids |= {name: method.grid for name, method in built_in_methods().items() if method.grid}
+    # As a module of another workflow, this one is given that workflow's keys alone.
+    _fill(config, _read(ROOT / "config.yaml"))
+    _fill(config, {**_defaults(sections), "tuning": _defaults(grids)})
+    schema = _schema(sections, grids)
     config.update(_with_types(config, schema))
     # Not in config.yaml, from which an old overlay would inherit a later version.
     version = config.setdefault("config_version", 1)
     if isinstance(version, int) and version > _VERSION:
         raise InputError(f"config_version {version} is later than {_VERSION}: upgrade contrashift")
-    errors = _Validator(schema).iter_errors(config)
-    if error := jsonschema.exceptions.best_match(errors):
+    if error := jsonschema.exceptions.best_match(_Validator(schema).iter_errors(config)):
         raise InputError(_describe(error))
     if config["name"].lower() == "published":
         raise InputError("name: results/published holds the committed results; choose another name")
 
 
-# JSON Schema takes 3.0 for an integer, and `range` does not.
+# JSON Schema takes 3.0 for an integer, which `range` does not, and finds NaN within any bounds.
 _Validator = jsonschema.validators.extend(
     jsonschema.Draft202012Validator,
-    type_checker=jsonschema.Draft202012Validator.TYPE_CHECKER.redefine(
-        "integer", lambda _, value: type(value) is int
+    type_checker=jsonschema.Draft202012Validator.TYPE_CHECKER.redefine_many(
+        {
+            "integer": lambda _, value: type(value) is int,
+            "number": lambda _, value: type(value) in (int, float) and math.isfinite(value),
+        }
     ),
 )
 
+Declared = Mapping[str, Mapping[str, Option]]
 
-def _schema() -> dict[str, Any]:
-    """Each schema file gives some of the top-level keys."""
-    properties: dict[str, Any] = {}
-    for path in sorted(_SCHEMAS.glob("*.yaml")):
-        properties |= yaml.load(path.read_text("utf-8"), yaml.SafeLoader)
-    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+def _read(path: Path) -> dict[str, Any]:
+    return yaml.safe_load(path.read_text("utf-8"))
+
+
+def _defaults(sections: Declared) -> dict[str, Any]:
+    return {name: {k: each.default for k, each in own.items()} for name, own in sections.items()}
+
+
+def _fill(config: dict[str, Any], defaults: Mapping[str, Any]) -> None:
+    for key, default in defaults.items():
+        if isinstance(config.setdefault(key, copy.deepcopy(default)), dict) and isinstance(
+            default, dict
+        ):
+            _fill(config[key], default)
+
+
+def _schema(sections: Declared, grids: Declared) -> dict[str, Any]:
+    def closed(keys: Mapping[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": dict(keys), "additionalProperties": False}
+
+    def allowed(options: Mapping[str, Option]) -> dict[str, Any]:
+        return {key: option.allowed for key, option in options.items()}
+
+    keys = _read(ROOT / "workflow/schemas/config.yaml") | _read(
+        ROOT / "workflow/schemas/completion.yaml"
+    )
+    for name, options in sections.items():
+        keys[name] = closed(allowed(options) | keys.get(name, {}).get("properties", {}))
+    # In place, since each experiment's `tuning` is this same object.
+    keys["tuning"] |= closed({name: closed(allowed(grid)) for name, grid in grids.items()})
+    keys["explainers"]["additionalProperties"] = ENTRY_SCHEMA
+    return closed(keys)
 
 
 def _with_types(value: Any, schema: Any) -> Any:
@@ -66,6 +113,8 @@ def _with_types(value: Any, schema: Any) -> Any:
     if isinstance(value, list):
         return [_with_types(item, schema.get("items")) for item in value]
     wanted = schema.get("type", [])
+    if value == "null" and "null" in wanted:
+        return None
     if not isinstance(value, str) or "string" in wanted:
         return value
     if "boolean" in wanted:

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from contrashift import formats
-from contrashift.data.copies import PLACES_VARIABLE, Config, find_user_copy
+from contrashift.data.copies import Config, find_user_copy
 from contrashift.data.datasets import DATASETS, PLANTED, is_full_netflix
 from contrashift.data.files import DataFile
 from contrashift.data.sources import SOURCES
@@ -52,11 +51,6 @@ def reading_settings(config: Config, name: str) -> str:
         if is_full_netflix(name, copy.ratings):
             settings["cut_seed"] = config["netflix_cut_seed"]
     return json.dumps(settings, sort_keys=True)
-
-
-def export_places(config: Config) -> None:
-    places = {key: config[key] for key in ("data_folder", "datasets")}
-    os.environ[PLACES_VARIABLE] = json.dumps(places)
 
 
 def _content_digest(files: list[DataFile]) -> str:

@@ -1,20 +1,23 @@
-"""The environment in which steps run."""
+"""The conda environment of the steps, for `--sdm conda`."""
 
-import os
-import sys
 from pathlib import Path
 
-from planning.code import IMPORT_ROOTS
+import yaml
+
+from contrashift.storage import written_whole
+from planning.config import ROOT
+
+_FILE = ROOT / "envs" / "environment.yaml"
 
 
-def export_step_environment() -> None:
-    """Make `python -m scripts.NAME` mean Snakemake's own Python and this checkout's code."""
-    _prepend("PATH", Path(sys.executable).parent)
-    _prepend("PYTHONPATH", *IMPORT_ROOTS)
-    # Otherwise a folder named `scripts` in the working directory would hide ours.
-    os.environ["PYTHONSAFEPATH"] = "1"
-
-
-def _prepend(variable: str, *folders: Path) -> None:
-    present = [os.environ[variable]] if os.environ.get(variable) else []
-    os.environ[variable] = os.pathsep.join([*map(str, folders), *present])
+def conda_environment(is_deployed: bool) -> str:
+    """Snakemake copies the YAML alone, so it gets one with the pins written into it."""
+    if not is_deployed:
+        return str(_FILE)
+    environment = yaml.safe_load(_FILE.read_text("utf-8"))
+    lines = _FILE.with_name("requirements.txt").read_text("utf-8").splitlines()
+    environment["dependencies"][-1] = {"pip": [x for x in lines if x and not x.startswith("#")]}
+    path = Path(".snakemake/contrashift-environment.yaml").absolute()
+    with written_whole(path) as scratch:
+        scratch.write_text(yaml.safe_dump(environment), "utf-8")
+    return str(path)

@@ -1,102 +1,174 @@
-"""Gives every rule its memory, time, threads and GPU, and says where it runs."""
+"""What a job asks for. Only training is estimated; other steps get a generous request.
 
+Times are those of one reference core; docs/cluster.md says how they were measured.
+"""
+
+import contextlib
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from planning.work import Estimator, Work
+from contrashift import formats
+from contrashift.data.copies import find_user_copy
+from contrashift.data.datasets import DATASETS, Counts
+from contrashift.errors import InputError
+from contrashift.studies.contra.shards import Shard
+from planning.plan import Plan
+from planning.studies import StudyPlan
 
 _MOST_THREADS = 8
 # A job gets threads until it should end within this time: so much is lost if it is killed.
 _AIMED_SECONDS = 1800
 _TIME_MARGIN, _LEAST_MINUTES = 4, 10
-_MEMORY_MARGIN = 1.5
-# On a node, two Snakemake processes stand between SLURM and the step.
-_SNAKEMAKE_MB = 400
-_CUDA_MB = 4000
-# Added for a rule that reads ratings and has no estimate of its own.
-_UNKNOWN_SECONDS, _UNKNOWN_MB = 1800, 2500
-
-# These read ratings, yet take seconds. `train` is often as brief, but stays with the
-# retrainings, which must repeat it bit for bit.
-_BRIEF = {"draw_users", "sample", "score"}
+# Python and its libraries, and on a node the two Snakemake processes between SLURM and the step.
+_LEAST_MB, _MB_A_RATING, _CUDA_MB = 1000, 200e-6, 4000
+# For a step that is not estimated; it asks for `_TIME_MARGIN` times as long.
+_UNKNOWN_SECONDS, _UNKNOWN_MB = 3600, 2000
+# Until validation has chosen, a model is taken to be the largest eligible, with this many epochs.
+_USUAL_EPOCHS = 10
+# Of an experiment's explanations: methods and readings that agree share a retraining.
+_DISTINCT = 0.7
+_GPU_RESOURCES = ("gpu", "gpu_model", "gres")
 
 
 @dataclass(frozen=True)
-class Request:
-    """What a job asks for. Each retry doubles its time, and adds its first memory again."""
-
-    work: Work
-    attempt: int = 1
+class Work:
+    seconds: float
+    memory_mb: float
+    models: int = 0
+    is_parallel: bool = False
+    needs_gpu: bool = False
 
     @property
     def threads(self) -> int:
-        return 1 if self.work.needs_gpu else self._useful_threads
+        return 1 if self.needs_gpu else self._useful_threads
 
-    @property
-    def memory_mb(self) -> int:
-        needed = _MEMORY_MARGIN * self.work.memory_mb + _SNAKEMAKE_MB
-        needed += _CUDA_MB if self.work.needs_gpu else 0
-        return 100 * math.ceil(needed / 100) * self.attempt
+    def megabytes(self, attempt: int = 1) -> int:
+        """Each retry adds the first amount again."""
+        return 100 * math.ceil((self.memory_mb + _CUDA_MB * self.needs_gpu) / 100) * attempt
 
-    def minutes(self, threads: int) -> int:
-        """A GPU is allowed as long as the threads that it stands in for."""
-        seconds = self.work.seconds / (self._useful_threads if self.work.needs_gpu else threads)
-        return (_LEAST_MINUTES + round(_TIME_MARGIN * seconds / 60)) * 2 ** (self.attempt - 1)
+    def minutes(self, threads: int, attempt: int = 1) -> int:
+        """Each retry doubles it. A GPU is allowed as long as the threads that it stands in for."""
+        seconds = self.seconds / (self._useful_threads if self.needs_gpu else threads)
+        return (_LEAST_MINUTES + round(_TIME_MARGIN * seconds / 60)) * 2 ** (attempt - 1)
 
     @property
     def _useful_threads(self) -> int:
-        wanted = math.ceil(self.work.seconds / _AIMED_SECONDS) if self.work.is_parallel else 1
-        return min(wanted, _MOST_THREADS)
+        wanted = math.ceil(self.seconds / _AIMED_SECONDS) if self.is_parallel else 1
+        return min(max(wanted, 1), _MOST_THREADS)
 
 
-def assign_resources(workflow: Any, estimator: Estimator) -> None:
-    """What a rule states itself, and `--set-resources` and `--set-threads`, are left alone."""
-    for rule in (each for each in workflow.rules if not each.norun):
-        if runs_on_submitting_host(rule):
-            workflow.localrules(rule.name)
-        taken = _chosen_elsewhere(rule, workflow.resource_settings)
-        for name, function in _resource_functions(rule, estimator, workflow.remote_exec).items():
-            if name not in taken:
-                rule.resources[name] = function
+class Estimates:
+    """Reads the run's files once they exist, so a job is sized best just before it starts."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def validate(self, wildcards: Any) -> Work:
+        """A lower rate needs more epochs."""
+        study, rate = self._plan.study(wildcards), float(wildcards["learning_rate"])
+        epochs = min(study.options["max_epochs"], 20 + 0.03 / rate)
+        settings = {"factors": int(wildcards["factors"]), "epochs": epochs}
+        return replace(self._trainings(study, 1, settings), is_parallel=False, needs_gpu=False)
+
+    def train(self, wildcards: Any) -> Work:
+        return replace(self._trainings(self._plan.study(wildcards), 1), is_parallel=False)
+
+    def retrain(self, wildcards: Any) -> Work:
+        return self._trainings(
+            self._plan.study(wildcards), len(Shard.parse(wildcards["shard"]) or ())
+        )
+
+    def retrain_explained(self, wildcards: Any) -> Work:
+        study = self._plan.study(wildcards)
+        design, groups = study.design, len(study.design.block("scored").whole.places)
+        each = len(design.methods) * len(design.sizes) * len(design.readings) * _DISTINCT
+        return self._trainings(study, round(each * groups / study.explanation_parts))
+
+    def further(self, wildcards: Any) -> Work:
+        """Its few hundred retrainings must run where the model was trained."""
+        work = self._trainings(self._plan.study(wildcards), 600)
+        return replace(
+            work, seconds=work.seconds + _UNKNOWN_SECONDS, memory_mb=work.memory_mb + _UNKNOWN_MB
+        )
+
+    def other(self, wildcards: Any) -> Work:
+        ratings = self.size_of(wildcards["dataset"]).ratings if wildcards.get("dataset") else 10**7
+        return Work(_UNKNOWN_SECONDS, _LEAST_MB + _UNKNOWN_MB + _MB_A_RATING * ratings)
+
+    def size_of(self, dataset: str) -> Counts:
+        with contextlib.suppress(InputError):
+            record = formats.DATASET.load_json(Path(self._plan.folder, "data", f"{dataset}.json"))
+            return Counts(record["ratings"], record["users"], record["items"])
+        if dataset in DATASETS:
+            return DATASETS[dataset].counts
+        copy = (
+            find_user_copy(self._plan.config, dataset)
+            if dataset in self._plan.config["datasets"]
+            else None
+        )
+        # About 12 bytes a rating.
+        ratings = sum(file.stored_size() for file in copy.ratings) // 12 if copy else 10_000
+        return Counts(ratings, ratings // 50, ratings // 100)
+
+    def settings_of(self, study: StudyPlan) -> Mapping[str, Any]:
+        if not study.family.is_selected:
+            return study.settings
+        eligible = [int(cell.partition("_")[0]) for cell in study.cells()]
+        with contextlib.suppress(InputError):
+            chosen = formats.CHOICE.load_json(Path(self._plan.choice_file(study)))["settings"]
+            if chosen["factors"] in eligible:
+                return chosen
+        return {"factors": max(eligible), "epochs": min(_USUAL_EPOCHS, study.options["max_epochs"])}
+
+    def _trainings(
+        self, study: StudyPlan, count: int, given: Mapping[str, Any] | None = None
+    ) -> Work:
+        data, settings = self.size_of(study.dataset), given or self.settings_of(study)
+        seconds = study.family.visit_seconds(settings) * data.ratings * settings.get("epochs", 1)
+        replicas_mb = 120e-6 * settings.get("factors", 32) * (data.users + data.items)
+        memory_mb = _LEAST_MB + _MB_A_RATING * data.ratings + replicas_mb
+        # Each job first repeats the base model.
+        return Work((count + 1) * seconds, memory_mb, count, True, study.device == "cuda")
 
 
-def runs_on_submitting_host(rule: Any) -> bool:
-    """Steps that read no ratings only download, or join and draw small results."""
-    is_heavy = _reads_ratings(rule) or rule.name == "preprocess"
-    return bool(rule.ruleinfo.localrule) or rule.name in _BRIEF or not is_heavy
+class Request:
+    """A rule's `threads` and `resources`, from an estimate of each job's work.
 
+    A site says how it asks for a GPU among its default resources, which reach GPU jobs alone.
+    """
 
-def _reads_ratings(rule: Any) -> bool:
-    return hasattr(rule.input, "ratings")
+    def __init__(self, workflow: Any, estimate: Callable[[Any], Work]) -> None:
+        self._estimate, settings = estimate, workflow.resource_settings
+        defaults = dict(settings.default_resources or {})
+        self._gpu = {name: defaults[name].value for name in _GPU_RESOURCES if name in defaults}
+        # Given both, SLURM would be asked for the GPU twice.
+        if "gres" not in self._gpu and not any(
+            "gres" in own for own in settings.overwrite_resources.values()
+        ):
+            self._gpu.setdefault("gpu", 1)
+        # A node reads the Snakefile again, maybe with other files there, but must use what it got.
+        self._given = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) if workflow.remote_exec else 0
 
+    def threads(self, wildcards: Any) -> int:
+        return self._given or self._estimate(wildcards).threads
 
-def _chosen_elsewhere(rule: Any, settings: Any) -> set[str]:
-    names = set(rule.ruleinfo.resources[1] if rule.ruleinfo.resources else ())
-    names |= set(settings.overwrite_resources.get(rule.name, ()))
-    if rule.ruleinfo.threads is not None or rule.name in settings.overwrite_threads:
-        names.add("_cores")
-    # Memory has several spellings.
-    return names | ({"mem_mb"} if any(name.startswith("mem") for name in names) else set())
+    @property
+    def resources(self) -> dict[str, Callable[..., Any]]:
+        def of_gpu(name: str) -> Callable[[Any], Any]:
+            value = self._gpu.get(name)
+            is_gpu = name != "gres" or "gpu" in str(value)
+            return lambda wildcards: (
+                value if not is_gpu or self._estimate(wildcards).needs_gpu else None
+            )
 
-
-def _resource_functions(
-    rule: Any, estimator: Estimator, on_node: bool
-) -> dict[str, Callable[..., int | None]]:
-    def request(wildcards: Any, attempt: int = 1) -> Request:
-        work = estimator.work(rule.name, wildcards)
-        if _reads_ratings(rule) and not estimator.knows(rule.name):
-            work = replace(work, seconds=work.seconds + _UNKNOWN_SECONDS)
-            work = replace(work, memory_mb=work.memory_mb + _UNKNOWN_MB)
-        return Request(work, attempt)
-
-    # A node reads the Snakefile again, maybe with other files present, but must use what it got.
-    given = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) if on_node else 0
-    return {
-        "_cores": lambda wildcards: given or request(wildcards).threads,
-        "mem_mb": lambda wildcards, attempt: request(wildcards, attempt).memory_mb,
-        "runtime": lambda wildcards, attempt, threads: request(wildcards, attempt).minutes(threads),
-        "gpu": lambda wildcards: 1 if request(wildcards).work.needs_gpu else None,
-    }
+        return {
+            "mem_mb": lambda wildcards, attempt: self._estimate(wildcards).megabytes(attempt),
+            "runtime": lambda wildcards, attempt, threads: self._estimate(wildcards).minutes(
+                threads, attempt
+            ),
+            **{name: of_gpu(name) for name in self._gpu},
+        }

@@ -1,39 +1,38 @@
 """Cuts blocks of retrainings into shards, around the ones that are already finished."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from contrashift.studies.contra.shard import Shard
+from contrashift.studies.contra.design import Part
+from contrashift.studies.contra.shards import Shard
 from planning.studies import StudyPlan
 
 
 class ShardPlan:
     """Every study's shards. Finished ones keep their shape, so no setting's change wastes them."""
 
-    def __init__(self, models: str, studies: Sequence[StudyPlan], shard_size: int) -> None:
-        self._models = models
+    def __init__(
+        self, model_folder: Callable[[StudyPlan], str], studies: Sequence[StudyPlan], size: int
+    ) -> None:
+        self._model_folder = model_folder
         self._shards: dict[str, list[Shard]] = {}
         for study in studies:
-            for part in ("tuning", "scored", "controls"):
-                folder = self.folder(study, part)
+            for part in study.design.parts:
+                folder = self._folder(study, part)
                 if folder not in self._shards:
                     self._shards[folder] = _finished(Path(folder))
                 self._shards[folder] += cover(
-                    study.block(part)[1], self._shards[folder], shard_size
+                    study.design.block(part).whole, self._shards[folder], size
                 )
 
-    def folder(self, study: StudyPlan, part: str) -> str:
-        return f"{self._models}/{study.dataset}/{study.model_key}/outcomes/{study.block(part)[0]}"
+    def files(self, study: StudyPlan, part: Part) -> list[str]:
+        folder, whole = self._folder(study, part), study.design.block(part).whole
+        return sorted(f"{folder}/{s.name}.npz" for s in self._shards[folder] if s.overlaps(whole))
 
-    def shards(self, study: StudyPlan, part: str) -> list[Shard]:
-        block = study.block(part)[1]
-        return [each for each in self._shards[self.folder(study, part)] if each.overlaps(block)]
-
-    def files(self, study: StudyPlan, part: str) -> list[str]:
-        folder = self.folder(study, part)
-        return sorted(f"{folder}/{shard.name}.npz" for shard in self.shards(study, part))
+    def _folder(self, study: StudyPlan, part: Part) -> str:
+        return f"{self._model_folder(study)}/outcomes/{study.design.block(part).series.name}"
 
 
 def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
@@ -47,7 +46,7 @@ def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
         places = list(alike)
         for numbers in (piece for gap in gaps for piece in _pieces(gap, size)):
             rows = _pieces(range(places[0], places[-1] + 1), size // len(numbers))
-            added += [Shard(row, numbers) for row in rows]
+            added += [Shard(row, numbers, block.unit) for row in rows]
     return added
 
 

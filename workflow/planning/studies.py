@@ -1,34 +1,27 @@
-"""The studies that a config asks for: a model, some users, and a reading of the paper each."""
+"""The studies that a config asks for: a model and a design each."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from contrashift.errors import InputError
-from contrashift.explain.own import split_reference
+from contrashift.explain.own import own_explainer_digest
 from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
-from contrashift.models.registry import families, module_name
-from contrashift.studies.contra.removals import SINGLE_CONTROLS
-from contrashift.studies.contra.shard import Shard
+from contrashift.models.family import Family
+from contrashift.models.registry import families, family_of, module_name, own_model_settings
+from contrashift.studies.contra.design import MAIN, MAIN_VARIANTS, WIDE, Design
 
-MAIN = "main"
-METHODS = built_in_methods()
-FAMILIES = {model: family.name for model, family in families().items()}
-
-_TRAINING_KEYS = {
-    "svd": ("epochs", "learning_rate", "regularisation"),
-    "mlp": ("batch_size", "validation_share", "validation_seed", "max_epochs", "patience"),
-}
+Config = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class StudyPlan:
     """`entry` is one of the config's experiments or sensitivity variants; `config` has the rest."""
 
-    entry: Mapping[str, Any]
-    config: Mapping[str, Any]
+    entry: Config
+    config: Config
     variant: str = MAIN
 
     @property
@@ -39,164 +32,181 @@ class StudyPlan:
     def model(self) -> str:
         return self.entry["model"]
 
-    @property
-    def family(self) -> str:
-        return FAMILIES[self.model]
+    @cached_property
+    def family(self) -> Family:
+        return family_of(self.model, self._own_settings)
+
+    def module(self, part: str) -> str:
+        return module_name(self.model, part, self._own_settings)
 
     @property
-    def users(self) -> int:
-        return self.entry.get("users", self.config["users"])
+    def options(self) -> Config:
+        """The family's section of the config."""
+        return self.config.get(self.family.name, {})
 
     @property
-    def subsets(self) -> int:
-        return self.entry.get("subsets", self.config["subsets"])
+    def shaping_options(self) -> dict[str, Any]:
+        return {
+            k: self.options[k] for k, each in self.family.options.items() if each.shapes_results
+        }
 
     @property
-    def controls(self) -> int:
-        return len(SINGLE_CONTROLS) + self.choice("placebos")
+    def device(self) -> str:
+        """No engine has been checked on a real GPU yet, so `auto` does not choose one."""
+        is_asked = self.config["device"] == "cuda" and self.family.name in self.config["device_for"]
+        return "cuda" if is_asked else "cpu"
 
-    def choice(self, key: str) -> Any:
-        return self.entry.get(key, self.config["protocol"][key])
-
-    @property
-    def is_selected(self) -> bool:
-        """Whether the model's settings are chosen on a validation split, not given."""
-        return self.family == "mlp"
-
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
-        given = {} if self.is_selected else self.config[self.family]
+        """What `train_model` gets, before any choice on a validation split."""
+        given = {
+            key: self.options[key] for key in self.family.options if not self.family.is_selected
+        }
+        given |= {"device": "cuda"} if self.device == "cuda" and not self.family.is_selected else {}
         own = {key: self.entry[key] for key in ("factors", "seed") if key in self.entry}
-        return {**given, "seed": self.config["seed"], **own}
+        return {**given, **self._own_settings, "seed": self.config["seed"], **own}
+
+    def cells(self, eligible: bool = True) -> list[str]:
+        """Of a selected family's grid: those that may be chosen, or all."""
+        among = self.options["choose_among"] if eligible else {}
+        factors, rates = (among.get(k) or self.options[k] for k in ("factors", "learning_rates"))
+        return [f"{size}_{float(rate)}" for size in factors for rate in rates]
+
+    @cached_property
+    def design(self) -> Design:
+        given = {**self.config, **self.config["protocol"], **self.entry, "variant": self.variant}
+        names = dict.fromkeys([*self.config["methods"], *self.config["explainers"]])
+        given["methods"] = [n for n in names if n not in self.entry.get("skip_methods", [])]
+        given["sizes"] = sorted(given["sizes"])
+        used = {self.family.name, *(name.removesuffix(LIKED_SUFFIX) for name in given["methods"])}
+        given["tuning"] = {
+            name: grid | self.entry.get("tuning", {}).get(name, {})
+            for name, grid in self.config["tuning"].items()
+            if name in used or name in ("influence", "similarity")
+        }
+        return Design(**{field.name: given[field.name] for field in fields(Design)})
 
     @property
     def model_key(self) -> str:
         """Names the model's folder, which studies of the same model share."""
-        factors = "" if self.is_selected else f"-{self.settings['factors']}"
+        factors = f"-{self.settings['factors']}" if self._takes_factors else ""
         return f"{self.model}{factors}-seed{self.settings['seed']}"
 
     @property
     def key(self) -> str:
-        return self.model_key if self.variant == MAIN else f"{self.model_key}_{self.variant}"
-
-    def module(self, part: str) -> str:
-        return module_name(self.model, part)
-
-    def series(self, kind: str) -> str:
-        return f"{kind}-fresh-seeds" if self.choice("fresh_seeds") else kind
-
-    def block(self, part: str) -> tuple[str, Shard]:
-        """The series and block of retrainings of the `tuning` or `scored` users, or `controls`."""
-        first = self.config["tuning_users"]
-        places = range(first) if part == "tuning" else range(first, first + self.users)
-        if part == "controls":
-            return self.series("controls"), Shard(places, range(self.controls))
-        return self.series("subsets"), Shard(places, range(self.subsets))
+        if self.variant != MAIN:
+            return f"{self.model_key}_{self.variant}"
+        return self.model_key + WIDE * self.design.is_wide
 
     @property
     def explanation_parts(self) -> int:
-        """How many jobs retrain without the explanations; at most one a user."""
-        most = self.users * len(self.config["methods"]) * len(self.config["sizes"])
-        return min(self.users, -(-most // self.config["shard_size"]))
+        """How many jobs retrain without the explanations; at most one a group of users."""
+        groups = len(self.design.block("scored").whole.places)
+        most = groups * len(self.design.methods) * len(self.design.sizes)
+        return min(groups, -(-most // self.config["shard_size"]))
+
+    @cached_property
+    def design_json(self) -> str:
+        """With digests of the user's own explainers, so that an edit to one reruns its steps."""
+        digests = [own_explainer_digest(entry) for entry in self.config["explainers"].values()]
+        return as_json({"design": asdict(self.design), "digests": digests})
 
     @property
-    def label_json(self) -> str:
-        return _json({"dataset": self.dataset, "variant": self.variant})
-
-    @property
-    def metric_json(self) -> str:
-        reading = {key: self.choice(key) for key in ("indicator", "removed_may_return")}
-        return _json({"subsets": self.subsets, "sizes": sorted(self.config["sizes"]), **reading})
-
-    @property
-    def settings_json(self) -> str:
-        return _json(self.settings)
-
-    @property
-    def grids_json(self) -> str:
-        grids = self._grids()
-        liked = {"liked_by": self.choice("liked_by"), "liked_stars": [self.choice("liked_stars")]}
-        return _json({"model": grids.pop(self.family), "liked": liked, **grids})
-
-    @property
-    def protocol_json(self) -> str:
+    def protocol(self) -> dict[str, Any]:
         """What changes the study's meaning, though not its name or size; by config key."""
+        design = self.design
         sections = {
-            "protocol": {key: self.choice(key) for key in self.config["protocol"]},
-            self.family: {
-                key: self.config[self.family][key] for key in _TRAINING_KEYS[self.family]
-            },
-            **{f"tuning.{name}": grid for name, grid in self._grids().items()},
+            "protocol": {key: getattr(design, key) for key in self.config["protocol"]},
+            self.family.name: self.shaping_options,
+            **{f"tuning.{name}": grid for name, grid in design.tuning.items()},
         }
         choices = {f"{name}.{key}": own[key] for name, own in sections.items() for key in own}
-        sizes = sorted(self.config["sizes"])
-        return _json({**choices, "sizes": sizes, "tuning_users": self.config["tuning_users"]})
+        choices |= {"eligible_cells": self.cells()} if self.family.is_selected else {}
+        sharing = ["users_per_retraining"] * design.is_wide
+        return choices | {key: getattr(design, key) for key in ("sizes", "tuning_users", *sharing)}
 
-    def _grids(self) -> dict[str, Any]:
-        """Contra+'s on this family, and the baselines'."""
-        own = self.entry.get("tuning", {})
-        return {
-            name: grid | own.get(name, {})
-            for name, grid in self.config["tuning"].items()
-            if name == self.family or name not in FAMILIES
-        }
+    def check(self) -> None:
+        """The message starts with the entry's key that is wrong, if it is one of those."""
+        known = [*families(), *self.config["models"]]
+        if self.model not in known:
+            raise InputError(
+                f".model: unknown model {self.model!r}; choose from {', '.join(known)}"
+            )
+        if "factors" in self.entry and not self._takes_factors:
+            origin = (
+                f"the grid under `{self.family.name}`" if self.family.is_selected else "its code"
+            )
+            raise InputError(f".factors: the size of {self.model} comes from {origin}")
+        _check_methods(".skip_methods", self.entry.get("skip_methods", []), self.config)
+        if not self.design.methods:
+            raise InputError(".skip_methods: no method is left")
+
+    @property
+    def _takes_factors(self) -> bool:
+        return "factors" in self.family.options and not self.family.is_selected
+
+    @cached_property
+    def _own_settings(self) -> dict[str, Any]:
+        reference = self.config["models"].get(self.model)
+        return own_model_settings(reference) if reference else {}
 
 
-def plan_experiments(config: Mapping[str, Any]) -> list[StudyPlan]:
-    entries = _by_place("experiments", config["experiments"])
-    return _checked({place: StudyPlan(entry, config) for place, entry in entries.items()})
-
-
-def plan_sensitivity(config: Mapping[str, Any]) -> list[StudyPlan]:
-    section, plans = config["sensitivity"], {}
+def plan_studies(config: Config) -> tuple[list[StudyPlan], list[StudyPlan]]:
+    """The experiments, and the variants of the sensitivity study."""
+    _check_across_keys(config)
+    experiments = {
+        f"experiments[{n}]": StudyPlan(e, config) for n, e in enumerate(config["experiments"])
+    }
+    section, variants = config["sensitivity"], {}
     for key in ("variants", "further_variants"):
-        for place, variant in _by_place(f"sensitivity.{key}", section[key]).items():
-            if variant["name"] == MAIN:
-                raise InputError(f"{place}: the name {MAIN!r} is kept for the experiments")
-            plans[place] = StudyPlan(section["base"] | variant, config, variant["name"])
-    return _checked(plans)
+        for index, variant in enumerate(section[key]):
+            place, name = f"sensitivity.{key}[{index}]", variant["name"]
+            if name in MAIN_VARIANTS:
+                raise InputError(f"{place}: the name {name!r} is kept for the experiments")
+            variants[place] = StudyPlan(section["base"] | variant, config, name)
+    return _checked(experiments), _checked(variants)
 
 
-def methods_json(config: Mapping[str, Any]) -> str:
-    """The methods to score. A digest of each user's own file makes an edit to it rerun them."""
-    own = config["explainers"]
-    for name in own:
-        if name.removesuffix(LIKED_SUFFIX) in METHODS:
-            raise InputError(f"explainers: the name {name!r} is taken by a built-in method")
-    for name in config["methods"]:
-        if name not in own and name.removesuffix(LIKED_SUFFIX) not in (*METHODS, *own):
-            known = ", ".join([*METHODS, *own])
-            raise InputError(f"methods: unknown method {name!r}; choose from {known}")
-    files = [split_reference(reference)[0].read_bytes() for reference in own.values()]
-    return _json(
-        {
-            "names": list(dict.fromkeys([*config["methods"], *own])),
-            "own": own,
-            "digests": [hashlib.sha256(content).hexdigest()[:16] for content in files],
-        }
-    )
-
-
-def _by_place(key: str, entries: Sequence[Any]) -> dict[str, Any]:
-    """Each entry under the name that an error gives it."""
-    return {f"{key}[{index}]": entry for index, entry in enumerate(entries)}
+def as_json(value: Any) -> str:
+    """Parameters are JSON, since Snakemake compares them as text and ignores their names."""
+    return json.dumps(value, sort_keys=True)
 
 
 def _checked(plans: Mapping[str, StudyPlan]) -> list[StudyPlan]:
     seen = set()
     for place, plan in plans.items():
-        if plan.model not in FAMILIES:
-            known = ", ".join(FAMILIES)
-            raise InputError(f"{place}.model: unknown model {plan.model!r}; choose from {known}")
-        if plan.is_selected and "factors" in plan.entry:
-            raise InputError(f"{place}.factors: the MLP's size comes from the grid under `mlp`")
+        try:
+            plan.check()
+        except InputError as error:
+            raise InputError(
+                f"{place}{'' if str(error).startswith('.') else ': '}{error}"
+            ) from None
         if (plan.dataset, plan.key) in seen:
             raise InputError(f"{place}: {plan.key} on {plan.dataset} is listed twice")
-        if max(plan.config["sizes"]) >= plan.choice("min_ratings"):
-            raise InputError("sizes: each must be smaller than protocol.min_ratings")
         seen.add((plan.dataset, plan.key))
     return list(plans.values())
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True)
+def _check_across_keys(config: Config) -> None:
+    if max(config["sizes"]) >= config["protocol"]["min_ratings"]:
+        raise InputError("sizes: each must be smaller than protocol.min_ratings")
+    for key, built_in in (("explainers", built_in_methods()), ("models", families())):
+        if taken := [name for name in config[key] if name.removesuffix(LIKED_SUFFIX) in built_in]:
+            raise InputError(f"{key}: the name {taken[0]!r} is taken by a built-in one")
+    _check_methods("methods", config["methods"], config)
+    for entry in config["explainers"].values():
+        own_explainer_digest(entry)
+    with_cuda = {family.name for family in families().values() if "cuda" in family.devices}
+    for name in sorted(set(config["device_for"]) - with_cuda):
+        raise InputError(f"device_for: {name!r} is not one of {', '.join(sorted(with_cuda))}")
+    for name in {family.name for family in families().values() if family.is_selected}:
+        for key, values in config[name]["choose_among"].items():
+            for value in set(values) - set(config[name][key]):
+                raise InputError(f"{name}.choose_among.{key}: {value} is not in {name}.{key}")
+
+
+def _check_methods(key: str, names: Sequence[str], config: Config) -> None:
+    known = [*built_in_methods(), *config["explainers"]]
+    for name in names:
+        if name not in known and name.removesuffix(LIKED_SUFFIX) not in known:
+            raise InputError(f"{key}: unknown method {name!r}; choose from {', '.join(known)}")

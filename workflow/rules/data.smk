@@ -1,10 +1,8 @@
-from planning.datasets import SOURCES, export_places, needs_download, reading_settings
-
-export_places(config)
+from planning.datasets import SOURCES, needs_download, reading_settings
 
 
-# Compute nodes are often offline. There is no code digest: the checksum vouches for the result.
 rule download:
+    """Compute nodes are often offline. There is no code digest: the checksum vouches for it."""
     output:
         archive="downloads/{dataset}.zip",
         receipt="downloads/{dataset}.json",
@@ -15,30 +13,27 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
-    shell:
-        "python -m scripts.download --dataset {wildcards.dataset:q} --archive {output.archive:q}"
-        " --receipt {output.receipt:q} 2>&1 | tee {log:q} >&2"
+    script:
+        "../scripts/download.py"
 
 
-# The user's own files are no input: `settings` holds their checksum, so that new content reruns
-# this rule, and a `touch` or a move does not.
 rule preprocess:
+    """The user's files are no input: `settings` has their checksum, so a move reruns nothing."""
     input:
         download=branch(
-            lambda wildcards: needs_download(config, wildcards.dataset),
-            then=ancient(rules.download.output),
+            lambda w: needs_download(config, w.dataset), then=ancient(rules.download.output)
         ),
     output:
-        ratings=RATINGS,
+        prepared=RATINGS,
         record=f"{RUN}/data/{{dataset}}.json",
     log:
-        f"{RUN}/logs/preprocess/{{dataset}}.log",
+        f"{LOGS}/preprocess/{{dataset}}.log",
     conda:
         ENVIRONMENT
+    resources:
+        **GENEROUS.resources,
     params:
         code=code_digest("preprocess"),
-        settings=lambda wildcards: reading_settings(config, wildcards.dataset),
-    shell:
-        "python -m scripts.preprocess --dataset {wildcards.dataset:q} --settings {params.settings:q}"
-        " --download {input.download:q} --ratings {output.ratings:q} --record {output.record:q}"
-        " &> {log:q}"
+        settings=lambda w: reading_settings(config, w.dataset),
+    script:
+        "../scripts/preprocess.py"

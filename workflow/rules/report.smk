@@ -1,72 +1,141 @@
-from planning.report import content_digest, figure_files, if_all_exist, pdfs_of
-
-CONTRA_TABLES = EXPLANATION_TABLES + MLP_TABLES if EXPERIMENTS else []
-CONTRA_FIGURES = figure_files(EXPERIMENTS, CONTRA_TABLES, FIGURES)
-SENSITIVITY_FIGURES = figure_files([], SENSITIVITY_TABLES, FIGURES)
-REPORT_TABLES = CONTRA_TABLES + COMPLETION_TABLES
-REPORT_FIGURES = CONTRA_FIGURES + COMPLETION_FIGURES
-# The report shows these if an earlier command made them, and never starts their jobs.
-EARLIER_TABLES = if_all_exist([f"{TABLES}/benchmarks.csv"])
-
-if WITH_SENSITIVITY:
-    REPORT_TABLES += SENSITIVITY_TABLES
-    REPORT_FIGURES += SENSITIVITY_FIGURES
-
-PUBLISHED_TABLES = [
-    table
-    for name in ("explanations", "protocol", "completion", "claims")
-    for table in if_all_exist([ROOT / "results" / "published" / "tables" / f"{name}.csv"])
-]
-
-
-rule figures:
-    """Every Contra+ figure in one job, since seaborn is slow to load."""
+rule collect:
+    """Every experiment's rows in one table of each kind."""
     input:
-        CONTRA_TABLES,
+        parts=OUT.contra.parts,
     output:
-        pngs=[report(png, category="Contra+") for png in CONTRA_FIGURES],
-        pdfs=pdfs_of(CONTRA_FIGURES),
+        tables=OUT.contra.tables,
     log:
-        f"{RUN}/logs/figures.log",
+        f"{LOGS}/collect.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
-        code=code_digest("figures"),
-    shell:
-        "python -m scripts.figures --tables {input:q} --figures {output.pngs:q} &> {log:q}"
+        code=code_digest("collect"),
+    script:
+        "../scripts/collect.py"
+
+
+use rule collect as collect_further with:
+    input:
+        parts=OUT.further.parts,
+    output:
+        tables=OUT.further.tables,
+    log:
+        f"{LOGS}/collect_further.log",
+
+
+use rule collect as collect_sensitivity with:
+    input:
+        parts=OUT.sensitivity.parts,
+    output:
+        tables=OUT.sensitivity.tables,
+    log:
+        f"{LOGS}/collect_sensitivity.log",
+
+
+rule leaderboard:
+    """The wide table that goes into a paper, and paired tests between all methods."""
+    input:
+        tables=OUT.contra.drawn_from,
+    output:
+        **OUT.leaderboard,
+    log:
+        f"{LOGS}/leaderboard.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("leaderboard"),
+    script:
+        "../scripts/leaderboard.py"
+
+
+rule figures:
+    """All figures of a target in one job, since seaborn is slow to load."""
+    input:
+        tables=OUT.contra.drawn_from,
+    output:
+        pngs=[report(png, category="Contra+") for png in OUT.contra.pngs],
+        pdfs=OUT.contra.pdfs,
+    log:
+        f"{LOGS}/figures.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("figures", *OUT.drawing_code),
+    script:
+        "../scripts/figures.py"
+
+
+use rule figures as further_figures with:
+    input:
+        tables=OUT.further.drawn_from,
+    output:
+        pngs=[report(png, category="Contra+") for png in OUT.further.pngs],
+        pdfs=OUT.further.pdfs,
+    log:
+        f"{LOGS}/further_figures.log",
 
 
 use rule figures as sensitivity_figure with:
     input:
-        SENSITIVITY_TABLES,
+        tables=OUT.sensitivity.drawn_from,
     output:
-        pngs=[report(png, category="Contra+") for png in SENSITIVITY_FIGURES],
-        pdfs=pdfs_of(SENSITIVITY_FIGURES),
+        pngs=[report(png, category="Contra+") for png in OUT.sensitivity.pngs],
+        pdfs=OUT.sensitivity.pdfs,
     log:
-        f"{RUN}/logs/sensitivity_figure.log",
+        f"{LOGS}/sensitivity_figure.log",
+
+
+use rule figures as completion_figures with:
+    input:
+        tables=OUT.completion.drawn_from,
+    output:
+        pngs=[report(png, category="Completion") for png in OUT.completion.pngs],
+        pdfs=OUT.completion.pdfs,
+    log:
+        f"{LOGS}/completion_figures.log",
+
+
+rule record:
+    """How the results came about. It follows them, so a new commit or date alone reruns nothing."""
+    input:
+        data=expand(rules.preprocess.output.record, dataset=OUT.datasets),
+        tables=OUT.reported_tables,
+    output:
+        record=f"{RUN}/run.json",
+    log:
+        f"{LOGS}/record.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("record"),
+    script:
+        "../scripts/record.py"
 
 
 rule report_page:
     """The verdict on each claim of both papers, and the page that shows everything."""
     input:
-        tables=REPORT_TABLES,
-        figures=REPORT_FIGURES,
-        record=RUN_RECORD,
+        tables=OUT.reported_tables,
+        figures=OUT.reported_figures,
+        record=rules.record.output.record,
     output:
         claims=report(f"{TABLES}/claims.csv", category="Verdicts"),
         page=report(f"{RUN}/report.html", category="Verdicts"),
+        verdicts=f"{RUN}/verdicts.txt",
     log:
-        f"{RUN}/logs/report_page.log",
+        f"{LOGS}/report_page.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
-        code=code_digest("report"),
-        templates=content_digest(ROOT.glob("src/contrashift/report/templates/*")),
-        others=content_digest(EARLIER_TABLES + PUBLISHED_TABLES),
-        tables=lambda wildcards, input: EARLIER_TABLES,
-        published=lambda wildcards, input: PUBLISHED_TABLES,
-    shell:
-        "python -m scripts.report --tables {input.tables:q} {params.tables:q}"
-        " --figures {input.figures:q} --record {input.record:q}"
-        " --published {params.published:q} --claims {output.claims:q} --page {output.page:q}"
-        " &> {log:q}"
+        code=code_digest("report_page"),
+        # It shows these files, and never starts a job for them.
+        others=content_digest(OUT.templates + OUT.earlier_tables + OUT.published_tables),
+        earlier=lambda wildcards, input: OUT.earlier_tables,
+        published=lambda wildcards, input: OUT.published_tables,
+    script:
+        "../scripts/report_page.py"

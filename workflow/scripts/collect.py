@@ -1,18 +1,17 @@
-"""Stack the parts of each table, in the order given."""
+"""Stack each table from the parts that have its name, in the order given."""
 
 from pathlib import Path
 
 import pandas as pd
 
+from step import run_step
+
 from contrashift.tables import read_table, write_table
-from scripts.step import run_step
 
 
 def main(parts: list[Path], tables: list[Path]) -> None:
-    """`parts` lists the first table's parts, then as many for the second, and so on."""
-    each = len(parts) // len(tables)
-    for index, table in enumerate(tables):
-        read = [read_table(path) for path in parts[index * each : (index + 1) * each]]
+    for table in tables:
+        read = [read_table(p) for p in parts if p.name == table.name.removeprefix("sensitivity_")]
         write_table(pd.concat([part for part in read if len(part)] or read[:1]), table)
 
 

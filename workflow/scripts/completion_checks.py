@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.studies.completion.description import describe_matrix
@@ -9,7 +11,6 @@ from contrashift.studies.completion.lists import describe_lists
 from contrashift.studies.completion.methods import Methods
 from contrashift.studies.completion.theorems import check_theorems
 from contrashift.tables import write_table
-from scripts.step import run_step
 
 
 def main(ratings: Path, methods: dict, description: Path, theorems: Path, lists: Path) -> None:

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.studies.completion.errors import split_errors
 from contrashift.studies.completion.methods import Methods
 from contrashift.tables import write_table
-from scripts.step import run_step
 
 
 def main(ratings: Path, fraction: float, repeats: int, methods: dict, splits: Path) -> None:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.data.ratings import Ratings
 from contrashift.studies.completion.methods import Methods
 from contrashift.studies.completion.shift import ShiftStudy
 from contrashift.tables import write_table
-from scripts.step import run_step
 
 
 def main(ratings: Path, methods: dict, shift: dict, users: Path, changes: Path) -> None:

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.studies.completion.joining import join_parts
 from contrashift.tables import read_table, write_table
-from scripts.step import run_step
 
 
-def main(parts: list[Path], tables: Path) -> None:
+def main(parts: list[Path], tables: list[Path]) -> None:
     """A part is `<dataset>/<table>.csv`, or `<dataset>/<table>-<shard>.csv`."""
     named = [(part.stem.partition("-")[0], part.parent.name, read_table(part)) for part in parts]
     for name, table in join_parts(named).items():
-        write_table(table, tables / f"{name}.csv")
+        write_table(table, tables[0].parent / f"{name}.csv")
 
 
 if __name__ == "__main__":

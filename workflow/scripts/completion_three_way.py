@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from step import run_step
+
 from contrashift.studies.completion.methods import Methods
 from contrashift.studies.completion.theorems import check_theorems
 from contrashift.studies.completion.three_way import (
@@ -14,13 +16,12 @@ from contrashift.studies.completion.three_way import (
     three_way_errors,
 )
 from contrashift.tables import write_table
-from scripts.step import run_step
 
 _ABSENT = "not run: needs depaulmovie/ratings.txt in the folder that data_folder names"
 
 
 def main(
-    name: str,
+    dataset: str,
     source: list[Path],
     fraction: float,
     repeats: int,
@@ -28,12 +29,12 @@ def main(
     errors: Path,
     theorems: Path,
 ) -> None:
-    if name == "depaulmovie" and not source:
+    if dataset == "depaulmovie" and not source:
         logging.warning(_ABSENT)
         write_table(pd.DataFrame({"note": [_ABSENT]}), errors)
         write_table(pd.DataFrame(columns=["note"]), theorems)
         return
-    tensor = read_depaulmovie(source[0]) if name == "depaulmovie" else planted_tensor()
+    tensor = read_depaulmovie(source[0]) if dataset == "depaulmovie" else planted_tensor()
     write_table(three_way_errors(tensor, fraction, repeats, methods["seed"]), errors)
     write_table(check_theorems(tensor, AXES, Methods(**methods)), theorems)
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift import formats
 from contrashift.data.download import download
 from contrashift.data.files import DataFile
 from contrashift.data.sources import SOURCES
-from scripts.step import run_step
 
 
 def main(dataset: str, archive: Path, receipt: Path) -> None:
@@ -17,4 +18,4 @@ def main(dataset: str, archive: Path, receipt: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main)
+    run_step(main, on_screen=True)

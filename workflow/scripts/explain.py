@@ -1,33 +1,16 @@
-"""Explain each scored user's recommendation with every method. No retraining is read."""
+"""Explain each scored user's recommendation with every method."""
 
 from pathlib import Path
-from typing import Any
 
-from contrashift import formats
-from contrashift.data.ratings import Ratings
-from contrashift.explain.registry import find_method
-from contrashift.models.registry import load_model
-from contrashift.studies.contra.explanations import explain_users, save_explanations
-from contrashift.studies.contra.users import StudyUsers
-from scripts.step import run_step
+from step import run_step
+
+from contrashift.studies.contra.explanations import explain, save_explanations
+from study_files import StudyFiles
 
 
-def main(
-    ratings: Path,
-    model: Path,
-    users: Path,
-    tuned: Path,
-    methods: dict[str, Any],
-    size: int,
-    explanations: Path,
-) -> None:
-    base, scored = load_model(model, Ratings.load(ratings)), StudyUsers.load(users).scored
-    options = formats.TUNED.load_json(tuned)["options"]
-    by_method = {
-        name: explain_users(base, find_method(name, methods["own"]), scored, size, options[name])
-        for name in methods["names"]
-    }
-    save_explanations(explanations, by_method)
+def main(study: StudyFiles, explanations: Path) -> None:
+    explained = explain(study.model, study.design, study.scored_users, study.tuned)
+    save_explanations(explanations, explained)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""Draw Contra+ figures from result tables."""
+"""Draw figures from result tables. Each PNG is named for its figure."""
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.report.results import Results
-from contrashift.studies.contra.figures.draw import draw_figures
-from scripts.step import run_step
+from contrashift.studies.drawing import draw_figures
 
 
-def main(tables: list[Path], figures: list[Path]) -> None:
-    draw_figures(Results.of_files(tables), figures)
+def main(tables: list[Path], pngs: list[Path]) -> None:
+    draw_figures(Results.of_files(tables), pngs)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from planning.record import write_record
-from scripts.step import run_step
+from step import run_step
+
+from runtime.record import write_record
 
 
 def main(config: dict[str, Any], data: list[Path], record: Path) -> None:

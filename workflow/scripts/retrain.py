@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.data.ratings import Ratings
 from contrashift.models.registry import load_model
 from contrashift.studies.contra.outcomes import retrain, save_outcomes
-from contrashift.studies.contra.removals import load_removals
-from scripts.step import run_step
+from contrashift.studies.contra.removals import load_groups
 
 
 def main(ratings: Path, model: Path, removals: Path, outcomes: Path, threads: int) -> None:
     base = load_model(model, Ratings.load(ratings))
-    wanted, series = load_removals(removals)
-    save_outcomes(outcomes, retrain(base, wanted, threads), base, series)
+    groups, series = load_groups(removals)
+    save_outcomes(outcomes, retrain(base, groups, threads), base, series.name)
 
 
 if __name__ == "__main__":

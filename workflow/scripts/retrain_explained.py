@@ -1,33 +1,18 @@
-"""Retrain without each explanation, for every `parts`th scored user."""
+"""Retrain without each explanation, for every `parts`th group of scored users."""
 
 from pathlib import Path
 
-from contrashift.data.ratings import Ratings
-from contrashift.models.registry import load_model
-from contrashift.studies.contra.explanations import explanation_removals, load_explanations
+from step import run_step
+
+from contrashift.studies.contra.counterfactuals import counterfactual_groups
 from contrashift.studies.contra.outcomes import retrain, save_outcomes
-from contrashift.studies.contra.users import StudyUsers
-from scripts.step import run_step
+from study_files import StudyFiles
 
 
-def main(
-    ratings: Path,
-    model: Path,
-    users: Path,
-    explanations: Path,
-    sizes: list[int],
-    fresh_seeds: bool,
-    part: int,
-    parts: int,
-    outcomes: Path,
-    threads: int,
-) -> None:
-    base, by_method = load_model(model, Ratings.load(ratings)), load_explanations(explanations)
-    removals = []
-    for index, user in list(enumerate(StudyUsers.load(users).scored))[part - 1 :: parts]:
-        picks = [each.picks[index, 0] for each in by_method.values()]
-        removals += explanation_removals(base, user, picks, sizes, fresh_seeds)
-    save_outcomes(outcomes, retrain(base, removals, threads), base, "explanations")
+def main(study: StudyFiles, part: int, parts: int, outcomes: Path, threads: int) -> None:
+    model, share = study.model, slice(part - 1, None, parts)
+    groups = counterfactual_groups(model, study.design, study.scored_users, study.explained, share)
+    save_outcomes(outcomes, retrain(model, groups, threads), model, "explanations")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from step import run_step
+
 from contrashift.data.ratings import Ratings
-from contrashift.errors import InputError
-from contrashift.studies.contra.removals import Sampler, save_removals
-from contrashift.studies.contra.shard import Shard
+from contrashift.studies.contra.removals import Sampler, save_groups
+from contrashift.studies.contra.shards import Series, Shard
 from contrashift.studies.contra.users import draw_users
-from scripts.step import run_step
 
 
 def main(
@@ -19,14 +19,11 @@ def main(
     removed_fraction: float,
     removals: Path,
 ) -> None:
-    block = Shard.parse(shard)
-    if block is None:
-        raise InputError(f"{shard!r} is not the name of a shard")
-    data = Ratings.load(ratings)
-    users = draw_users(data, dataset, min_ratings, block.places.stop)[block.places.start :]
-    sampler = Sampler(data, dataset, removed_fraction, series.endswith("-fresh-seeds"))
-    draw = sampler.subset if series.startswith("subsets") else sampler.control
-    save_removals(removals, [draw(u, n) for u in users.tolist() for n in block.numbers], series)
+    data, kind, block = Ratings.load(ratings), Series.parse(series), Shard.parse(shard)
+    assert block is not None
+    users = draw_users(data, dataset, min_ratings, (kind.pool or block.places).stop).tolist()
+    sampler = Sampler(data, dataset, removed_fraction, kind.fresh_seeds)
+    save_groups(removals, sampler.groups(kind, block, users), kind)
 
 
 if __name__ == "__main__":

@@ -1,40 +1,69 @@
-"""Turns a step's `main` into a command: one flag a parameter, parsed by its annotation."""
+"""Gives a script's `main` what its rule names. Scripts import this first: it finds our code."""
 
-import argparse
 import inspect
 import json
 import logging
+import os
 import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from contrashift.errors import ContrashiftError
+_ROOT = Path(__file__).resolve().parents[2]
+sys.path[:0] = [str(_ROOT / "src"), str(_ROOT / "workflow")]
+
+from contrashift.errors import ContrashiftError  # noqa: E402
 
 
-def run_step(main: Callable[..., None]) -> None:
-    """Paths, numbers and text are plain; `list[Path]` takes many words; all else is JSON."""
-    parser = argparse.ArgumentParser(description=inspect.getdoc(sys.modules[main.__module__]))
-    for name, parameter in inspect.signature(main).parameters.items():
-        required = parameter.default is inspect.Parameter.empty
-        parser.add_argument(
-            f"--{name.replace('_', '-')}",
-            required=required,
-            default=None if required else parameter.default,
-            **_parsing(parameter.annotation),
-        )
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("contrashift").setLevel(logging.INFO)
+def run_step(main: Callable[..., None], on_screen: bool = False) -> None:
+    """Each argument is the rule's input, output, parameter or wildcard, `threads` or `config`.
+
+    Its annotation says how it arrives: a dict or list from JSON, and a `StudyFiles` from them all.
+    """
+    job = sys.modules["__main__"].snakemake
+    _log_to(job.log[0], on_screen)
+    named = {"threads": job.threads, "config": job.config}
+    for source in (job.wildcards, job.params, job.output, job.input):
+        named |= dict(source.items())
     try:
-        main(**vars(parser.parse_args()))
+        main(**_arguments(main, named))
     except (ContrashiftError, OSError) as error:
-        sys.exit(f"error: {error}")
+        logging.error("error: %s", error)
+        sys.exit(1)
 
 
-def _parsing(annotation: Any) -> dict[str, Any]:
-    if annotation in (Path, int, float, str):
-        return {"type": annotation}
-    if typing.get_origin(annotation) is list and typing.get_args(annotation) == (Path,):
-        return {"type": Path, "nargs": "*"}
-    return {"type": json.loads}
+def _log_to(path: str, on_screen: bool) -> None:
+    file = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
+    handlers = [logging.StreamHandler(file), logging.StreamHandler(os.fdopen(os.dup(2), "w"))]
+    if not on_screen:
+        # Warnings reach the screen too; Snakemake itself shows the log of a step that fails.
+        handlers[1].addFilter(lambda record: record.levelno == logging.WARNING)
+        os.dup2(file.fileno(), sys.stdout.fileno())
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    logging.basicConfig(format="%(message)s", handlers=handlers, force=True)
+    logging.getLogger("contrashift").setLevel(logging.INFO)
+
+
+def _arguments(main: Callable[..., None], named: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = {}
+    for name, parameter in inspect.signature(main).parameters.items():
+        kind = parameter.annotation
+        if hasattr(kind, "of_job"):
+            arguments[name] = kind.of_job(named)
+        else:
+            arguments[name] = _converted(named[name], kind)
+    return arguments
+
+
+def _converted(value: Any, kind: Any) -> Any:
+    if typing.get_args(kind) == (Path,):
+        return paths(value)
+    if kind in (Path, int, float, str):
+        return kind(value)
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def paths(files: str | Sequence[str]) -> list[Path]:
+    """Snakemake gives a list of one file as that file."""
+    return [Path(file) for file in ([files] if isinstance(files, str) else files)]

@@ -3,18 +3,22 @@
 from pathlib import Path
 from typing import Any
 
+from step import run_step
+
 from contrashift import formats
 from contrashift.data.ratings import Ratings
+from contrashift.models.fit_check import warn_of_poor_fit
 from contrashift.models.registry import save_model, train_model
-from scripts.step import run_step
 
 
 def main(
-    ratings: Path, name: str, settings: dict[str, Any], choice: list[Path], model: Path
+    ratings: Path, name: str, settings: dict[str, Any], choice: list[Path], saved: Path
 ) -> None:
     for path in choice:
         settings |= formats.CHOICE.load_json(path)["settings"]
-    save_model(train_model(name, Ratings.load(ratings), settings), model)
+    model = train_model(name, Ratings.load(ratings), settings)
+    warn_of_poor_fit(model)
+    save_model(model, saved)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,11 @@ class Method:
     # For datamodel.csv.
     predict: Predictor | None = None
 
+    @property
+    def follows_reading(self) -> bool:
+        """Whether it is told that removed items may return. Others' are left as published."""
+        return self.origin in ("ours", "own")
+
     def why_not(self, model: Model, probe: Probe) -> str | None:
         """The reason, if it cannot explain this model."""
         lacking = " and ".join(probe.lacks(self.needs))

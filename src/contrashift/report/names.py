@@ -1,6 +1,6 @@
 """What readers see in place of the tables' keys. An unknown key is shown as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
@@ -34,6 +34,11 @@ _DATASETS = {
     "planted-tensor": "Planted tensor (synthetic)",
     "depaulmovie": "DePaulMovie",
 }
+_VARIANTS = {
+    "as-printed": ["as printed"],
+    "main-wide": ["wide"],
+    "as-printed-wide": ["as printed", "wide"],
+}
 _METRICS = {
     "m_contra": "M_contra",
     "m_contra_literal": "M_contra (literal)",
@@ -65,6 +70,19 @@ def metric_label(metric: str) -> str:
 
 
 def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:
-    seed = f", seed {study['seed']}" if study["seed"] else ""
-    model = f"{model_label(study['model'])}, {study['factors']} factors{seed}"
-    return f"{dataset_label(study['dataset'])}{separator}{model}"
+    parts = [model_label(study["model"])]
+    parts += [f"{study['factors']} factors"] if study.get("factors") else []
+    parts += [f"seed {study['seed']}"] if study.get("seed") else []
+    parts += _VARIANTS.get(study.get("variant", ""), [])
+    return f"{dataset_label(study['dataset'])}{separator}{', '.join(parts)}"
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def span(values: Iterable[float], style: str) -> str:
+    """The lowest and the highest, or one if they look alike."""
+    ordered = sorted(values)
+    ends = dict.fromkeys(f"{each:{style}}".replace("-", "−") for each in (ordered[0], ordered[-1]))
+    return " to ".join(ends)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from contrashift.report.catalogue import Contents
 from contrashift.tables import read_table
 
 # The columns that name a study in every table of the Contra+ branch.
@@ -21,11 +22,11 @@ class Results:
 
     @classmethod
     def of_files(cls, paths: Iterable[Path]) -> Self:
-        return cls({path.stem: path for path in paths})
+        return cls({path.name.partition(".")[0]: path for path in paths})
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
-        return cls.of_files(sorted(folder.glob("[!.]*.csv")))
+        return cls.of_files(sorted([*folder.glob("[!.]*.csv"), *folder.glob("[!.]*.csv.gz")]))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         table = self._tables.get(name, pd.DataFrame())
@@ -35,6 +36,12 @@ class Results:
 
     def studies(self) -> list[dict[str, Any]]:
         return [study for study, _ in groups(self["studies"], *STUDY)]
+
+    def contents(self) -> Contents:
+        studies = [(each["dataset"], each["model"], each["variant"]) for each in self.studies()]
+        return Contents(
+            studies, *(distinct(self[name], "dataset") for name in ("completion", "shift"))
+        )
 
     def names(self) -> list[str]:
         return list(self._tables)

@@ -25,8 +25,8 @@ _COMPLETION_LOOKS = {
     "centred-svd": ("#E69F00", "v"),
 }
 # For users' own explainers, from Paul Tol's muted palette. The name alone picks the look.
-_OWN_COLOURS = ("#332288", "#882255", "#999933", "#44AA99", "#DDCC77", "#AA4499", "#117733")
-_OWN_MARKERS = "*hP<>"
+_OWN_COLOURS = ("#44AA99", "#DDCC77", "#AA4499", "#CC6677", "#88CCEE")
+_OWN_MARKERS = "8H"
 
 
 def method_colour(method: str) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.claims.claim import Claim
-from contrashift.report.claims.rules import Verdict
-from contrashift.report.names import dataset_label, method_label, study_label
+from contrashift.report.claim import Claim
+from contrashift.report.names import dataset_label, method_label, metric_label, study_label
 from contrashift.report.page.grids import Grid
 from contrashift.report.protocol import differing_keys
 from contrashift.report.results import STUDY, Results, distinct, groups, records
+from contrashift.report.rules import Verdict
 
 _COLUMNS = [
     "Setting",
@@ -36,7 +36,7 @@ def agreement(run: Results, published: Results) -> Grid:
 
 
 def published_caveats(claim: Claim, published: Results | None) -> list[str]:
-    """A run with fewer readings or data sets than ours may come to another verdict."""
+    """A run with fewer users or data sets than ours may come to another verdict."""
     if published is None or claim.verdict == Verdict.NOT_RUN:
         return []
     verdicts = distinct(published.rows("claims", claim=claim.text), "verdict")
@@ -66,7 +66,8 @@ def _rows(
 
 def _named(pairs: pd.DataFrame) -> str:
     names = [
-        f"{method_label(row['method'])}, {row['metric']} at {row.get('size', row.get('fraction'))}"
+        f"{method_label(row['method'])}, {metric_label(row['metric'])}"
+        f" at {row.get('size', row.get('fraction'))}"
         for row in records(pairs.head(_MOST_NAMED))
     ]
     return "; ".join(names) + ("; …" if len(pairs) > _MOST_NAMED else "") or "–"

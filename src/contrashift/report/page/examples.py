@@ -1,16 +1,17 @@
 """Real explanations, every method side by side, with what retraining then did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from contrashift.report.names import method_label, study_label
-from contrashift.report.results import STUDY, Results, groups, records
+from contrashift.report.results import Results, groups, records
 
 
-def examples(results: Results) -> Iterator[dict[str, Any]]:
-    for study, rows in groups(results["examples"], *STUDY):
+def examples(results: Results, studies: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    for study in studies:
+        rows = results.rows("examples", **study)
         users = [_user(key["user"], own) for key, own in groups(rows, "user")]
         yield {"setting": study_label(study), "users": users}
 

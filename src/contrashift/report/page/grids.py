@@ -24,21 +24,53 @@ def interval(row: Mapping[str, Any], digits: int = 1) -> str:
     return value if pd.isna(row["ci_low"]) else f"{value} [{low}, {high}]"
 
 
-def headline_grids(results: Results) -> Iterator[Grid]:
-    yield _by_method(
-        "M_contra, mean over the sizes (%)", results.rows("summary", metric="m_contra")
-    )
+def headline_grids(results: Results, studies: Sequence[Mapping[str, Any]]) -> Iterator[Grid]:
+    """A row for each method, since there are more of those than of studies worth a column."""
+    means = results.rows("summary", metric="m_contra")
+    yield _by_method("M_contra, mean over the sizes (%)", means, studies)
     removed = results.rows("explanations", metric="counterfactual")
     for size in sorted(distinct(removed, "size"))[-1:]:
-        yield _by_method(f"Counterfactual metric at size {size} (%)", where(removed, size=size))
+        title = f"Counterfactual metric at size {size} (%)"
+        yield _by_method(title, where(removed, size=size), studies)
 
 
-def _by_method(title: str, table: pd.DataFrame) -> Grid:
-    methods, rows = distinct(table, "method"), []
-    for study, own in groups(table, *STUDY):
-        size = f"{own['users'].max()} × {own['subsets'].max()}"
-        rows.append([study_label(study), size, *(_cell(own, method=m) for m in methods)])
-    return Grid(title, ["Setting", "Users × subsets", *map(method_label, methods)], rows)
+def _by_method(title: str, table: pd.DataFrame, studies: Sequence[Mapping[str, Any]]) -> Grid:
+    columns = [where(table, **study) for study in studies]
+    sizes = [
+        f"{row['users']} ({row['users'] - row['users_left_out']}) × {row['subsets']}"
+        for row in (own.max(numeric_only=True).dropna().astype(int) for own in columns)
+    ]
+    rows = [
+        [method_label(method), *(_cell(own, method=method) for own in columns)]
+        for method in distinct(table, "method")
+    ]
+    rows += [["Users (counted) × subsets", *sizes]] if rows else []
+    return Grid(title, ["Method", *map(study_label, studies)], rows)
+
+
+def sharing_grid(results: Results) -> Grid:
+    rows = []
+    for study, own in groups(results["sharing"], *STUDY):
+        gaps = where(own, metric="m_contra_difference").dropna(subset="value")
+        largest = records(gaps.loc[gaps["value"].abs().nlargest(1).index])
+        rows.append(
+            [
+                study_label(study),
+                *(
+                    f"{n:.0f}"
+                    for n in distinct(results.rows("studies", **study), "users_per_retraining")
+                ),
+                str(own["users"].max()),
+                *(_cell(own, metric=metric) for metric in ("agreement", "among_changes")),
+                next((f"{interval(row)}, {method_label(row['method'])}" for row in largest), "–"),
+            ]
+        )
+    columns = ["Setting", "Users a model", "Users checked", "Same outcome (%)", "Among changes (%)"]
+    return Grid(
+        "Sharing a retraining, against retraining alone",
+        [*columns, "Largest move of M_contra"],
+        rows,
+    )
 
 
 def controls_grid(results: Results) -> Grid:
@@ -52,10 +84,11 @@ def controls_grid(results: Results) -> Grid:
     return Grid("Retrainings that changed the recommendation (%)", columns, rows)
 
 
-def timings_grid(results: Results) -> Grid:
+def timings_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid:
     table = results["timings"]
     methods, rows = distinct(table, "method"), []
-    for study, own in groups(table, *STUDY):
+    for study in studies:
+        own = where(table, **study)
         times = {
             row["method"]: f"{_ms(row['median_seconds'])} (+{_ms(row['setup_seconds'])})"
             for row in records(own)
@@ -78,15 +111,15 @@ def benchmarks_grid(results: Results) -> Grid:
 
 def mlp_grid(results: Results) -> Grid:
     rows = []
-    for key, cells in groups(results["mlp_selection"], "dataset"):
+    for key, cells in groups(results["mlp_selection"], "dataset", "model"):
         chosen, best = (
             "{validation_rmse:.4f} ({factors} factors, rate {learning_rate:g})".format(**row)
             for part in (where(cells, chosen=True), cells.nsmallest(1, "validation_rmse"))
             for row in records(part)
         )
         among = f"{cells['eligible'].sum()} of {len(cells)}"
-        rows.append([dataset_label(key["dataset"]), among, chosen, best])
-    return Grid("The MLP's validation RMSE", ["Data", "Chosen among", "Chosen", "Best"], rows)
+        rows.append([study_label(key), among, chosen, best])
+    return Grid("The MLP's validation RMSE", ["Setting", "Chosen among", "Chosen", "Best"], rows)
 
 
 def smallest_grid(results: Results) -> Grid:

@@ -12,18 +12,19 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from contrashift.report.catalogue import FIGURES, describe_figure
-from contrashift.report.claims.claim import Claim
-from contrashift.report.claims.rules import Verdict
+from contrashift.report.catalogue import Entry
+from contrashift.report.claim import CONTRA_PLUS, OUR_CHECKS, SHIFT_CONSISTENT, Claim
 from contrashift.report.page import grids
 from contrashift.report.page.agreement import agreement, published_caveats
 from contrashift.report.page.examples import examples
 from contrashift.report.results import Results
+from contrashift.report.rules import Verdict
 from contrashift.storage import written_whole
 
 _PAPERS = {
-    "Contra+": "Explaining Recommendation Systems Through Contrapositive Perturbations",
-    "Shift-consistent": "An Admissible Shift-Consistent Method for Recommender Systems",
+    CONTRA_PLUS: "Explaining Recommendation Systems Through Contrapositive Perturbations",
+    OUR_CHECKS: OUR_CHECKS,
+    SHIFT_CONSISTENT: "An Admissible Shift-Consistent Method for Recommender Systems",
 }
 _PRESETS = ("smoke", "reduced", "paper")
 
@@ -34,49 +35,63 @@ class Report:
     name: str
     results: Results
     claims: Sequence[Claim]
-    figures: Sequence[Path]
+    # A few sentences, by paper.
+    answers: Mapping[str, Sequence[str]]
+    figures: Sequence[tuple[Entry, Path]]
     # Each run record, with the settings that it made where there are several.
     runs: Sequence[tuple[Mapping[str, Any], Sequence[str]]]
+    # The study that speaks for each setting.
+    headline: Sequence[Mapping[str, Any]]
     # What to compare the run with; None for the published results themselves.
     published: Results | None = None
+    # A run on someone's own data, model or method is not about the papers' claims: its page
+    # opens with these tables, one for each study, in HTML that is already escaped.
+    boards: Sequence[str] | None = None
+
+    @property
+    def is_own(self) -> bool:
+        return self.boards is not None
 
     def write_page(self, path: Path) -> None:
-        order = {name: number for number, name in enumerate(FIGURES)}
-        pngs = sorted(self.figures, key=lambda png: order.get(png.stem, len(order)))
-        compared = None if self.published is None else agreement(self.results, self.published)
-        self._write(
+        self.write(
             "report.html",
             path,
-            figures=[self._figure(png) for png in pngs],
-            examples=list(examples(self.results)),
-            agreement=compared,
+            figures=[self._figure(*each) for each in self.figures],
+            examples=list(examples(self.results, self.headline)),
+            agreement=None if self.published is None else agreement(self.results, self.published),
         )
 
-    def write_summary(self, path: Path) -> None:
-        self._write("summary.md", path)
-
-    def _write(self, template: str, path: Path, **more: Any) -> None:
-        page = _environment().get_template(template)
-        text = page.render(report=self, papers=self._papers(), grids=grids, **more)
+    def write(self, template: str, path: Path, **more: Any) -> None:
         with written_whole(path) as scratch:
-            scratch.write_text(text, "utf-8")
+            scratch.write_text(self.render(template, **more), "utf-8")
+
+    def render(self, template: str, **more: Any) -> str:
+        page = _environment().get_template(template)
+        return page.render(report=self, papers=self._papers(), grids=grids, **more)
 
     def _papers(self) -> list[dict[str, Any]]:
         papers = []
         for name, title in _PAPERS.items():
             own = [claim for claim in self.claims if claim.paper == name]
-            counted = Counter(claim.verdict for claim in own)
-            rows = [self._claim(claim) for claim in own]
-            counts = {str(verdict): counted[verdict] for verdict in Verdict}
-            papers.append({"name": name, "title": title, "claims": rows, "counts": counts})
+            own = [claim for claim in own if claim.verdict != Verdict.NOT_RUN or not self.is_own]
+            places: dict[str, list[Claim]] = {}
+            for claim in own:
+                places.setdefault(claim.place.partition(",")[0], []).append(claim)
+            grouped = [{"place": place, **self._group(claims)} for place, claims in places.items()]
+            facts = {"name": name, "title": title, "answer": self.answers.get(name, ())}
+            papers += [facts | self._group(own) | {"places": grouped}] if own else []
         return papers
+
+    def _group(self, claims: Sequence[Claim]) -> dict[str, Any]:
+        counted = Counter(claim.verdict for claim in claims)
+        counts = {str(verdict): counted[verdict] for verdict in Verdict}
+        return {"claims": [self._claim(claim) for claim in claims], "counts": counts}
 
     def _claim(self, claim: Claim) -> dict[str, Any]:
         caveats = claim.caveats + published_caveats(claim, self.published)
-        return {**claim.row(), "findings": claim.findings, "caveats": caveats}
+        return {**claim.row(), "findings": claim.other_findings, "caveats": caveats}
 
-    def _figure(self, png: Path) -> dict[str, Any]:
-        entry = describe_figure(png.stem)
+    def _figure(self, entry: Entry, png: Path) -> dict[str, Any]:
         return asdict(entry) | _embedded(png) | {"command": self._command(entry.target)}
 
     def _command(self, target: str) -> str:

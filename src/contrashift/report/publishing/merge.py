@@ -10,11 +10,14 @@ from typing import Any
 import pandas as pd
 
 from contrashift import formats
+from contrashift.models.registry import families
 from contrashift.report.publishing.precedence import why_keep
 from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
 from contrashift.tables import write_table
 
+# Tables with a row for each user are most of the bytes, and are stored compressed.
+_BY_USER = ("user_scores", "smallest")
 _ORDER = ("dataset", "model", "factors", "seed")
 
 _log = logging.getLogger(__name__)
@@ -30,16 +33,15 @@ def publish(
     stored = Results.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name != "claims"}
     name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
-    changed, unpublished_mlps = [], set()
+    changed, kept = [], set()
     for setting in settings:
         before = _rows_of(setting, tables)
         why = why_keep(setting, before)
-        if setting.kind == "mlp_selection" and setting.key["dataset"] in unpublished_mlps:
+        if setting.kind == "mlp_selection" and tuple(setting.key.values()) in kept:
             why = "its study was kept"
         if why and not force:
             _log.warning("kept the published %s, since %s", setting.label, why)
-            if setting.key.get("model") == "mlp":
-                unpublished_mlps.add(setting.key["dataset"])
+            kept.add((setting.key["dataset"], setting.key.get("model")))
         elif _as_text(before) != _as_text(setting.tables):
             _replace(setting, tables)
             _replace_rows(tables, "runs", {"setting": setting.label}, _made_by(setting, name))
@@ -95,9 +97,11 @@ def _replace_rows(
 
 def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
     for name, table in tables.items():
-        path = folder / "tables" / f"{name}.csv"
+        path = folder / "tables" / f"{name}.csv{'.gz' * name.endswith(_BY_USER)}"
         if len(table):
             write_table(_in_order(name, table), path)
+            if path.suffix == ".gz":
+                path.with_suffix("").unlink(missing_ok=True)
         else:
             path.unlink(missing_ok=True)
     for record in folder.glob("runs/run-*.json"):
@@ -110,9 +114,9 @@ def _in_order(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if kind_of(name) == "variant":
         return table.sort_values("variant", key=lambda v: v.replace("base", ""), kind="stable")
     columns = _ORDER if kind_of(name) == "study" else ("setting" if name == "runs" else "dataset",)
-    return table.sort_values(list(columns), key=_mlp_last, kind="stable")
+    return table.sort_values(list(columns), key=_models_in_order, kind="stable")
 
 
-def _mlp_last(column: pd.Series) -> pd.Series:
-    """As in the paper, SVD comes first."""
-    return column.replace("mlp", "~mlp") if column.name == "model" else column
+def _models_in_order(column: pd.Series) -> pd.Series:
+    places = {model: place for place, model in enumerate(families())}
+    return column.map(places) if column.name == "model" else column

@@ -6,7 +6,7 @@ import pandas as pd
 
 from contrashift.report.protocol import differing_keys
 from contrashift.report.publishing.settings import Setting
-from contrashift.report.results import Results, distinct
+from contrashift.report.results import Results, distinct, groups
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -30,8 +30,11 @@ def _why_keep_completion(ours: Tables, published: Tables) -> str | None:
 def _why_keep_study(ours: Results, published: Results) -> str | None:
     if _retrainings(ours) < _retrainings(published):
         return "it has more users × subsets"
-    if differing := differing_keys(ours["protocol"], published["protocol"]):
-        return f"it was run with other {', '.join(differing)}"
+    for key, choices in groups(published["protocol"], "variant"):
+        if not len(own := ours.rows("protocol", **key)):
+            return f"it also has the reading {key['variant']}"
+        if differing := differing_keys(own, choices):
+            return f"it was run with other {', '.join(differing)}"
     scored = distinct(ours["explanations"], "method")
     lost = [name for name in distinct(published["explanations"], "method") if name not in scored]
     return f"it also scores {', '.join(lost)}" if lost else None

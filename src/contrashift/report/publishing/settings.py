@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.catalogue import VARIANT_TABLES
+from contrashift.models.registry import families
+from contrashift.report.catalogue import SCORE_TABLES, VARIANT_TABLES
 from contrashift.report.names import dataset_label, study_label
-from contrashift.report.results import Results, distinct, records
+from contrashift.report.results import Results, distinct, groups, records
 
-# The job that scores a study writes these first and last.
-_SCORED = ("explanations", "studies", "protocol")
+_READINGS = {"": ["main", "as-printed"], ", wide": ["main-wide", "as-printed-wide"]}
 _COMPLETION_PREFIXES = ("completion", "shift", "theorems")
 _BENCHMARK = ("task", "dataset")
 
@@ -42,13 +42,16 @@ def finished_settings(run: Path) -> Iterator[Setting]:
     """Studies come from their own folders, since the run's tables wait for all of them."""
     for folder in sorted(run.glob("studies/*/*")):
         parts = Results.in_folder(folder)
-        if set(_SCORED) <= set(parts.names()):
+        if set(SCORE_TABLES) <= set(parts.names()):
             yield _study(parts)
         else:
             _log.warning("not finished, so left out: %s", folder.relative_to(run))
     tables = Results.in_folder(run / "tables")
-    yield from _by_dataset(tables, "completion", "completion")
-    yield from _by_dataset(tables, "mlp_selection", "choice of the MLP")
+    yield from _completions(tables)
+    for key, rows in groups(tables["mlp_selection"], "dataset", "model"):
+        yield Setting(
+            f"{study_label(key)}, choice of settings", key, {"mlp_selection": rows}, "mlp_selection"
+        )
     for row in records(tables["benchmarks"].reindex(columns=_BENCHMARK).drop_duplicates()):
         own = {"benchmarks": tables.rows("benchmarks", **row)}
         yield Setting(f"Benchmark: {row['task']}, {row['dataset']}", row, own, "benchmarks")
@@ -56,20 +59,25 @@ def finished_settings(run: Path) -> Iterator[Setting]:
 
 def _study(parts: Results) -> Setting:
     study = parts.studies()[0]
-    if study["variant"] != "main":
-        tables = {f"sensitivity_{n}": parts[n] for n in VARIANT_TABLES if n in parts.names()}
-        label = f"{dataset_label(study['dataset'])}, variant {study['variant']}"
-        return Setting(label, {n: study[n] for n in ("dataset", "variant")}, tables, "variant")
-    tables = {name: parts[name] for name in parts.names()}
-    if study["model"] == "mlp":
-        # Its size is chosen, not set: another choice replaces this one.
-        label = study_label(study).replace(f", {study.pop('factors')} factors", "")
-        return Setting(label, study, tables, "study")
-    return Setting(study_label(study), study, tables, "study")
+    variant = study.pop("variant")
+    for suffix, readings in _READINGS.items():
+        if variant in readings:
+            # A chosen size is no part of the setting: another choice replaces this one.
+            if study["model"] in families() and families()[study["model"]].is_selected:
+                del study["factors"]
+            tables = {name: parts[name] for name in parts.names()}
+            return Setting(
+                study_label(study) + suffix, study | {"variant": readings}, tables, "study"
+            )
+    tables = {f"sensitivity_{n}": parts[n] for n in VARIANT_TABLES if n in parts.names()}
+    label = f"{dataset_label(study['dataset'])}, variant {variant}"
+    return Setting(label, {"dataset": study["dataset"], "variant": variant}, tables, "variant")
 
 
-def _by_dataset(tables: Results, kind: str, what: str) -> Iterator[Setting]:
-    names = [name for name in tables.names() if kind_of(name) == kind]
+def _completions(tables: Results) -> Iterator[Setting]:
+    names = [name for name in tables.names() if kind_of(name) == "completion"]
     for dataset in dict.fromkeys(d for name in names for d in distinct(tables[name], "dataset")):
         own = {name: tables.rows(name, dataset=dataset) for name in names}
-        yield Setting(f"{dataset_label(dataset)}, {what}", {"dataset": dataset}, own, kind)
+        yield Setting(
+            f"{dataset_label(dataset)}, completion", {"dataset": dataset}, own, "completion"
+        )

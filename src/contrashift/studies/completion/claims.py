@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.claims.claim import SHIFT_CONSISTENT, Claim
-from contrashift.report.claims.rules import NOTHING, Cell, Finding, Measured, Verdict, always, every
-from contrashift.report.claims.scope import Note, data_scope, substitute, with_stand_in
+from contrashift.report.claim import SHIFT_CONSISTENT, Claim
 from contrashift.report.names import dataset_label, method_label, metric_label
 from contrashift.report.results import Results, distinct, groups, records, where
+from contrashift.report.rules import NOTHING, Cell, Finding, Measured, always, every
+from contrashift.report.scope import Note, data_scope, substitute, with_stand_in
 
 # Users, products and ratings.
 _TABLE_1 = {
@@ -35,9 +35,10 @@ _THEOREMS = {
     "Section 2": ("uc", "UC is consistent under scalings of rows and columns."),
 }
 # The paper spells MAE out as the maximum absolute error.
-_MAE_READINGS = {"mae": "MAE as the mean", "max_error": "MAE as the maximum"}
+_MEAN, _MAXIMUM = "MAE as the mean absolute error", "with MAE as the maximum"
+# A caption names no training fraction, so we take the usual one.
+_USUAL_FRACTION = 0.8
 _MAE_CAPTIONS_THAT_SAY_RMSE = (2, 4)
-_SVD_BASED = ("svd", "svd-biased", "puresvd")
 
 
 def completion_claims(results: Results) -> Iterator[Claim]:
@@ -56,22 +57,37 @@ def completion_claims(results: Results) -> Iterator[Claim]:
 def _table_1(results: Results) -> Iterator[Claim]:
     rule = "always: users and ratings are as stated, and no more products than stated are rated."
     for dataset, (users, items, ratings) in _TABLE_1.items():
-        readings = {}
+        finding = NOTHING
         for row in records(results.rows("completion_datasets", dataset=dataset)):
             wrong = (row["users"] != users) + (row["items"] > items) + (row["ratings"] != ratings)
             said = f"{row['users']:,} users, {row['items']:,} rated products, {row['ratings']:,}"
-            readings["products may be unrated"] = always(3, wrong, f"{said} ratings.")
+            finding = always(3, wrong, f"{said} ratings.")
         text = f"has {users:,} users, {items:,} products and {ratings:,} ratings."
-        yield Claim(SHIFT_CONSISTENT, "Table 1", f"{dataset_label(dataset)} {text}", rule, readings)
+        yield Claim(
+            SHIFT_CONSISTENT,
+            "Table 1",
+            f"{dataset_label(dataset)} {text}",
+            rule,
+            "products may be unrated",
+            finding,
+        )
 
 
 def _theorems(results: Results) -> Iterator[Claim]:
     rule = "always: no checked entry or pair is off by over 1e-8 of the ratings' range (k = d − 1)."
     for theorem, (method, text) in _THEOREMS.items():
         rows = results.rows("theorems", theorem=theorem, method=method)
-        readings = {"Algorithm 2, with its misprints corrected": _violations(rows)}
+        reading = "Algorithm 2, with its misprints corrected"
         checked_on = distinct(rows[rows["checked"] > 0], "dataset") if len(rows) else []
-        yield Claim(SHIFT_CONSISTENT, theorem, text, rule, readings, _check_scope(checked_on))
+        yield Claim(
+            SHIFT_CONSISTENT,
+            theorem,
+            text,
+            rule,
+            reading,
+            _violations(rows),
+            scope=_check_scope(checked_on),
+        )
 
 
 def _uc_is_fair(results: Results) -> Claim:
@@ -81,8 +97,9 @@ def _uc_is_fair(results: Results) -> Claim:
         "Section 2",
         "Under UC, one user's scaling changes no other user's recommendations.",
         "always: for each user who scales their ratings and each N, no other top-N list changes.",
-        {"every user tried": _unchanged(trials)},
-        _check_scope(distinct(trials, "dataset")),
+        "every user tried",
+        _unchanged(trials),
+        scope=_check_scope(distinct(trials, "dataset")),
     )
 
 
@@ -109,32 +126,56 @@ def _errors(
     gaps = results.rows("completion_gaps", dataset=dataset, method="uc")
     name, scope = dataset_label(dataset), data_scope([dataset])
     both = f"Figures {stated['rmse'][0]} and {stated['mae'][0]}"
-    falls, better = {}, {}
-    for mae, reading in _MAE_READINGS.items():
-        falls[reading] = every([c for m in ("rmse", mae) for c in _fall(where(errors, metric=m))])
+    falls, better = [], []
+    for mae in ("mae", "max_error"):
+        falls.append(every([c for m in ("rmse", mae) for c in _fall(where(errors, metric=m))]))
         rows = records(where(gaps, metric=["rmse", mae]))
-        better[reading] = every([Cell(_gap(row), above=0) for row in rows])
+        better.append(every([Cell(_gap(row), above=0) for row in rows]))
     rule = "every: SC's RMSE and MAE are lower at the largest fraction than at the smallest."
     text = f"{name}: the error falls as the training fraction grows."
-    yield Claim(SHIFT_CONSISTENT, both, text, rule, falls, scope)
+    yield Claim(SHIFT_CONSISTENT, both, text, rule, _MEAN, falls[0], {_MAXIMUM: falls[1]}, scope)
     rule = "every: UC's error less SC's, paired by split, is above 0 at each fraction."
     text = f"{name}: SC is better than UC on both RMSE and MAE."
-    yield Claim(SHIFT_CONSISTENT, both, text, rule, better, scope)
+    yield Claim(SHIFT_CONSISTENT, both, text, rule, _MEAN, better[0], {_MAXIMUM: better[1]}, scope)
     for metric, (figure, gap) in stated.items():
-        rows = records(where(gaps, metric=list(_MAE_READINGS) if metric == "mae" else metric))
-        # The caption has one digit, rounded or cut off, and names no fraction.
-        low, high = gap - 0.005, gap + 0.01
-        cells = [Cell(_gap(row), low, high) for row in sorted(rows, key=lambda r: -r["fraction"])]
-        readings = {cell.measured.name: every([cell]) for cell in cells}
-        rule = f"every: the paired gap is between {low:.3f} and {high:.3f} at some fraction."
-        text = f"{name}: SC's {metric_label(metric)} is {gap} smaller than UC's."
-        notes = [*scope, *_caption_notes(figure, gap, cells)]
-        yield Claim(SHIFT_CONSISTENT, f"Figure {figure}", text, rule, readings, notes)
+        yield _caption(gaps, dataset, metric, figure, gap)
+
+
+def usual_fraction(rows: pd.DataFrame) -> float:
+    fractions = distinct(rows, "fraction") or [_USUAL_FRACTION]
+    return min(fractions, key=lambda each: abs(each - _USUAL_FRACTION))
+
+
+def _caption(gaps: pd.DataFrame, dataset: str, metric: str, figure: int, gap: float) -> Claim:
+    # The caption has one digit, rounded or cut off.
+    low, high = gap - 0.005, gap + 0.01
+
+    def cells(metric: str, fraction: float) -> list[Cell]:
+        return [
+            Cell(_gap(r), low, high) for r in records(where(gaps, metric=metric, fraction=fraction))
+        ]
+
+    usual = usual_fraction(gaps)
+    fractions = [each for each in distinct(gaps, "fraction") if each != usual]
+    others = {f"at fraction {each:g}": every(cells(metric, each)) for each in fractions}
+    others |= {_MAXIMUM: every(cells("max_error", usual))} if metric == "mae" else {}
+    return Claim(
+        SHIFT_CONSISTENT,
+        f"Figure {figure}",
+        f"{dataset_label(dataset)}: SC's {metric_label(metric)} is {gap} smaller than UC's.",
+        f"every: the paired gap is between {low:.3f} and {high:.3f}.",
+        f"trained on {usual:.0%} of the ratings",
+        every(cells(metric, usual)),
+        others,
+        [*data_scope([dataset]), *_caption_notes(figure, gap, cells(metric, usual))],
+    )
 
 
 def _caption_notes(figure: int, gap: float, cells: Sequence[Cell]) -> Iterator[Note]:
     if figure in _MAE_CAPTIONS_THAT_SAY_RMSE:
-        yield Note("caption read as MAE", "The caption says RMSE, under a plot of MAE.")
+        yield Note(
+            "the caption says RMSE, and we read MAE", "The caption says RMSE, under a plot of MAE."
+        )
     met = [cell.measured.value for cell in cells if cell.supports()]
     if met and all(round(value, 2) != gap for value in met):
         text = f"The nearest gap is {min(met):.3f}, which is {gap} only if cut off, not rounded."
@@ -159,19 +200,21 @@ def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
     trials = results.rows("shift_users", dataset=dataset, experiment="shift")
     name = dataset_label(dataset)
     scope = [] if dataset == "ml-1m" else substitute([dataset])
-    readings = {"every user tried": _unchanged(where(trials, method="sc"))}
+    finding = _unchanged(where(trials, method="sc"))
     text = f"{name}: when one user adds 1 to their ratings, no other user's SC list changes."
     rule = "always: for each shifted user and each N, no other top-N list changes."
-    yield Claim(SHIFT_CONSISTENT, "Figure 7", text, rule, readings, scope)
+    yield Claim(SHIFT_CONSISTENT, "Figure 7", text, rule, "every user tried", finding, scope=scope)
     methods = {key["method"]: _changed(rows) for key, rows in groups(trials, "method")}
-    readings = {
-        f"{method_label(svd)} and PureSVD": _both(methods[svd], methods["puresvd"])
-        for svd in _SVD_BASED[:2]
-        if svd in methods and "puresvd" in methods
-    }
+    plain, biased = (
+        _both(methods[svd], methods["puresvd"]) if {svd, "puresvd"} <= set(methods) else NOTHING
+        for svd in ("svd", "svd-biased")
+    )
     text = f"{name}: the same shift changes other users' top-N sets under SVD and Ranking SVD."
     rule = "always: for both methods, some shifted user changes another user's top-N set."
-    yield Claim(SHIFT_CONSISTENT, "Figure 7", text, rule, readings, scope)
+    reading = "SVD without biases, and PureSVD as Ranking SVD"
+    yield Claim(
+        SHIFT_CONSISTENT, "Figure 7", text, rule, reading, plain, {"with biases": biased}, scope
+    )
 
 
 def _unchanged(trials: pd.DataFrame) -> Finding:
@@ -197,27 +240,30 @@ def _both(*methods: tuple[str, float]) -> Finding:
 
 
 def _users_affected(results: Results) -> Claim:
-    trials = results.rows(
-        "shift_users", dataset="ml-1m", experiment="shift", method=_SVD_BASED, top_n=10
-    )
+    trials = results.rows("shift_users", dataset="ml-1m", experiment="shift", top_n=10)
+    others = {
+        "under SVD": _in_range(where(trials, method="svd")),
+        "under SVD with biases": _in_range(where(trials, method="svd-biased")),
+        "if reorderings do not count": _in_range(where(trials, method="puresvd"), "sets_changed"),
+    }
     return Claim(
         SHIFT_CONSISTENT,
         "Figure 7",
         "ML-1M: under an SVD method, the shift changes the top 10 of 500 to 1,000 users.",
-        "always: the count is in that range for the featured user. The paper names no user, so it"
-        " fails only if it is out of range for every eligible user.",
-        {method_label(key["method"]): _in_range(rows) for key, rows in groups(trials, "method")},
+        "always: the count is in that range for the featured user.",
+        "PureSVD as Ranking SVD, with reorderings counted; the paper names no user",
+        _in_range(where(trials, method="puresvd")),
+        others,
     )
 
 
-def _in_range(trials: pd.DataFrame) -> Finding:
-    counts = trials["users_changed"]
-    inside, featured = counts.between(500, 1000), trials["featured"].astype(bool)
+def _in_range(trials: pd.DataFrame, column: str = "users_changed") -> Finding:
+    if not len(trials):
+        return NOTHING
+    counts, featured = trials[column], trials["featured"].astype(bool)
+    inside = counts.between(500, 1000)
     said = (
         f"{counts[featured].max():,.0f} users for the featured user; {counts.min():,.0f} to"
         f" {counts.max():,.0f} over {len(counts)} users, {inside.sum()} of them in the range."
     )
-    if (inside & featured).any():
-        return Finding(Verdict.HOLDS, said)
-    all_tried = counts.notna().sum() >= max(trials["eligible_users"].max(), 1)
-    return Finding(Verdict.FAILS if all_tried and not inside.any() else Verdict.INCONCLUSIVE, said)
+    return always(int(featured.sum()), int((featured & ~inside).sum()), said)

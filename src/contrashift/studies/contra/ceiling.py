@@ -7,7 +7,8 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.seeds import random_stream
-from contrashift.studies.contra.metrics import Indicator, Trials, m_contra
+from contrashift.studies.contra.design import Indicator
+from contrashift.studies.contra.metrics import Trials, m_contra
 from contrashift.studies.contra.statistics import mean_with_interval
 from contrashift.studies.contra.study import Study
 

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from contrashift.arrays import Bools, Ints
 from contrashift.data.ratings import Ratings
+from contrashift.studies.contra.design import Indicator
 from contrashift.studies.contra.outcomes import Outcome
-
-Indicator = Literal["count", "literal"]
 
 
 @dataclass(frozen=True)

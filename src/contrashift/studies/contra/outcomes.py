@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from contrashift import formats
 from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining, best_items
-from contrashift.studies.contra.removals import Removal, pack_removals, unpack_removals
+from contrashift.studies.contra.removals import Group, Removal, pack_removals, unpack_removals
 
 _BEST_KEPT = 10
 # Bounds the memory of a shard of any size.
@@ -33,26 +34,36 @@ class Outcome:
 
     def changed(self, removed_may_return: bool = False) -> bool:
         overtaken = self.best_items[0] != self.base_items[0]
-        returned = removed_may_return and (self.removed_scores > self.best_scores[0]).any()
-        return bool(overtaken or returned)
+        return bool(overtaken or (removed_may_return and self.is_comeback))
+
+    @property
+    def is_comeback(self) -> bool:
+        """Whether a removed item takes first place, if it may."""
+        return bool((self.removed_scores > self.best_scores[0]).any())
 
 
-def retrain(model: Model, removals: Sequence[Removal], threads: int = 1) -> list[Outcome]:
-    """Retrain once for each removal, after checking that this machine repeats the base model."""
-    check = Removal(removals[0].user, -1, np.empty(0, dtype=np.int64))
-    work, at_once = [check, *removals], max(1, _SCORES_AT_ONCE // model.ratings.n_items)
-    leaders = {user: _leaders(model, user) for user in {each.user for each in removals}}
+def retrain(model: Model, groups: Sequence[Group], threads: int = 1) -> list[Outcome]:
+    """One model for each group and one outcome for each removal, if the base model repeats here."""
+    check = Removal(groups[0][0].user, -1, np.empty(0, dtype=np.int64))
+    work: list[Group] = [[check], *groups]
+    at_once = max(threads, _SCORES_AT_ONCE // (model.ratings.n_items * max(map(len, groups))))
+    leaders = {user: _leaders(model, user) for user in {r.user for g in groups for r in g}}
     outcomes = []
     for first in range(0, len(work), at_once):
         batch = work[first : first + at_once]
-        scores = model.retrain([Retraining(r.user, r.removed, r.seed) for r in batch], threads)
+        scores = model.retrain([_retraining(group) for group in batch], threads)
         if first == 0:
             _require_base_scores(model, check.user, scores[0])
         outcomes += [
             _outcome(model, removal, row, leaders[removal.user])
-            for removal, row in zip(batch, scores, strict=True)
+            for removal, row in zip(chain(*batch), scores, strict=True)
         ]
     return outcomes[1:]
+
+
+def _retraining(group: Group) -> Retraining:
+    first, removed = group[0], np.concatenate([each.removed for each in group])
+    return Retraining(first.user, removed, first.seed, [each.user for each in group[1:]])
 
 
 def save_outcomes(path: Path, outcomes: Sequence[Outcome], model: Model, series: str) -> None:

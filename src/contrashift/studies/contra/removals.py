@@ -1,7 +1,7 @@
 """What each retraining lacks: the paper's random subsets, and the controls."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.seeds import derive_seed, random_stream
+from contrashift.studies.contra.shards import Series, Shard
 
 _BASE_SEED = -1
 _NOTHING = np.empty(0, dtype=np.int64)
@@ -29,6 +30,10 @@ class Removal:
     seed: int | None = None
 
 
+# The removals that one model lacks, each of another user.
+Group = Sequence[Removal]
+
+
 @dataclass(frozen=True)
 class Sampler:
     """Each draw is seeded by the data set, the user and the number, and by nothing else."""
@@ -43,22 +48,35 @@ class Sampler:
         removed = stream.choice(self.ratings.history(user), self._size(user), replace=False)
         return Removal(user, number, np.sort(removed), self._seed("subset", user, number))
 
-    def control(self, user: int, number: int) -> Removal:
-        if control_name(number) == "nothing_removed":
-            return Removal(user, number, _NOTHING)
-        if control_name(number) == "new_seed":
-            return Removal(user, number, _NOTHING, derive_seed("new", *self._names(user, number)))
-        return self._placebo(user, number)
+    def groups(self, series: Series, shard: Shard, users: Sequence[int]) -> list[Group]:
+        """What each retraining of a shard lacks. `users` are by place."""
+        draw = self.subsets if series.kind == "subsets" else self.controls
+        return [draw([users[p] for p in places], n) for places, n in series.retrainings(shard)]
 
-    def _placebo(self, user: int, number: int) -> Removal:
-        """As many ratings as a subset has, from another user who has more than that."""
-        stream, size = random_stream("placebo", *self._names(user, number)), self._size(user)
-        others = np.flatnonzero(np.diff(self.ratings.user_starts) > size)
-        others = others[others != user]
-        if not len(others):
-            raise InputError(f"the placebo control needs a second user with over {size} ratings")
-        removed = stream.choice(self.ratings.history(stream.choice(others)), size, replace=False)
-        return Removal(user, number, np.sort(removed), self._seed("placebo", user, number))
+    def subsets(self, users: Sequence[int], number: int) -> Group:
+        return _with_one_seed([self.subset(user, number) for user in users])
+
+    def controls(self, users: Sequence[int], number: int) -> Group:
+        if control_name(number) == "placebo":
+            return _with_one_seed(list(self._placebos(users, number)))
+        is_new = control_name(number) == "new_seed"
+        seed = derive_seed("new", *self._names(users[0], number)) if is_new else None
+        return [Removal(user, number, _NOTHING, seed) for user in users]
+
+    def _placebos(self, users: Sequence[int], number: int) -> Iterator[Removal]:
+        """For each user, as many ratings as a subset has, of a further user who has more."""
+        lengths, taken = np.diff(self.ratings.user_starts), list(users)
+        for user in users:
+            stream, size = random_stream("placebo", *self._names(user, number)), self._size(user)
+            others = np.setdiff1d(np.flatnonzero(lengths > size), taken)
+            if not len(others):
+                cure = ": lower `users_per_retraining`" * (len(users) > 1)
+                raise InputError(
+                    f"the placebo control needs another user with over {size} ratings{cure}"
+                )
+            taken.append(stream.choice(others))
+            removed = stream.choice(self.ratings.history(taken[-1]), size, replace=False)
+            yield Removal(user, number, np.sort(removed), self._seed("placebo", user, number))
 
     def _size(self, user: int) -> int:
         return max(1, round(len(self.ratings.history(user)) / (1 / self.removed_fraction)))
@@ -70,17 +88,26 @@ class Sampler:
         return self.dataset, self.ratings.user_ids[user], number
 
 
+def _with_one_seed(removals: Sequence[Removal]) -> Group:
+    return [replace(each, seed=removals[0].seed) for each in removals]
+
+
 def control_name(number: int) -> str:
     return SINGLE_CONTROLS[number] if number < len(SINGLE_CONTROLS) else "placebo"
 
 
-def save_removals(path: Path, removals: Sequence[Removal], series: str) -> None:
-    formats.REMOVALS.save(path, {"series": series}, pack_removals(removals))
+def save_groups(path: Path, groups: Sequence[Group], series: Series) -> None:
+    removals = [each for group in groups for each in group]
+    formats.REMOVALS.save(path, {"series": series.name}, pack_removals(removals))
 
 
-def load_removals(path: Path) -> tuple[list[Removal], str]:
+def load_groups(path: Path) -> tuple[list[Group], Series]:
+    """The file is named for its shard."""
+    shard = Shard.parse(path.stem)
+    assert shard is not None
     header, arrays = formats.REMOVALS.load(path)
-    return unpack_removals(arrays), header["series"]
+    series, removals = Series.parse(header["series"]), iter(unpack_removals(arrays))
+    return [[next(removals) for _ in places] for places, _ in series.retrainings(shard)], series
 
 
 def pack_removals(removals: Sequence[Removal]) -> dict[str, Ints]:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from contrashift.arrays import Floats
 from contrashift.explain.registry import CONTRA_RANKINGS
-from contrashift.studies.contra.metrics import Indicator, chance, m_contra
+from contrashift.studies.contra.design import Indicator
+from contrashift.studies.contra.metrics import chance, m_contra
+from contrashift.studies.contra.paper import BASELINES, CONTROL
 from contrashift.studies.contra.statistics import holm, mean_with_interval, paired_p_value
 from contrashift.studies.contra.study import Study
-
-_BASELINES = ("random", "similarity", "influence")
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,13 @@ class Scores:
     def comparisons(self) -> pd.DataFrame:
         """Paired by user. Holm's correction is over one method's comparisons on one metric.
 
-        The rows for the mean over the sizes are corrected among themselves.
+        The rows for the mean over the sizes are corrected among themselves, and so are those
+        against a control, which the paper does not have.
         """
         columns = ["method", "baseline", "metric", "size", "value", "ci_low", "ci_high", "p_value"]
         table = pd.DataFrame(list(self._differences()), columns=columns)
-        families = table.groupby(["method", "metric", table["size"] == "mean"])
+        is_control = table["baseline"] == CONTROL
+        families = table.groupby(["method", "metric", table["size"] == "mean", is_control])
         adjusted = families["p_value"].transform(lambda p: pd.Series(holm(p.to_numpy()), p.index))
         return table.assign(p_adjusted=adjusted)
 
@@ -100,11 +102,11 @@ def score_study(study: Study) -> Scores:
     return Scores(study, values, chances)
 
 
-def _baselines_of(method: str) -> tuple[str, ...]:
+def _baselines_of(method: str) -> list[str]:
     """Contra+ meets the paper's baselines; a method from outside the paper meets its best."""
-    if method in _BASELINES:
-        return ()
-    return _BASELINES if method in CONTRA_RANKINGS else (*CONTRA_RANKINGS, "influence")
+    if method in (*BASELINES, CONTROL):
+        return []
+    return [*(BASELINES if method in CONTRA_RANKINGS else [*CONTRA_RANKINGS, "influence"]), CONTROL]
 
 
 def _m_contra(study: Study, method: str, indicator: Indicator) -> Floats:

@@ -1,15 +1,17 @@
 """The tables that stand beside a study's scores: controls, counts, timings and examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from contrashift.models.base import best_items
 from contrashift.seeds import random_stream
+from contrashift.studies.contra.design import Design
 from contrashift.studies.contra.metrics import two_by_two
+from contrashift.studies.contra.outcomes import Outcome
 from contrashift.studies.contra.removals import control_name
-from contrashift.studies.contra.statistics import mean_with_interval
+from contrashift.studies.contra.statistics import mean_with_interval, pooled_share
 from contrashift.studies.contra.study import Study
 
 Rows = Iterator[dict[str, Any]]
@@ -18,7 +20,7 @@ _EXAMPLES = 3
 _CELLS = ("removed_changed", "removed_unchanged", "kept_changed", "kept_unchanged")
 
 
-def overview(study: Study) -> Rows:
+def overview(study: Study, design: Design) -> Rows:
     """One row: the study's size, and how many different items its model recommends."""
     model, ratings = study.model, study.model.ratings
     recommended = {
@@ -34,6 +36,9 @@ def overview(study: Study) -> Rows:
         "data_users": ratings.n_users,
         "data_items": ratings.n_items,
         "data_ratings": len(ratings),
+        "tuning_users": design.tuning_users,
+        "users_per_retraining": design.users_per_retraining,
+        "removed_may_return": study.removed_may_return,
     }
 
 
@@ -48,6 +53,26 @@ def controls(study: Study) -> Rows:
         yield {"control": name, **mean_with_interval(shares), "retrainings": outcomes.size}
 
 
+def comebacks(study: Study) -> Rows:
+    """Of the changes, the share in which a removed item takes first place, where it may.
+
+    The row without a method is of the random subsets, and the others of the explanations.
+    """
+    if not study.removed_may_return:
+        return
+    removals: dict[str | None, Sequence[Sequence[Outcome]]] = {None: study.subsets}
+    for method in study.explanations:
+        removals[method] = [
+            [study.without_explanation(method, index, size) for size in study.sizes]
+            for index in range(len(study.users))
+        ]
+    for name, by_user in removals.items():
+        changes = np.array([sum(each.changed(True) for each in own) for own in by_user])
+        returns = np.array([sum(each.is_comeback for each in own) for own in by_user])
+        counts = {"changes": int(changes.sum()), "users": np.count_nonzero(changes)}
+        yield {"method": name, **pooled_share(returns, changes), **counts}
+
+
 def contingency(study: Study) -> Rows:
     """Figure 1's four counts, over every subset of every user."""
     for method, explanations in study.explanations.items():
@@ -57,7 +82,8 @@ def contingency(study: Study) -> Rows:
             yield {"method": method, "size": size, **dict(zip(_CELLS, counts, strict=True))}
 
 
-def timings(study: Study) -> Rows:
+def timings(study: Study, design: Design) -> Rows:
+    labels = {method.name: method.label for method in design.find_methods()}
     for method, explanations in study.explanations.items():
         low, median, high = np.percentile(explanations.seconds, [10, 50, 90])
         yield {
@@ -67,6 +93,7 @@ def timings(study: Study) -> Rows:
             "p90_seconds": high,
             "max_seconds": explanations.seconds.max(),
             "setup_seconds": explanations.setup_seconds,
+            "label": labels[method],
         }
 
 
@@ -96,9 +123,15 @@ def examples(study: Study, liked_stars: float) -> Rows:
                     "rank": rank,
                     "title": _name(study, ratings.items[position]),
                     "liked": bool(ratings.values[position] >= ratings.from_stars(liked_stars)),
-                    "changed": outcome.changed(),
-                    "replacement": _name(study, outcome.best_items[0]),
+                    "changed": outcome.changed(study.removed_may_return),
+                    "replacement": _name(study, _first_place(study, outcome)),
                 }
+
+
+def _first_place(study: Study, outcome: Outcome) -> int:
+    if study.removed_may_return and outcome.is_comeback:
+        return study.model.ratings.items[outcome.removal.removed[outcome.removed_scores.argmax()]]
+    return outcome.best_items[0]
 
 
 def _name(study: Study, item: int) -> str:

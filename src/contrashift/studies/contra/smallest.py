@@ -22,7 +22,7 @@ def smallest_by_user(
 ) -> pd.DataFrame:
     """The rows of smallest.csv."""
     # Refuses a machine that rounds differently, where any removal might seem to be confirmed.
-    retrain(model, [Removal(users[0], 0, np.empty(0, dtype=np.int64))], threads)
+    retrain(model, [[Removal(users[0], 0, np.empty(0, dtype=np.int64))]], threads)
     cases = [Case(model, probe, user) for user in users]
     return smallest_rows(cases, smallest_explanations(cases, threads=threads))
 

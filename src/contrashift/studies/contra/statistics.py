@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrashift.arrays import Floats
+from contrashift.arrays import Floats, Ints
 from contrashift.seeds import random_stream
 
 _RESAMPLES = 10_000
@@ -18,6 +18,16 @@ def mean_with_interval(values: Floats) -> dict[str, float]:
         return {"value": values[0] if len(values) else np.nan, "ci_low": np.nan, "ci_high": np.nan}
     low, high = np.percentile(_resampled_counts(len(values)) @ values / len(values), [2.5, 97.5])
     return {"value": float(values.mean()), "ci_low": float(low), "ci_high": float(high)}
+
+
+def pooled_share(parts: Ints, wholes: Ints) -> dict[str, float]:
+    """The users' parts over their wholes in percent, with an interval from resampling the users."""
+    parts, wholes = parts[wholes > 0], wholes[wholes > 0]
+    if len(wholes) < 2:
+        return mean_with_interval(100 * parts / wholes)
+    counts = _resampled_counts(len(wholes))
+    low, high = np.percentile(100 * (counts @ parts) / (counts @ wholes), [2.5, 97.5])
+    return {"value": 100 * parts.sum() / wholes.sum(), "ci_low": float(low), "ci_high": float(high)}
 
 
 def paired_p_value(differences: Floats) -> float:

@@ -1,19 +1,21 @@
-"""A finished study, held in memory for scoring."""
+"""A finished study under one reading, held in memory for scoring."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from contrashift.errors import InputError
 from contrashift.models.base import Model
-from contrashift.studies.contra.explanations import Explanations, removed_positions
-from contrashift.studies.contra.metrics import Indicator, Trials
+from contrashift.studies.contra.counterfactuals import match_outcomes
+from contrashift.studies.contra.design import Design, Indicator
+from contrashift.studies.contra.explanations import Explained, Explanations
+from contrashift.studies.contra.metrics import Trials
 from contrashift.studies.contra.outcomes import Outcome
-from contrashift.tables import write_table
+
+Rows = pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Study:
     explanations: Mapping[str, Explanations]
     subsets: Sequence[Sequence[Outcome]]
     controls: Sequence[Sequence[Outcome]]
-    counterfactuals: Sequence[Outcome]
+    # By method, index of the user, and size.
+    counterfactuals: Mapping[tuple[str, int, int], Outcome]
 
     @cached_property
     def trials(self) -> list[Trials]:
@@ -36,33 +39,60 @@ class Study:
 
     def without_explanation(self, method: str, index: int, size: int) -> Outcome:
         """What retraining gave once the `index`th user's explanation was removed."""
-        user, picks = self.users[index], self.explanations[method].picks[index, 0]
         try:
-            return self._by_removed[removed_positions(self.model, user, picks[:size])]
+            return self.counterfactuals[method, index, size]
         except KeyError:
-            user_id = self.model.ratings.user_ids[user]
+            user_id = self.model.ratings.user_ids[self.users[index]]
             raise InputError(
                 f"the retraining without {method}'s explanation for user {user_id!r} is missing"
             ) from None
 
-    @cached_property
-    def _by_removed(self) -> dict[tuple[int, ...], Outcome]:
-        return {tuple(each.removal.removed.tolist()): each for each in self.counterfactuals}
+    def of_first(self, count: int | None) -> Self:
+        """The study of its first users alone."""
+        explanations = {
+            method: replace(each, picks=each.picks[:count])
+            for method, each in self.explanations.items()
+        }
+        lists = {name: getattr(self, name)[:count] for name in ("users", "subsets", "controls")}
+        return replace(self, explanations=explanations, **lists)
 
 
-def write_study_table(
-    rows: pd.DataFrame | Iterable[Mapping[str, Any]],
-    path: Path,
+def assemble(
     model: Model,
-    label: Mapping[str, str],
-) -> None:
-    """Write rows under the columns that name a study. `label` has `dataset` and `variant`."""
+    design: Design,
+    explained: Explained,
+    subsets: Sequence[Sequence[Outcome]],
+    counterfactuals: Sequence[Sequence[Outcome]],
+    controls: Sequence[Sequence[Outcome]] = (),
+) -> dict[str, Study]:
+    """By reading. `counterfactuals` has the outcomes of each part of those retrainings."""
+    users = [outcomes[0].removal.user for outcomes in subsets]
+    return {
+        reading: Study(
+            *(model, users, design.sizes, design.indicator, may_return),
+            *(explained[reading], subsets, controls),
+            match_outcomes(model, design, users, explained[reading], counterfactuals),
+        )
+        for reading, may_return in design.readings.items()
+    }
+
+
+def study_table(rows: Rows, model: Model, design: Design) -> pd.DataFrame:
+    """Under the columns that name a study. Rows without a `variant` are the first reading's."""
     table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
     names = {
-        "dataset": label["dataset"],
+        "dataset": design.dataset,
         "model": model.name,
-        "factors": model.settings["factors"],
+        "factors": model.settings.get("factors", 0),
         "seed": model.settings["seed"],
-        "variant": label["variant"],
+        "variant": table.get("variant", next(iter(design.readings))),
     }
-    write_table(table.assign(**names)[[*names, *table.columns]], path)
+    return table.assign(**names)[list(dict.fromkeys([*names, *table.columns]))]
+
+
+def stacked(by_reading: Mapping[str, Rows]) -> pd.DataFrame:
+    tables = [
+        (rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))).assign(variant=name)
+        for name, rows in by_reading.items()
+    ]
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)

@@ -1,12 +1,7 @@
 """The users of a study: one seeded order, so that asking for more only adds to it."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
-
 import numpy as np
 
-from contrashift import formats
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
@@ -25,18 +20,3 @@ def draw_users(ratings: Ratings, dataset: str, min_ratings: int, count: int) -> 
             f"to that many in all, or lower `protocol.min_ratings`"
         )
     return eligible[:count]
-
-
-@dataclass(frozen=True)
-class StudyUsers:
-    """Rows of the users that options are tuned on, and of the others, who are scored."""
-
-    tuning: list[int]
-    scored: list[int]
-
-    def save(self, path: Path) -> None:
-        formats.USERS.save_json(path, {"tuning": self.tuning, "scored": self.scored})
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(**formats.USERS.load_json(path))

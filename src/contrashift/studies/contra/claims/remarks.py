@@ -6,23 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.explain.registry import CONTRA_RANKINGS
-from contrashift.report.claims.claim import Claim
-from contrashift.report.claims.rules import Cell, Finding, Measured, every, most
+from contrashift.report.claim import Claim
 from contrashift.report.results import STUDY, Results, groups, records
-from contrashift.studies.contra.claims.comparisons import (
-    FACTORS,
+from contrashift.report.rules import NOTHING, Cell, Finding, Measured, every, most
+from contrashift.studies.contra.claims.judging import (
     FEWEST_USERS,
     M_CONTRA_MARGIN,
-    SVD,
-    without_thin_intervals,
-)
-from contrashift.studies.contra.claims.side_claim import (
     WITHIN_MARGIN,
     Judge,
+    judged,
+    on_papers_data,
     setting_label,
-    side_claim,
+    without_thin_intervals,
 )
+from contrashift.studies.contra.paper import FACTORS, MLP, SVD
+from contrashift.studies.contra.readings import Reading
 
 # Rounding can swap two items that nearly tie.
 _NEARLY_ALL = 0.95
@@ -36,27 +34,22 @@ def remark_claims(results: Results) -> Iterator[Claim]:
 
 
 def _robust_to_factors(results: Results) -> Claim:
-    def judge(rows: pd.DataFrame) -> Finding:
-        first, *others = records(rows.sort_values("factors"))
+    def judge(reading: Reading) -> Finding:
+        rows = reading.rows(results, "summary", method=reading.method, metric="m_contra")
+        if not len(rows) or rows["factors"].iloc[0] != FACTORS[0]:
+            return NOTHING
+        first, *others = records(without_thin_intervals(rows, results["summary"]))
         gaps = [_difference(other, first) for other in others]
         return every([Cell(gap, -M_CONTRA_MARGIN, M_CONTRA_MARGIN) for gap in gaps], 2)
 
-    rows = results.rows(
-        "summary",
-        dataset="ml-1m",
-        model=SVD,
-        factors=FACTORS,
-        method=CONTRA_RANKINGS,
-        metric="m_contra",
-    )
-    return side_claim(
+    return judged(
         results,
-        without_thin_intervals(rows, results["summary"]),
+        Reading(SVD, ["ml-1m"], FACTORS),
         judge,
         place="Figure 2",
         text="ML-1M, SVD: Contra+ is robust to the latent dimension.",
         rule=f"every: mean M_contra at 64 and at 128 factors is {WITHIN_MARGIN} of that at 32.",
-        rests_on_retraining=True,
+        uses_metrics=True,
     )
 
 
@@ -67,8 +60,9 @@ def _difference(row: Mapping[str, Any], first: Mapping[str, Any]) -> Measured:
     return Measured(name, gap, gap - half, gap + half)
 
 
-def _nearly_all(column: str) -> Judge:
-    def judge(rows: pd.DataFrame) -> Finding:
+def _nearly_all(results: Results, column: str, **cell: float) -> Judge:
+    def judge(reading: Reading) -> Finding:
+        rows = reading.rows(results, "grid", method=reading.method, **cell)
         shares = [(setting_label(key), part[column].min()) for key, part in groups(rows, *STUDY)]
         cells = [Measured(f"{name}, share of users", s, s, s) for name, s in shares]
         return every([Cell(cell, above=_NEARLY_ALL - 1e-9) for cell in cells])
@@ -77,10 +71,10 @@ def _nearly_all(column: str) -> Judge:
 
 
 def _loses_first_place(results: Results) -> Claim:
-    return side_claim(
+    return judged(
         results,
-        results.rows("grid", model=SVD, method="contra", gamma=1, target=1),
-        _nearly_all("lost_first_place"),
+        on_papers_data(results, SVD),
+        _nearly_all(results, "lost_first_place", gamma=1, target=1),
         place="Section 3.1",
         text="SVD: with a large enough ε, the recommended item is no longer recommended.",
         rule="every: at γ = 1 and S = 1, the item loses first place for at least 95% of the users.",
@@ -88,10 +82,10 @@ def _loses_first_place(results: Results) -> Claim:
 
 
 def _gamma_one(results: Results) -> Claim:
-    return side_claim(
+    return judged(
         results,
-        results.rows("grid", model=SVD, method=CONTRA_RANKINGS, gamma=1),
-        _nearly_all("same_as_similarity"),
+        on_papers_data(results, SVD),
+        _nearly_all(results, "same_as_similarity", gamma=1),
         place="Appendix A.1",
         text="SVD: at γ = 1, Contra+ is the item similarity baseline.",
         rule="every: at each S, at least 95% of the users with ε > 0 get the same explanation.",
@@ -99,18 +93,19 @@ def _gamma_one(results: Results) -> Claim:
 
 
 def _metrics_correlate(results: Results) -> Claim:
-    def judge(rows: pd.DataFrame) -> Finding:
+    def judge(reading: Reading) -> Finding:
+        rows = reading.rows(results, "user_scores", method=reading.method)
         found = [_correlation(setting_label(key), users) for key, users in groups(rows, *STUDY)]
         return most([Cell(correlation, above=0) for correlation in found])
 
-    return side_claim(
+    return judged(
         results,
-        results.rows("user_scores", model="mlp", method=CONTRA_RANKINGS),
+        on_papers_data(results, MLP),
         judge,
         place="Section 4.3",
         text="MLP: M_contra and the counterfactual metric are correlated.",
         rule="most: across users, the two metrics, averaged over the sizes, correlate above 0.",
-        rests_on_retraining=True,
+        uses_metrics=True,
     )
 
 

@@ -3,37 +3,35 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import pandas as pd
-
-from contrashift.explain.registry import CONTRA_RANKINGS
-from contrashift.report.claims.claim import Claim
-from contrashift.report.claims.rules import NOTHING, Cell, Finding, Measured, Verdict, every, most
-from contrashift.report.results import STUDY, Results, records
-from contrashift.studies.contra.claims.comparisons import (
-    SVD,
-)
-from contrashift.studies.contra.claims.side_claim import setting_label, side_claim
+from contrashift.report.claim import Claim
+from contrashift.report.results import STUDY, Results, groups, records
+from contrashift.report.rules import Cell, Finding, Measured, every, most
+from contrashift.studies.contra.claims.judging import judged, on_papers_data, setting_label
+from contrashift.studies.contra.paper import MLP, SVD
+from contrashift.studies.contra.readings import Reading, key_of
 
 _SLOWER = 5
+
+# A time: typical, low and high.
+Seconds = tuple[float, float, float]
 
 
 def speed_claims(results: Results) -> Iterator[Claim]:
     yield _under_a_second(results)
-    yield _influence_is_slower(results, ("mlp",), "Section 3.2", "MLP")
+    yield _influence_is_slower(results, MLP, "Section 3.2", "MLP")
     yield _influence_is_slower(results, SVD, "Section 5", "SVD")
     yield _as_cheap_as_similarity(results)
 
 
 def _under_a_second(results: Results) -> Claim:
-    def judge(rows: pd.DataFrame) -> Finding:
-        times = [
-            Measured(f"{setting_label(row)}, seconds", *_seconds(row)) for row in records(rows)
-        ]
+    def judge(reading: Reading) -> Finding:
+        rows = records(reading.rows(results, "timings", method=reading.method))
+        times = [Measured(f"{setting_label(row)}, seconds", *_seconds(row)) for row in rows]
         return every([Cell(time, below=1) for time in times])
 
-    return side_claim(
+    return judged(
         results,
-        results.rows("timings", model="mlp", method=CONTRA_RANKINGS),
+        on_papers_data(results, MLP),
         judge,
         place="Section 3.2",
         text="MLP: a Contra+ explanation takes less than a second.",
@@ -41,49 +39,51 @@ def _under_a_second(results: Results) -> Claim:
     )
 
 
-def _seconds(row: Mapping[str, Any]) -> tuple[float, float, float]:
-    median, low, high = (max(row[f"{name}_seconds"], 1e-9) for name in ("median", "p10", "p90"))
-    return median, low, high
+def _influence_is_slower(results: Results, model: str, place: str, name: str) -> Claim:
+    """From tuning, which times the paper's costly influence even where another kind is chosen."""
 
+    def judge(reading: Reading) -> Finding:
+        ratios = []
+        for study, rows in groups(
+            reading.rows(results, "tuning", method="influence", scope="all"), *STUDY
+        ):
+            contra = results.rows("tuning", method=reading.method, **study)
+            if len(contra) and "seconds" in rows:
+                above, below = (
+                    tuple(r["seconds"].quantile([0.5, 0.1, 0.9])) for r in (rows, contra)
+                )
+                ratios.append(
+                    _ratio(f"{setting_label(study)}, influence's time over Contra+'s", above, below)
+                )
+        return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
 
-def _influence_is_slower(results: Results, models: tuple[str, ...], place: str, name: str) -> Claim:
-    def judge(rows: pd.DataFrame) -> Finding:
-        contra = records(rows)[0]
-        influence = {"method": "influence"} | {column: contra[column] for column in STUDY}
-        if not (timed := _timed_beside(results, contra, "influence")):
-            return NOTHING
-        ratio = _ratio("Influence's time over Contra+'s", timed[0], contra)
-        found = every([Cell(ratio, above=_SLOWER)])
-        is_cheap = len(results.rows("tuning", chosen=True, scope="user", **influence)) > 0
-        if is_cheap and found.verdict != Verdict.HOLDS:
-            why = "Tuning chose influence on the user's parameters, not the paper's costly kind."
-            return Finding(Verdict.INCONCLUSIVE, f"{found.evidence} {why}")
-        return found
-
-    return side_claim(
+    return judged(
         results,
-        results.rows("timings", model=models, method=CONTRA_RANKINGS),
+        on_papers_data(results, model),
         judge,
-        by=("dataset", "factors"),
         place=place,
         text=f"{name}: influence can take far longer than Contra+ (at least {_SLOWER} times).",
-        rule=f"every: in some setting, influence's 10th percentile of CPU time is over {_SLOWER}"
-        " times Contra+'s 90th.",
+        rule="most: over the options tried in tuning, the 10th percentile of the CPU time of"
+        f" influence on all parameters is over {_SLOWER} times Contra+'s 90th.",
     )
 
 
 def _as_cheap_as_similarity(results: Results) -> Claim:
-    def judge(rows: pd.DataFrame) -> Finding:
+    def judge(reading: Reading) -> Finding:
         ratios = [
-            _ratio(f"{setting_label(row)}, Contra+'s time over item similarity's", row, other)
-            for row in records(rows)
-            for other in _timed_beside(results, row, "similarity")
+            _ratio(
+                f"{setting_label(row)}, Contra+'s time over item similarity's",
+                _seconds(row),
+                _seconds(other),
+            )
+            for row in records(reading.rows(results, "timings", method=reading.method))
+            for other in records(results.rows("timings", method="similarity", **key_of(row)))
         ]
         return most([Cell(ratio, 1 / _SLOWER, _SLOWER) for ratio in ratios])
 
-    return side_claim(
+    return judged(
         results,
-        results.rows("timings", model=SVD, method=CONTRA_RANKINGS),
+        on_papers_data(results, SVD),
         judge,
         place="Section 4.1",
         text="SVD: Contra+ is about as cheap as item similarity.",
@@ -91,10 +91,10 @@ def _as_cheap_as_similarity(results: Results) -> Claim:
     )
 
 
-def _timed_beside(results: Results, row: Mapping[str, Any], method: str) -> list[dict[str, Any]]:
-    return records(results.rows("timings", method=method, **{name: row[name] for name in STUDY}))
+def _seconds(row: Mapping[str, Any]) -> Seconds:
+    return row["median_seconds"], row["p10_seconds"], row["p90_seconds"]
 
 
-def _ratio(name: str, above: Mapping[str, Any], below: Mapping[str, Any]) -> Measured:
-    (a, a_low, a_high), (b, b_low, b_high) = _seconds(above), _seconds(below)
+def _ratio(name: str, above: tuple[float, ...], below: tuple[float, ...]) -> Measured:
+    (a, a_low, a_high), (b, b_low, b_high) = above, (max(each, 1e-9) for each in below)
     return Measured(name, a / b, a_low / b_high, a_high / b_low)

@@ -3,30 +3,54 @@
 from matplotlib.figure import Figure
 
 from contrashift.explain.registry import LIKED_SUFFIX
-from contrashift.report.names import CONTROLS, dataset_label, metric_label
+from contrashift.report.names import CONTROLS, dataset_label, metric_label, study_label
 from contrashift.report.results import Results, distinct, groups, where
+from contrashift.studies.contra.design import AS_PRINTED
 from contrashift.studies.contra.figures.parts import (
     CHANCE,
     dot_rows,
     method_look,
     panels,
     plain_look,
-    studies_in,
     study_rows,
     with_legend,
 )
+from contrashift.studies.contra.paper import MLP, RELU_MLP
+from contrashift.studies.contra.readings import headline_studies
 
 _CONTROL_MARKS = (("o", "white"), ("s", "white"), ("s", "black"), ("^", "0.7"))
 
 
 def controls(results: Results) -> Figure:
-    figure, (axes,) = study_rows(results, "controls", 1, len(CONTROLS))
+    studies = headline_studies(results, ["may_return"])
+    figure, (axes,) = study_rows(results, studies, 1, len(CONTROLS))
     series = [
         (plain_look(label, *marks), results.rows("controls", control=control))
         for (control, label), marks in zip(CONTROLS.items(), _CONTROL_MARKS, strict=True)
     ]
-    dot_rows(axes, studies_in(results, "controls"), series)
+    dot_rows(axes, studies, series)
     axes.set(xlabel="Retrainings that changed the recommendation (%)", xlim=(-2, 102))
+    return with_legend(figure)
+
+
+def noise(results: Results) -> Figure:
+    """Under the reading that all of the MLP's studies have."""
+    every = headline_studies(results, ["may_return"])
+    studies = [
+        s
+        for s in every
+        if s["model"] in (MLP, RELU_MLP) and not s["variant"].startswith(AS_PRINTED)
+    ]
+    studies = studies or [s for s in every if s["model"] in (MLP, RELU_MLP)]
+    figure, (axes,) = panels(1, 1, 6.5, 0.6 + 0.45 * max(len(studies), 2))
+    marks = {"placebo": "white", "own_subset": "black"}
+    series = [
+        (plain_look(CONTROLS[c], "s", face), results.rows("controls", control=c))
+        for c, face in marks.items()
+    ]
+    dot_rows(axes, studies, series)
+    axes.set_yticks(range(len(studies)), [study_label(study, "\n") for study in studies])
+    axes.set(xlabel="Retrainings that changed the recommendation (%)", xlim=(0, None))
     return with_legend(figure)
 
 

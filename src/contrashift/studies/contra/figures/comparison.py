@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from contrashift.explain.registry import LIKED_SUFFIX
-from contrashift.report.catalogue import comparison_figure
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
 from contrashift.report.names import method_label
 from contrashift.report.results import Results, distinct, records, where
 from contrashift.report.style import method_colour
+from contrashift.studies.contra.figures import comparison_figure
 from contrashift.studies.contra.figures.parts import (
     CHANCE,
     panels,
@@ -17,13 +17,19 @@ from contrashift.studies.contra.figures.parts import (
     whiskers,
     with_legend,
 )
+from contrashift.studies.contra.readings import headline_studies
 
 
 def comparison(results: Results, name: str) -> Figure:
-    studies = [s for s in results.studies() if comparison_figure(s["dataset"], s["model"]) == name]
+    contents = results.contents()
+    studies = [
+        study
+        for study in headline_studies(results, ["variant"])
+        if comparison_figure((study["dataset"], study["model"], study["variant"]), contents) == name
+    ]
     figure, axes = panels(2 * len(studies), len(studies), 4, 2.8, sharey="row")
     for study, top, bottom in zip(studies, axes, axes[len(studies) :], strict=False):
-        rows = results.rows("explanations", **study)
+        rows = _of_the_paper(results.rows("explanations", **study))
         _draw_m_contra(top, where(rows, metric="m_contra"), study_title(results, study))
         _draw_bars(bottom, where(rows, metric="counterfactual"))
         bottom.set(xlabel="Explanation size", ylim=(0, 102))
@@ -34,13 +40,18 @@ def comparison(results: Results, name: str) -> Figure:
     return with_legend(figure)
 
 
+def _of_the_paper(rows: pd.DataFrame) -> pd.DataFrame:
+    """Published explainers and ours have a figure of their own; a user's are shown here too."""
+    others = [n for n, m in built_in_methods().items() if m.origin in ("published", "ours")]
+    kept = rows[~rows["method"].str.removesuffix(LIKED_SUFFIX).isin(others)]
+    return kept if len(kept) else rows
+
+
 def _draw_m_contra(axes: Axes, rows: pd.DataFrame, title: str) -> None:
     _draw_bars(axes, rows)
     chances = rows.groupby("size")["chance"].mean().to_numpy()
     axes.stairs(chances, np.arange(len(chances) + 1) - 0.5, baseline=None, zorder=3, **CHANCE)
-    left_out = f"{rows['users_left_out'].max()} users left out: no subset changed anything"
     axes.set_title(title)
-    axes.set_xlabel(left_out, fontsize="small", color="0.35")
 
 
 def _draw_bars(axes: Axes, rows: pd.DataFrame) -> None:

@@ -1,4 +1,4 @@
-"""Beyond the paper: time, the ceiling, datamodeling, transfer and smallest explanations."""
+"""What no verdict needs: time, the ceiling, datamodeling, transfer and smallest explanations."""
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -60,7 +60,9 @@ def quality_against_time(results: Results) -> Figure:
 def ceiling(results: Results) -> Figure:
     sizes = distinct(results["ceiling"], "size")
     sizes = sorted({min(sizes), max(sizes)})
-    figure, axes = study_rows(results, "ceiling", len(sizes), len(_BESIDE_CEILING) + 2)
+    figure, axes = study_rows(
+        results, studies_in(results, "ceiling"), len(sizes), len(_BESIDE_CEILING) + 2
+    )
     for panel, size in zip(axes, sizes, strict=True):
         scores = results.rows("explanations", metric="m_contra", size=size)
         series = [(method_look(m), where(scores, method=m)) for m in _BESIDE_CEILING]
@@ -76,7 +78,7 @@ def ceiling(results: Results) -> Figure:
 def datamodel(results: Results) -> Figure:
     if not len(results["datamodel"]):
         return nothing_to_draw("No method of this run predicts a score.")
-    figure, axes = study_rows(results, "datamodel", len(_TARGETS), 3)
+    figure, axes = study_rows(results, studies_in(results, "datamodel"), len(_TARGETS), 3)
     for panel, (target, title) in zip(axes, _TARGETS.items(), strict=True):
         series = []
         for key, rows in groups(results.rows("datamodel", target=target), "method", "prediction"):
@@ -93,7 +95,9 @@ def datamodel(results: Results) -> Figure:
 
 def transfer(results: Results) -> Figure:
     methods = distinct(results["transfer"], "method")
-    figure, axes = study_rows(results, "transfer", len(_TRANSFERS), len(methods))
+    figure, axes = study_rows(
+        results, studies_in(results, "transfer"), len(_TRANSFERS), len(methods)
+    )
     for panel, (metric, label) in zip(axes, _TRANSFERS.items(), strict=True):
         series = [
             (method_look(m), results.rows("transfer", method=m, metric=metric)) for m in methods
@@ -108,7 +112,9 @@ def transfer(results: Results) -> Figure:
 
 
 def smallest(results: Results) -> Figure:
-    figure, (axes,) = study_rows(results, "smallest_summary", 1, len(_AT_MOST))
+    if not len(results["smallest_summary"]):
+        return nothing_to_draw("No model of this run has a record of its training.")
+    figure, (axes,) = study_rows(results, studies_in(results, "smallest_summary"), 1, len(_AT_MOST))
     series = [
         (
             plain_look(f"At most {n}", *marks),

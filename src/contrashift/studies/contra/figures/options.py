@@ -13,13 +13,13 @@ from matplotlib.patches import Rectangle
 
 from contrashift.report.names import method_label
 from contrashift.report.results import STUDY, Results, groups, records, where
-from contrashift.studies.contra.figures.parts import panels, study_title
+from contrashift.studies.contra.figures.parts import panels, studies_in, study_title
 
 _SYMBOLS = {"gamma": "γ", "target": "S", "steps": "k", "eta": "η"}
 
 
 def gamma_and_target(results: Results) -> Figure:
-    rows = results.rows("grid", model=("svd", "svd-biased"))
+    rows = results["grid"].dropna(subset="gamma")
     cells = rows.assign(crossed=rows["ignores_item"] > 0.5)
     return _HeatMaps("gamma", "target", "ignores the recommended item").draw(results, cells)
 
@@ -41,7 +41,13 @@ class _HeatMaps:
     cross_means: str
 
     def draw(self, results: Results, cells: pd.DataFrame) -> Figure:
-        parts = list(groups(cells, *STUDY, "method"))
+        parts = [
+            (study | key, rows)
+            for study in studies_in(
+                Results({"studies": results["studies"], "cells": cells}), "cells"
+            )
+            for key, rows in groups(where(cells, **study), "method")
+        ]
         values = cells["value"].dropna()
         scale = {"vmin": values.min(), "vmax": values.max()} if len(values) else {}
         figure, axes = panels(len(parts), 4 if len(parts) > 6 else 2, 3.6, 2.1)

@@ -13,6 +13,8 @@ from contrashift.explain.registry import LIKED_SUFFIX
 from contrashift.report.names import method_label, study_label
 from contrashift.report.results import Results, records, where
 from contrashift.report.style import method_colour, method_marker
+from contrashift.studies.contra.paper import MLP, RELU_MLP
+from contrashift.studies.contra.readings import headline_studies, key_of
 
 Look = Mapping[str, Any]
 Key = Mapping[str, Any]
@@ -35,10 +37,11 @@ def panels(
 
 
 def study_title(results: Results, study: Key, separator: str = "\n") -> str:
-    """With the study's size and, since the MLP's retraining is noisy, its placebo."""
+    """With the study's size and, where retraining can be noisy, its placebo."""
     size = records(results.rows("studies", **study))[0]
-    facts = f"{size['users']} users × {size['subsets']} subsets"
-    if study["model"] == "mlp":
+    counted = size["users"] - size["users_left_out"]
+    facts = f"{size['users']} users ({counted} in M_contra) × {size['subsets']} subsets"
+    if study["model"] in (MLP, RELU_MLP):
         for placebo in records(results.rows("controls", control="placebo", **study)):
             facts += f", placebo {placebo['value']:.0f}%"
     return f"{study_label(study, separator)}\n{facts}"
@@ -79,9 +82,10 @@ def dot_rows(axes: Axes, keys: Sequence[Key], series: Sequence[tuple[Look, pd.Da
     axes.yaxis.grid(False)
 
 
-def study_rows(results: Results, table: str, count: int, dots: int) -> tuple[Figure, list[Axes]]:
+def study_rows(
+    results: Results, studies: Sequence[Key], count: int, dots: int
+) -> tuple[Figure, list[Axes]]:
     """`count` panels side by side, with a band for each study that has room for `dots` dots."""
-    studies = studies_in(results, table)
     height = 0.6 + max(0.5, 0.1 * dots) * max(len(studies), 2)
     figure, axes = panels(count, count, 3.2 + 3.4 / count, height, sharey=True)
     axes[0].set_yticks(range(len(studies)), [study_title(results, s, ", ") for s in studies])
@@ -89,7 +93,9 @@ def study_rows(results: Results, table: str, count: int, dots: int) -> tuple[Fig
 
 
 def studies_in(results: Results, table: str) -> list[dict[str, Any]]:
-    return [study for study in results.studies() if len(results.rows(table, **study))]
+    """Of those that have rows in the table, the one that speaks for each setting."""
+    having = [row for row in records(results["studies"]) if len(results.rows(table, **key_of(row)))]
+    return headline_studies(Results({"studies": pd.DataFrame(having)}))
 
 
 def with_legend(figure: Figure) -> Figure:

@@ -11,18 +11,22 @@ from contrashift.report.names import method_label
 from contrashift.report.results import Results, distinct, records
 from contrashift.report.style import method_colour
 from contrashift.studies.contra.figures.parts import panels, study_title
+from contrashift.studies.contra.paper import MLP, SVD
+from contrashift.studies.contra.readings import headline_studies
 
-_SHOWN = ("contra", "contra-rating", "random", "replay")
+_SHOWN = ("contra", "influence", "random", "blind")
 _CELLS = ("removed_changed", "removed_unchanged", "kept_changed", "kept_unchanged")
 
 
 def two_by_two(results: Results) -> Figure:
-    firsts: dict[bool, dict[str, Any]] = {}
-    for study in results.studies():
-        firsts.setdefault(study["model"] == "mlp", study)
+    firsts: dict[str, dict[str, Any]] = {}
+    for study in headline_studies(results):
+        if study["model"] in (SVD, MLP):
+            firsts.setdefault(study["model"], study)
+    firsts = firsts or {study["model"]: study for study in headline_studies(results)[:1]}
     scored = distinct(results["contingency"], "method")
     methods = [method for method in _SHOWN if method in scored] or scored[: len(_SHOWN)]
-    figure, axes = panels(len(firsts) * len(methods), len(methods), 2.8, 2.6)
+    figure, axes = panels(len(firsts) * len(methods), len(methods), 2.8, 3.0)
     for number, study in enumerate(firsts.values()):
         row_of_axes = axes[number * len(methods) :]
         for method, panel in zip(methods, row_of_axes, strict=False):
@@ -47,7 +51,7 @@ def _draw(axes: Axes, row: dict[str, Any]) -> None:
     axes.set(
         ylim=(2, 0),
         title=f"{method_label(row['method'])}, size {row['size']}",
-        xlabel=f"1/(1+2) = {along_row}, 1/(1+3) = {down_column}",
+        xlabel=f"Counterfactual, 1/(1+2): {along_row}\nContrapositive, 1/(1+3): {down_column}",
     )
     axes.grid(False)
 

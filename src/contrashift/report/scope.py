@@ -1,0 +1,44 @@
+"""Which data stands in for the papers', and the notes that stand beside a verdict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from contrashift.report.names import dataset_label
+
+# The first that a run has.
+_STAND_INS = {"netflix": ("netflix-600k", "netflix-sample"), "ml-100k": ("planted",)}
+_PAPERS_DATA = ("ml-100k", "ml-1m", "ml-10m", "netflix")
+
+
+class Note(NamedTuple):
+    """`phrase` stands beside the verdict, and `text` in its details."""
+
+    phrase: str
+    text: str
+
+
+def nearest(dataset: str, present: Sequence[str]) -> str:
+    """The data set itself, or else its stand-in if the run has one."""
+    return next((n for n in (dataset, *_STAND_INS.get(dataset, ())) if n in present), dataset)
+
+
+def with_stand_in(dataset: str, present: Sequence[str]) -> list[str]:
+    """A stand-in gets a verdict of its own, and the paper's data set stays `not run`."""
+    return list(dict.fromkeys([dataset, nearest(dataset, present)]))
+
+
+def has_verdicts(dataset: str) -> bool:
+    return dataset in _PAPERS_DATA or any(dataset in each for each in _STAND_INS.values())
+
+
+def substitute(datasets: Sequence[str]) -> list[Note]:
+    labels = list(map(dataset_label, datasets))
+    return listing("on other data than the paper's", "Substitute data", labels)
+
+
+def data_scope(datasets: Sequence[str]) -> list[Note]:
+    return substitute([name for name in datasets if name not in _PAPERS_DATA])
+
+
+def listing(phrase: str, lead: str, cases: Sequence[str]) -> list[Note]:
+    return [Note(phrase, f"{lead}: {'; '.join(cases)}.")] if cases else []

@@ -1,0 +1,55 @@
+"""Merge a run's finished settings into results/published, and rebuild its figures and report."""
+
+import argparse
+import json
+import logging
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from contrashift import formats
+from contrashift.errors import ContrashiftError, InputError
+from contrashift.report.publishing.merge import publish
+from contrashift.report.publishing.settings import finished_settings
+from contrashift.studies.rebuild import rebuild
+from runtime.record import data_records
+
+PUBLISHED = Path("results/published")
+# The part of the README that repeats the published answer.
+ANSWER = re.compile(r"(?<=<!-- answer -->\n).*(?=<!-- /answer -->)", re.DOTALL)
+
+
+def main(run: Path | None, published: Path, force: bool) -> None:
+    if run:
+        settings = list(finished_settings(run))
+        if not settings:
+            raise InputError(f"{run} holds no finished study or table")
+        changed = publish(settings, _record(run), published, force)
+        print("\n".join(f"published: {label}" for label in changed) or "nothing new to publish")
+        if not changed:
+            return
+    answer, readme = rebuild(published).render("answer.md"), Path("README.md")
+    if published == PUBLISHED and readme.exists():
+        readme.write_text(ANSWER.sub(lambda _: answer, readme.read_text("utf-8")), "utf-8")
+
+
+def _record(run: Path) -> dict[str, Any]:
+    """The latest command's. One that is still at work, or was cut short, has only its start."""
+    paths = [path for path in (run / "run.json", run / "started.json") if path.is_file()]
+    if not paths:
+        raise InputError(f"{run} has no record of how it was made: run its command once more")
+    latest = max(map(formats.RUN.load_json, paths), key=lambda record: record["date"])
+    return latest | {"data": latest["data"] or data_records(sorted(run.glob("data/[!.]*.json")))}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--run", type=Path, help="without one, only rebuild")
+    parser.add_argument("--published", type=Path, default=PUBLISHED)
+    parser.add_argument("--force", type=json.loads, nargs="?", const=True, default=False)
+    logging.basicConfig(format="%(message)s")
+    try:
+        main(**vars(parser.parse_args()))
+    except (ContrashiftError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,33 @@
+from planning.benchmarks import benchmark_datasets, benchmark_settings
+
+BENCHMARKS = benchmark_settings(config)
+
+
+rule time_against_peers:
+    """It takes every core so that it runs alone, and times one core against one core."""
+    input:
+        prepared=lambda w: expand(RATINGS, dataset=benchmark_datasets(BENCHMARKS[w.task])),
+    output:
+        table=f"{RUN}/benchmarks/{{task}}/benchmarks.csv",
+    log:
+        f"{LOGS}/time_against_peers/{{task}}.log",
+    conda:
+        ENVIRONMENT
+    # Snakemake cuts this to --cores. `workflow.cores` would break --report.
+    threads: 1024
+    resources:
+        **GENEROUS.resources,
+    params:
+        code=code_digest("time_against_peers", SVD_CODE),
+        settings=lambda w: as_json(BENCHMARKS[w.task]),
+    script:
+        "../../scripts/time_against_peers.py"
+
+
+use rule collect as benchmarks with:
+    input:
+        parts=expand(rules.time_against_peers.output.table, task=BENCHMARKS),
+    output:
+        tables=[f"{TABLES}/benchmarks.csv"],
+    log:
+        f"{LOGS}/benchmarks.log",

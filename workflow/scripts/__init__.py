@@ -1,1 +1,0 @@
-"""One script a step: read the inputs, call the library, write the outputs."""

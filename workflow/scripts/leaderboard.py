@@ -1,0 +1,25 @@
+"""Every study's methods in one wide table, and paired tests between all of them."""
+
+from pathlib import Path
+
+from step import run_step
+
+from contrashift.report.results import Results
+from contrashift.storage import written_whole
+from contrashift.studies.contra.leaderboard.board import boards, wide_table
+from contrashift.studies.contra.leaderboard.layouts import as_latex, as_text
+from contrashift.studies.contra.leaderboard.pairs import all_pairs
+from contrashift.tables import write_table
+
+
+def main(tables: list[Path], wide: Path, pairs: Path, text: Path, latex: Path) -> None:
+    results = Results.of_files(tables)
+    write_table(wide_table(results), wide)
+    write_table(all_pairs(results), pairs)
+    for path, layout in ((text, as_text), (latex, as_latex)):
+        with written_whole(path) as scratch:
+            scratch.write_text("\n\n".join(map(layout, boards(results))) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    run_step(main)

@@ -1,0 +1,26 @@
+"""Tabulate a model's whole grid on one data set. Each curve is named after its cell."""
+
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from step import run_step
+
+from contrashift.models.registry import module_name
+from contrashift.tables import write_table
+
+
+def main(curves: list[Path], dataset: str, model: str, eligible: list[str], table: Path) -> None:
+    selection = import_module(module_name(model, "selection"))
+    cells = {path.stem: selection.Curve.load(path) for path in curves}
+    chosen = selection.best_curve([cells[name] for name in eligible])
+    rows = [
+        {"dataset": dataset, **curve.row(), "eligible": name in eligible, "chosen": curve is chosen}
+        for name, curve in cells.items()
+    ]
+    write_table(pd.DataFrame(rows).assign(model=model), table)
+
+
+if __name__ == "__main__":
+    run_step(main)

@@ -1,0 +1,54 @@
+"""Time one of our engines beside its peers."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from step import run_step
+
+from contrashift.benchmarks.completion import benchmark_fit, benchmark_synthetic
+from contrashift.benchmarks.mlp import benchmark_retraining
+from contrashift.benchmarks.svd import svd_rows
+from contrashift.data.ratings import Ratings
+from contrashift.models.mlp.settings import Settings
+from contrashift.tables import write_table
+
+
+def main(
+    task: str, prepared: list[Path], settings: dict[str, Any], threads: int, table: Path
+) -> None:
+    # For the libraries that are yet to be loaded, and then for those that are.
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")})
+    data = {path.stem: Ratings.load(path) for path in prepared}
+    with threadpool_limits(1):
+        write_table(pd.DataFrame(_rows(task, data, settings, threads)), table)
+
+
+def _rows(
+    task: str, data: dict[str, Ratings], settings: dict[str, Any], threads: int
+) -> Iterator[Any]:
+    if task == "mlp":
+        for case in settings["cases"]:
+            sizes = {key: settings[key] for key in ("epochs", "batch_size")}
+            yield benchmark_retraining(
+                case["dataset"], data[case["dataset"]], Settings(case["factors"], **sizes)
+            )
+    elif task == "svd":
+        for name, ratings in data.items():
+            for each in settings["models"]:
+                yield from svd_rows(
+                    ratings, name, each["model"], each["factors"], settings["repeats"], threads
+                )
+    elif task == "completion":
+        for name, ratings in data.items():
+            yield from benchmark_fit(name, ratings, settings["repeats"])
+        for size in settings["synthetic_ratings"]:
+            yield from benchmark_synthetic(size, settings["repeats"])
+
+
+if __name__ == "__main__":
+    run_step(main)
