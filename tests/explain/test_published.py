@@ -148,7 +148,7 @@ def test_lime_recovers_a_linear_score_and_looks_near_the_whole_history():
     assert weights("lime", case, width=0.1)[:2] == pytest.approx([0, 1], abs=0.1)
 
 
-@pytest.mark.parametrize("name", ["fia", "accent", "lime", "shap"])
+@pytest.mark.parametrize("name", ["fia", "accent", "lime", "shap", "tracin"])
 def test_a_question_about_two_items_is_answered_by_their_difference(svd, case, name):
     x, y = case.rivals(6)[[1, 5]].tolist()
     plain = "fia" if name == "accent" else name
@@ -158,7 +158,7 @@ def test_a_question_about_two_items_is_answered_by_their_difference(svd, case, n
     assert np.abs(of_x - of_y).max() > 1e-3
 
 
-@pytest.mark.parametrize("name", ["fia", "accent", "lime", "shap"])
+@pytest.mark.parametrize("name", ["fia", "accent", "lime", "shap", "tracin"])
 def test_a_history_of_one_rating_and_an_item_without_rivals(name):
     ratings = Ratings([0, 1, 1], [0, 0, 1], [5.0, 1.0, 4.0], ("a", "b"), ("x", "y"))
     model = train_model("svd", ratings, {})
