@@ -1,0 +1,194 @@
+"""The Contra+ evaluation of any model and methods, in one process and without Snakemake."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from contrashift.api.benchmark_result import Benchmark
+from contrashift.api.inputs import as_ratings
+from contrashift.api.parallel import thread_count
+from contrashift.arguments import check_count, given_settings
+from contrashift.data.ratings import Ratings
+from contrashift.data.reading.options import ReadKeywords
+from contrashift.data.reading.reader import Source
+from contrashift.errors import InputError
+from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.models.base import Model
+from contrashift.models.own import Fit
+from contrashift.models.registry import probe_model, train_model
+from contrashift.own_code import is_reference, split_reference
+from contrashift.progress import progress
+from contrashift.studies.contra.datamodel import datamodel
+from contrashift.studies.contra.design import MAIN, Design
+from contrashift.studies.contra.in_memory import Finished, Retrainer, run_study
+from contrashift.studies.contra.outcomes import Outcome, retrain
+from contrashift.studies.contra.removals import Group
+from contrashift.studies.contra.study import study_table
+from contrashift.studies.contra.transfer import transfer
+
+Explainer = str | Callable[..., Any]
+
+_DOING = {
+    "tuning": "retraining for the tuning users",
+    "scored": "retraining without random subsets",
+    "controls": "retraining for the controls",
+    "explanations": "retraining without the explanations",
+}
+
+
+def benchmark(
+    ratings: Ratings | Source,
+    model: str | Fit = "svd",
+    methods: Sequence[Explainer] | None = None,
+    *,
+    users: int = Design.users,
+    subsets: int = Design.subsets,
+    tuning_users: int = Design.tuning_users,
+    sizes: Sequence[int] = Design.sizes,
+    min_ratings: int = Design.min_ratings,
+    removed_may_return: bool = False,
+    name: str | None = None,
+    threads: int | None = None,
+    factors: int | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    regularisation: float | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Benchmark:
+    """Tune each method on some users, and score it on others by real retraining.
+
+    `model` is a name, `file.py:fit` or a function, and so is each of `methods`; by default they
+    are all the built-in ones. `name` is the data's, and seeds the draw of users and subsets. It
+    defaults to the file's name without its ending.
+    """
+    counts = {
+        "users": users,
+        "subsets": subsets,
+        "tuning_users": tuning_users,
+        "min_ratings": min_ratings,
+    }
+    for key, value in counts.items():
+        check_count(key, value)
+    names, own = _named(list(built_in_methods()) if methods is None else methods)
+    design = Design(
+        name_of(ratings) if name is None else name,
+        names,
+        users=users,
+        tuning_users=tuning_users,
+        subsets=subsets,
+        sizes=_checked_sizes(sizes, min_ratings),
+        min_ratings=min_ratings,
+        removed_may_return=bool(removed_may_return),
+        as_printed=False,
+        explainers=own,
+    )
+    settings = given_settings(
+        factors=factors, epochs=epochs, learning_rate=learning_rate, regularisation=regularisation
+    )
+    threads, ratings = thread_count(threads), as_ratings(ratings, **options)
+    # What can be refused is, before the long work starts.
+    design.find_methods()
+    design.draw_users(ratings)
+    trained = train_model(model, ratings, {**settings, "seed": seed})
+    _try_methods(trained, design)
+    finished = run_study(trained, design, _with_progress(trained, threads))
+    return Benchmark(finished.tables | _further_tables(finished, design, threads))
+
+
+def name_of(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return "ratings"
+    return Path(source).absolute().name.partition(".")[0] or "ratings"
+
+
+def _checked_sizes(sizes: Iterable[int], min_ratings: int) -> list[int]:
+    listed = list(sizes) if isinstance(sizes, Iterable) else []
+    if not listed:
+        raise InputError(f"sizes must be a list such as [1, 2, 3, 5], not {sizes!r}")
+    for size in listed:
+        check_count("each size", size)
+    if max(listed) >= min_ratings:
+        raise InputError(f"each size must be smaller than min_ratings, which is {min_ratings}")
+    return sorted(set(map(int, listed)))
+
+
+def _named(methods: Sequence[Explainer]) -> tuple[list[str], dict[str, Explainer]]:
+    """The methods' names, and the user's own explainers by theirs."""
+    if (
+        isinstance(methods, str)
+        or not isinstance(methods, Iterable)
+        or not (listed := list(methods))
+    ):
+        raise InputError(f"methods must be a list such as ['contra', 'accent'], not {methods!r}")
+    names, own = [], dict[str, Explainer]()
+    for method in listed:
+        if isinstance(method, str) and not is_reference(method):
+            names.append(method)
+            continue
+        if not (isinstance(method, str) or callable(method)):
+            raise InputError(f"a method is a name, file.py:function or a function, not {method!r}")
+        plain = method.removesuffix(LIKED_SUFFIX) if isinstance(method, str) else method
+        key = _free_name(plain, own)
+        own[key] = plain
+        names.append(key if plain == method else key + LIKED_SUFFIX)
+    return list(dict.fromkeys(names)), own
+
+
+def _free_name(explainer: Explainer, own: dict[str, Explainer]) -> str:
+    """The function's name, with a number if a built-in method or another function has it."""
+    if isinstance(explainer, str):
+        name = split_reference(explainer)[1]
+    else:
+        name = getattr(explainer, "__name__", "own").strip("<>")
+    numbered = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(
+        n for n in numbered if n not in built_in_methods() and own.get(n, explainer) == explainer
+    )
+
+
+def _try_methods(model: Model, design: Design) -> None:
+    """On one user, so that a slip in a user's function shows before the retrainings."""
+    probe, user, methods = (
+        probe_model(model),
+        design.draw_users(model.ratings)[0],
+        design.find_methods(),
+    )
+    reasons = [method.why_not(model, probe) for method in methods]
+    if all(reasons):
+        raise InputError(f"no method is left: {'; '.join(map(str, reasons))}")
+    for method, reason in zip(methods, reasons, strict=True):
+        if method.origin == "own" and not reason:
+            method.rank(model, probe, user)
+
+
+def _with_progress(model: Model, threads: int) -> Retrainer:
+    def retrainer(part: str, groups: Sequence[Group]) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        # Each batch has one more retraining, which checks the model, so quick ones grow.
+        first, size = 0, 16 * threads
+        with progress(doing=_DOING[part], unit="models", total=len(groups)) as bar:
+            while batch := groups[first : first + size - 1]:
+                started = time.monotonic()
+                outcomes += retrain(model, batch, threads)
+                bar.update(len(batch))
+                first += len(batch)
+                size *= 2 if time.monotonic() - started < 1 else 1
+        return outcomes
+
+    return retrainer
+
+
+def _further_tables(finished: Finished, design: Design, threads: int) -> dict[str, pd.DataFrame]:
+    study, options = finished.studies[MAIN], finished.tuned[MAIN]
+    methods = [method for method in design.find_methods() if method.name in options]
+    rows = {
+        "transfer": transfer(study, methods, options, threads),
+        "datamodel": datamodel(study, probe_model(study.model), methods, options),
+    }
+    return {name: study_table(own, study.model, design) for name, own in rows.items()}

@@ -1,0 +1,79 @@
+"""What `benchmark` returns: the workflow's tables, and their layouts for a paper."""
+
+import importlib.util
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from contrashift.report.results import STUDY, Results
+from contrashift.storage import written_whole
+from contrashift.studies.contra.leaderboard.board import boards, wide_table
+from contrashift.studies.contra.leaderboard.layouts import as_html, as_latex, as_text
+from contrashift.studies.contra.leaderboard.page import page
+from contrashift.studies.contra.leaderboard.pairs import all_pairs
+from contrashift.tables import write_table
+
+_log = logging.getLogger(__name__)
+
+_FIGURE = "leaderboard.png"
+
+
+class Benchmark:
+    """Print it for the wide table. `tables` has every table by name, as the workflow writes it."""
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        results = Results(tables)
+        (self._board,) = boards(results)
+        self.tables = {**tables, "leaderboard": wide_table(results), "pairs": all_pairs(results)}
+
+    def __repr__(self) -> str:
+        return as_text(self._board).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return as_html(self._board)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """One row for each `method`, `metric` and `size`, with `value`, `ci_low` and `ci_high`."""
+        first = ["method", "metric", "size", "value", "ci_low", "ci_high"]
+        table = self.tables["explanations"].drop(columns=STUDY)
+        by_method = self._board.rows[["method", "label", "recurs", "seconds"]]
+        return table[list(dict.fromkeys([*first, *table.columns]))].merge(
+            by_method, "left", "method"
+        )
+
+    def to_latex(self) -> str:
+        return as_latex(self._board)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write every table as CSV, the wide one also as text and LaTeX, the figure and a page."""
+        folder = Path(folder)
+        for name, table in self.tables.items():
+            write_table(table, folder / f"{name}.csv")
+        figure = _FIGURE if self._save_figure(folder / _FIGURE) else None
+        texts = {
+            "leaderboard.txt": as_text(self._board),
+            "leaderboard.tex": self.to_latex(),
+            "report.html": page(Results(self.tables), self._board, figure),
+        }
+        for name, text in texts.items():
+            with written_whole(folder / name) as scratch:
+                scratch.write_text(text, "utf-8")
+
+    def _save_figure(self, png: Path) -> bool:
+        if not importlib.util.find_spec("seaborn"):
+            _log.warning("no figure was drawn: that needs seaborn (pip install seaborn)")
+            return False
+        import matplotlib
+
+        from contrashift.report.style import save_figure, use_style
+        from contrashift.studies.contra.leaderboard.figure import leaderboard_figure
+
+        # The caller's own plots keep their look.
+        with matplotlib.rc_context():
+            use_style()
+            save_figure(leaderboard_figure([self._board]), png)
+        return True
