@@ -8,13 +8,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from contrashift.studies.completion.figures.draw import draw_completion_figures
 
+import completion_checks
+import completion_errors
+import completion_shift
+import completion_tables as joining
+import completion_three_way
 from contrashift.data.ratings import Ratings
+from contrashift.report.results import Results
+from contrashift.studies.drawing import draw_figures
+from contrashift.studies.figures import figure_names
 from contrashift.tables import read_table
-from planning.completion import completion_figures, completion_tables, tensor_source
-from scripts import completion_checks, completion_errors, completion_shift, completion_three_way
-from scripts import completion_tables as joining
+from planning.completion import completion_tables, tensor_source
 
 METHODS = {"svd_factors": 8, "puresvd_rank": 8, "seed": 0}
 SHIFT = {"amount": 1, "top_n": [1, 5], "featured_user": None, "max_users": 2}
@@ -32,7 +37,7 @@ def run_branch(ratings, folder):
     completion_checks.main(path, METHODS, *parts[1:4])
     completion_shift.main(path, METHODS, SHIFT, *parts[4:6])
     completion_three_way.main("depaulmovie", [], 0.8, 2, METHODS, *parts[6:])
-    joining.main(parts, folder / "tables")
+    joining.main(parts, [folder / "tables" / "completion.csv"])
     return {
         Path(t).stem: read_table(Path(t)) for t in completion_tables(SECTION, folder / "tables")
     }
@@ -46,8 +51,10 @@ def test_what_does_not_apply_is_said_in_every_table_and_still_drawn(planted, tmp
     assert tables["completion"].query("method != 'uc'")["value"].between(20, 400).all()
     assert tables["shift"].query("method == 'sc'")["note"].str.contains("no user's highest").all()
     assert tables["completion_tensors"]["note"].str.startswith("not run").all()
-    drawn = draw_completion_figures(tmp_path / "tables", tmp_path / "figures")
-    assert sorted(map(str, drawn)) == sorted(completion_figures(SECTION, tmp_path / "figures"))
+    results = Results.in_folder(tmp_path / "tables")
+    drawn = [tmp_path / f"{name}.png" for name in figure_names(results.names(), results.contents())]
+    draw_figures(results, drawn)
+    assert len(drawn) == 4
     assert all(png.is_file() and png.with_suffix(".pdf").is_file() for png in drawn)
 
 
@@ -56,12 +63,6 @@ def test_two_equal_ratings_are_enough_to_run(tmp_path):
         Ratings(np.arange(2), np.arange(2), np.ones(2), ("a", "b"), ("x", "y")), tmp_path
     )
     assert tables["completion"]["note"].str.contains("no held-out entry").all()
-
-
-def test_figures_are_drawn_for_the_tables_that_exist(tmp_path):
-    assert draw_completion_figures(tmp_path, tmp_path) == []
-    (tmp_path / "shift.csv").write_text("dataset,method,top_n,users_changed\nmine,svd,10,3\n")
-    assert draw_completion_figures(tmp_path, tmp_path) == [tmp_path / "shift_one_mine.png"]
 
 
 def test_depaulmovie_is_used_only_where_it_is(tmp_path):

@@ -46,7 +46,7 @@ def test_a_subset_depends_on_data_set_user_and_number_alone(sampler):
 
 
 def test_the_three_controls(planted, sampler):
-    nothing, new_seed, placebo = (sampler.control(3, number) for number in range(3))
+    nothing, new_seed, placebo = (sampler.controls([3], number)[0] for number in range(3))
     assert (len(nothing.removed), nothing.seed) == (0, None)
     assert len(new_seed.removed) == 0 and new_seed.seed is not None
     assert len(placebo.removed) == len(sampler.subset(3, 0).removed)
@@ -56,8 +56,10 @@ def test_the_three_controls(planted, sampler):
 
 def test_stored_outcomes_are_what_surprise_gives(planted, svd, sampler, tmp_path):
     half = replace(sampler, removed_fraction=0.5)
-    removals = [half.subset(user, 0) for user in range(12)] + [sampler.control(1, 1)]
-    save_outcomes(tmp_path / "shard.npz", retrain(svd, removals), svd, "subsets")
+    removals = [half.subset(user, 0) for user in range(12)] + sampler.controls([1], 1)
+    save_outcomes(
+        tmp_path / "shard.npz", retrain(svd, [[each] for each in removals]), svd, "subsets"
+    )
     outcomes = load_outcomes(tmp_path / "shard.npz", svd, "subsets")
     surprise = train_model(svd.name, planted, svd.settings | {"engine": "surprise"})
     for removal, outcome in zip(removals, outcomes, strict=True):
@@ -75,4 +77,4 @@ def test_stored_outcomes_are_what_surprise_gives(planted, svd, sampler, tmp_path
 def test_a_base_model_that_this_machine_cannot_repeat_is_refused(svd, sampler):
     elsewhere = replace(svd, parameters=svd.parameters | {"q": svd.parameters["q"] * 1.000001})
     with pytest.raises(InputError, match="rounds differently"):
-        retrain(elsewhere, [sampler.subset(0, 0)])
+        retrain(elsewhere, [[sampler.subset(0, 0)]])

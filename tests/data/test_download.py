@@ -11,13 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import download as download_step
+import preprocess
 from contrashift.data.datasets import DATASETS, Counts, Dataset
 from contrashift.data.download import download
 from contrashift.data.ratings import Ratings
 from contrashift.data.sources import SOURCES, Source
 from contrashift.errors import InputError
-from scripts import download as download_step
-from scripts import preprocess
 
 
 def zipped(members):
@@ -126,7 +126,7 @@ def test_the_steps_record_the_source_and_notice_a_changed_archive(server, archiv
     monkeypatch.setitem(SOURCES, "tiny", [source])
     receipt, ratings, record = (archive.with_name(n) for n in ("a.json", "b.npz", "b.json"))
     download_step.main("tiny", archive, receipt)
-    preprocess.main("tiny", {}, [archive, receipt], ratings, record)
+    preprocess.main({"datasets": {}}, "tiny", {}, [archive, receipt], ratings, record)
     recorded = json.loads(record.read_text())
     assert (recorded["source"], recorded["archive_sha256"]) == (source.address, SHA256)
     assert recorded["files"]["u.data"] == hashlib.sha256(FILES["tiny/u.data"].encode()).hexdigest()
@@ -134,4 +134,4 @@ def test_the_steps_record_the_source_and_notice_a_changed_archive(server, archiv
     assert Ratings.load(ratings).titles == ("Five",)
     archive.write_bytes(ARCHIVE + b" ")
     with pytest.raises(InputError, match="has changed since it was downloaded"):
-        preprocess.main("tiny", {}, [archive, receipt], ratings, record)
+        preprocess.main({"datasets": {}}, "tiny", {}, [archive, receipt], ratings, record)

@@ -5,23 +5,32 @@ from itertools import product
 import pandas as pd
 import pytest
 
+from contrashift.report.catalogue import SCORE_TABLES
 from contrashift.tables import write_table
 
 SIZES = (1, 2, 3, 5)
 METRICS = ("m_contra", "m_contra_literal", "counterfactual")
 RANKINGS = ("contra", "contra-rating")
-BASELINES = ("random", "similarity", "influence")
+BASELINES = ("random", "similarity", "influence", "blind")
 
 
 def _around(value, half=1.0):
     return {"value": value, "ci_low": value - half, "ci_high": value + half}
 
 
-def _study_tables(gap=lambda **cell: 5, score=20, users=100, title="Fargo", stars="4", **names):
+def _study_tables(
+    gap=lambda **cell: 5, score=20, users=100, title="Fargo", stars="4", own=(), **names
+):
     """`gap` gives Contra+ less a baseline, from the method, baseline, metric and size."""
-    study = {"dataset": "ml-100k", "model": "svd", "factors": 32, "seed": 0, "variant": "main"}
+    study = {
+        "dataset": "ml-100k",
+        "model": "svd",
+        "factors": 32,
+        "seed": 0,
+        "variant": "as-printed",
+    }
     size = {"users": users, "subsets": 100, "users_left_out": 0}
-    methods = (*RANKINGS, *BASELINES, "replay-liked", "my-method")
+    methods = (*RANKINGS, *BASELINES, "replay-liked", *own)
     cells = [
         dict(zip(("method", "baseline", "metric", "size"), values, strict=True))
         for values in product(RANKINGS, BASELINES, METRICS, (*SIZES, "mean"))
@@ -47,7 +56,8 @@ def _study_tables(gap=lambda **cell: 5, score=20, users=100, title="Fargo", star
             example | {"title": title, "liked": True, "changed": True, "replacement": title}
         ],
     }
-    return {name: pd.DataFrame([study | names | row for row in own]) for name, own in rows.items()}
+    tables = {n: pd.DataFrame([study | names | row for row in each]) for n, each in rows.items()}
+    return dict.fromkeys(SCORE_TABLES, pd.DataFrame(columns=list(study))) | tables
 
 
 @pytest.fixture
@@ -59,7 +69,10 @@ def study_tables():
 def stacked():
     def stack(*studies):
         names = dict.fromkeys(name for study in studies for name in study)
-        return {n: pd.concat([s[n] for s in studies if n in s], ignore_index=True) for n in names}
+        return {
+            n: pd.concat([s[n] for s in studies if n in s], ignore_index=True).infer_objects()
+            for n in names
+        }
 
     return stack
 

@@ -3,10 +3,16 @@ import pytest
 
 from contrashift.report.results import Results
 from contrashift.studies.claims import claims_table, judge_claims
+from contrashift.studies.contra.answer import contra_answer
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
-FAILS_IN_MAIN = "fails under every reading of the main studies"
-STUDY = {"dataset": "ml-100k", "model": "mlp", "factors": 32, "seed": 0, "variant": "main"}
+STUDY = {
+    "dataset": "ml-100k",
+    "model": "mlp-smooth",
+    "factors": 32,
+    "seed": 0,
+    "variant": "as-printed",
+}
 
 
 def claim(tables, words):
@@ -32,45 +38,84 @@ def test_figure_3_follows_the_paired_gap(study_tables, gap, verdict):
     assert (row["verdict"], row["scope"]) == (verdict, "")
 
 
-def test_failing_takes_every_reading_and_names_them(study_tables, stacked):
-    plain = study_tables(lambda **_: -5)
-    assert claim(plain, BEATS_RANDOM)["readings"].count("does not hold") == 4
-    biased = study_tables(lambda method, **_: -5 if method == "contra" else 5, model="svd-biased")
-    row = claim(stacked(plain, biased), BEATS_RANDOM)
-    assert row["verdict"] == "holds"
-    assert "SVD with biases, 32 factors, Contra+ (rating)" in row["evidence"]
+def test_one_reading_decides_and_the_choices_that_flip_it_are_named(study_tables, stacked):
+    printed = study_tables(lambda method, **_: -5 if method == "contra" else 5)
+    others = [
+        study_tables(lambda **_: 5, variant="main"),
+        study_tables(lambda **_: 0.5, model="svd-biased"),
+        study_tables(lambda **_: -5, seed=1),
+    ]
+    row = claim(stacked(printed, *others), BEATS_RANDOM)
+    assert row["verdict"] == "does not hold" and row["reading"].startswith("as printed")
+    assert row["other_readings"] == (
+        "It holds by the ranking of the paper's example or with removed items barred. "
+        "It is inconclusive with biases. The 2 other readings agree."
+    )
 
 
-def test_a_sensitivity_variant_that_holds_stops_a_failure(study_tables):
-    variant = {f"sensitivity_{n}": t for n, t in study_tables(variant="seed-1").items()}
-    row = claim(study_tables(lambda **_: -5) | variant, BEATS_RANDOM)
-    assert (row["verdict"], row["sensitivity"]) == ("inconclusive", "holds: seed-1")
+def test_the_wide_study_decides_and_the_papers_protocol_stands_beside_it(study_tables, stacked):
+    wide = study_tables(variant="as-printed-wide", users=700)
+    row = claim(stacked(study_tables(lambda **_: 0.5), wide), BEATS_RANDOM)
+    assert (
+        row["verdict"] == "holds"
+        and "inconclusive on the paper's few users" in row["other_readings"]
+    )
+
+
+def test_without_the_stated_reading_there_is_no_verdict(study_tables):
+    row = claim(study_tables(variant="main"), BEATS_RANDOM)
+    assert (row["verdict"], row["other_readings"]) == (
+        "not run",
+        "It holds with removed items barred.",
+    )
+
+
+def test_an_inconclusive_claim_says_how_many_users_would_decide_it(study_tables):
+    assert claim(study_tables(lambda **_: 0.5), BEATS_RANDOM)["to_decide"].startswith(
+        "about 420 users"
+    )
+
+
+@pytest.mark.parametrize(("is_noise", "said"), [(False, "holds: seed-1"), (True, "")])
+def test_a_sensitivity_variant_is_reported_and_decides_nothing(study_tables, is_noise, said):
+    variant = study_tables(variant="seed-1")
+    own = variant["controls"].assign(control="own_subset", ci_low=6 if is_noise else 20)
+    variant["controls"] = pd.concat([variant["controls"], own])
+    tables = study_tables(lambda **_: -5) | {f"sensitivity_{n}": t for n, t in variant.items()}
+    row = claim(tables, BEATS_RANDOM)
+    assert (row["verdict"], row["sensitivity"]) == ("does not hold", said)
+
+
+@pytest.mark.parametrize(("moved", "is_said"), [(-1.2, True), (0.9, False)])
+def test_sharing_that_moves_m_contra_by_over_a_point_is_said(study_tables, moved, is_said):
+    study = STUDY | {"model": "svd", "variant": "as-printed-wide"}
+    row = {"metric": "m_contra_difference", "method": "contra", "value": moved, "users": 20}
+    tables = study_tables(**study) | {"sharing": [study | row]}
+    assert ("shared less retrained alone: -1.2" in claim(tables, BEATS_RANDOM)["scope"]) == is_said
 
 
 @pytest.mark.parametrize(
-    ("gap", "verdict", "caveats"),
-    [
-        (5, "inconclusive", [FAILS_IN_MAIN, "holds in the variant back"]),
-        (0, "inconclusive", [FAILS_IN_MAIN, "inconclusive in the variant back"]),
-        (-5, "does not hold", []),
-    ],
+    ("share", "verdict"), [(60, "holds"), (40, "does not hold"), (51, "inconclusive")]
 )
-def test_a_variant_at_one_dimension_counts_for_figure_2(study_tables, gap, verdict, caveats):
-    variant = study_tables(lambda **_: gap, dataset="ml-1m", variant="back")
-    tables = study_tables(lambda **_: -5, dataset="ml-1m")
-    tables |= {f"sensitivity_{name}": table for name, table in variant.items()}
-    claims = judge_claims(Results(tables))
-    (found,) = (c for c in claims if c.text.startswith("ML-1M, SVD: Contra+ beats random"))
-    assert (found.verdict, found.caveats) == (verdict, caveats)
-    assert all(not c.variants for c in claims if "several data sets" in c.text)
+def test_comebacks_have_a_verdict_of_their_own(study_tables, share, verdict):
+    row = STUDY | {
+        "model": "svd",
+        "users": 50,
+        "value": share,
+        "ci_low": share - 3,
+        "ci_high": share + 3,
+    }
+    rows = [row | {"method": None}, row | {"method": "contra", "ci_high": 0}]
+    assert (
+        claim(study_tables() | {"comebacks": rows}, "ML-100k, SVD: most changes")["verdict"]
+        == verdict
+    )
 
 
-def test_a_variant_that_is_all_noise_stops_no_failure(study_tables):
-    variant = study_tables(lambda **_: 0, variant="fresh-seeds")
-    placebo = variant["controls"]
-    variant["controls"] = pd.concat([placebo, placebo.assign(control="own_subset")])
-    tables = study_tables(lambda **_: -5) | {f"sensitivity_{n}": t for n, t in variant.items()}
-    assert claim(tables, BEATS_RANDOM)["verdict"] == "does not hold"
+@pytest.mark.parametrize(("gap", "verdict"), [(0.2, "holds"), (5, "does not hold")])
+def test_blind_is_on_par_within_the_margin(study_tables, gap, verdict):
+    tables = study_tables(lambda baseline, **_: gap if baseline == "blind" else -9)
+    assert claim(tables, "ML-100k, SVD: on M_contra, a control")["verdict"] == verdict
 
 
 @pytest.mark.parametrize(("own", "share", "doubts"), [(30, 1, 0), (8, 1, 1), (8, 0.1, 3)])
@@ -110,15 +155,15 @@ def test_the_papers_exception_at_size_5_counts_for_similarity_alone(study_tables
 def test_figure_2_needs_every_dimension(study_tables, stacked):
     studies = [study_tables(dataset="ml-1m", factors=d, score=d) for d in (32, 64, 128)]
     words = "ML-1M, SVD: Contra+ beats random"
-    assert claim(stacked(*studies[:2]), words)["verdict"] == "inconclusive"
+    assert claim(stacked(*studies[:2]), words)["verdict"] == "not run"
     assert claim(stacked(*studies), words)["verdict"] == "holds"
     assert claim(stacked(*studies), "robust to the latent")["verdict"] == "does not hold"
 
 
-def test_an_excerpt_is_judged_apart_and_says_so(study_tables):
-    tables = study_tables(dataset="netflix-sample", users=50)
+def test_a_stand_in_is_judged_apart_and_says_so(study_tables):
+    tables = study_tables(dataset="netflix-600k", users=50)
     assert claim(tables, "Netflix, SVD: Contra+ beats random")["verdict"] == "not run"
-    row = claim(tables, "Netflix excerpt, SVD: Contra+ beats random")
+    row = claim(tables, "Netflix 600k cut, SVD: Contra+ beats random")
     assert "Substitute data" in row["scope"] and "50 × 100" in row["scope"]
 
 
@@ -127,23 +172,22 @@ def test_a_handful_of_users_decides_nothing(study_tables):
 
 
 def test_on_par_allows_a_small_loss_and_a_restricted_mlp_is_said(study_tables):
-    selection = [{"dataset": "ml-100k", "eligible": n == 0} for n in range(9)]
-    tables = study_tables(lambda **_: -1, model="mlp") | {"mlp_selection": selection}
+    tables = study_tables(lambda **_: -1, model="mlp-smooth")
+    tables["protocol"] = [STUDY | {"key": "eligible_cells", "choice": '["32_0.01"]'}]
     row = claim(tables, "keeps up with influence")
     assert row["verdict"] == "holds" and "1 of the paper's 9" in row["scope"]
+    assert "our smooth recipe" in row["scope"]
 
 
-@pytest.mark.parametrize(
-    ("seconds", "scope", "verdict"),
-    [(1.0, "all", "holds"), (0.2, "all", "does not hold"), (0.2, "user", "inconclusive")],
-)
-def test_a_cheap_kind_of_influence_cannot_fail_the_speed_claim(
-    study_tables, seconds, scope, verdict
+@pytest.mark.parametrize(("seconds", "verdict"), [(1.0, "holds"), (0.2, "does not hold")])
+def test_the_speed_claim_times_the_papers_influence_whichever_is_chosen(
+    study_tables, seconds, verdict
 ):
-    tables = study_tables(model="mlp")
-    timings = tables["timings"]
-    timings.loc[timings["method"] == "influence", timings.filter(like="seconds").columns] = seconds
-    tables["tuning"] = [STUDY | {"method": "influence", "chosen": True, "scope": scope}]
+    cells = [("contra", None, 0.1), ("influence", "all", seconds), ("influence", "user", 0.001)]
+    tuning = [
+        STUDY | {"method": m, "scope": s, "seconds": t, "chosen": s != "all"} for m, s, t in cells
+    ]
+    tables = study_tables(model="mlp-smooth") | {"tuning": tuning}
     assert claim(tables, "MLP: influence can take")["verdict"] == verdict
 
 
@@ -156,34 +200,35 @@ def test_a_cheap_kind_of_influence_cannot_fail_the_speed_claim(
         ("minus_smallest_eta", 3, "higher η", "does not hold"),
     ],
 )
-def test_k_and_eta(metric, gap, words, verdict):
-    cell = {"method": "contra", "liked_by": "rating", "steps": 500, "eta": 0.0005, "users": 40}
-    measured = {"metric": metric, "value": gap, "ci_low": gap - 1, "ci_high": gap + 1}
+def test_k_and_eta_are_decided_within_the_papers_grid(
+    study_tables, stacked, metric, gap, words, verdict
+):
+    datasets = ("ml-100k", "ml-1m", "netflix")
+    cell = STUDY | {"method": "contra", "liked_by": "rating", "users": 40, "metric": metric}
     rows = [
-        STUDY | cell | measured | {"in_paper_grid": False, "dataset": dataset, "steps": steps}
-        for dataset in ("ml-100k", "ml-1m")
+        cell
+        | {"value": value, "ci_low": value - 1, "ci_high": value + 1}
+        | {"dataset": dataset, "steps": steps, "eta": eta, "in_paper_grid": eta < 0.01}
+        for dataset in datasets
         for steps in (500, 1000, 2000)
+        for eta, value in ((0.0005, gap), (0.05, 9))
     ]
-    row = claim({"mlp_sensitivity": rows}, words)
+    tables = stacked(*(study_tables(model="mlp-smooth", dataset=name) for name in datasets))
+    row = claim(tables | {"mlp_sensitivity": rows}, words)
     assert row["verdict"] == verdict
-    assert ("no η of the paper's" in row["scope"]) == (verdict == "holds")
-    controls = [
-        STUDY | {"control": name, "ci_low": 15, "ci_high": 30} for name in ("placebo", "own_subset")
-    ]
-    noisy = claim({"mlp_sensitivity": rows, "controls": controls}, words)
-    assert "placebo" in noisy["scope"] and "placebo" not in row["scope"]
+    assert ("does not hold at η = 0.05" in row["other_readings"]) == (verdict == "holds")
     if "η" in words:
-        assert claim({"mlp_sensitivity": rows[:3]}, words)["verdict"] == "inconclusive"
+        assert claim(tables | {"mlp_sensitivity": rows[:6]}, words)["verdict"] == "not run"
 
 
 @pytest.mark.parametrize(
     ("gap", "verdict"), [(0.022, "holds"), (0.05, "does not hold"), (0.0145, "inconclusive")]
 )
-def test_a_captions_gap_may_be_met_at_any_fraction(gap, verdict):
+def test_a_captions_gap_is_taken_at_the_usual_fraction(gap, verdict):
     rows = [
         {"dataset": "ml-100k", "method": "uc", "metric": "rmse", "fraction": fraction}
         | {"value": value, "ci_low": value - 0.001, "ci_high": value + 0.001}
-        for fraction, value in ((0.1, 0.2), (0.9, gap))
+        for fraction, value in ((0.1, 0.02), (0.8, gap))
     ]
     assert claim({"completion_gaps": rows}, "ML-100k: SC's RMSE is 0.02")["verdict"] == verdict
 
@@ -200,10 +245,10 @@ def test_a_theorem_is_judged_on_its_own_method(violated, verdict):
 
 @pytest.mark.parametrize(
     ("counts", "verdict"),
-    [((600, 5), "holds"), ((5, 600), "inconclusive"), ((5, 5), "does not hold")],
+    [((600, 5), "holds"), ((5, 600), "does not hold"), ((5, 5), "does not hold")],
 )
-def test_figure_7s_range_fails_only_for_every_eligible_user(counts, verdict):
-    trial = {"dataset": "ml-1m", "experiment": "shift", "method": "svd", "top_n": 10}
+def test_figure_7s_range_is_the_featured_users(counts, verdict):
+    trial = {"dataset": "ml-1m", "experiment": "shift", "method": "puresvd", "top_n": 10}
     rows = [
         trial | {"featured": n == 0, "users_changed": c, "sets_changed": 1, "eligible_users": 2}
         for n, c in enumerate(counts)
@@ -211,7 +256,16 @@ def test_figure_7s_range_fails_only_for_every_eligible_user(counts, verdict):
     assert claim({"shift_users": rows}, "500 to 1,000")["verdict"] == verdict
 
 
-def test_a_claim_that_holds_under_some_readings_alone_says_so(study_tables):
-    tables = study_tables(lambda method, **_: 0 if method == "contra" else 5, users=50)
-    (found,) = (c for c in judge_claims(Results(tables)) if c.text.startswith(BEATS_RANDOM))
-    assert found.caveats == ["holds under 2 of 4 readings", "reduced run"]
+def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study_tables, stacked):
+    gaps = {"random": 9, "similarity": 4, "influence": 2, "blind": 0.2}
+    tables = stacked(
+        study_tables(lambda baseline, **_: gaps[baseline]),
+        study_tables(
+            lambda baseline, **_: (gaps | {"influence": -3, "random": 7})[baseline], dataset="ml-1m"
+        ),
+    )
+    said = " ".join(contra_answer(Results(tables), judge_claims(Results(tables))))
+    assert said.startswith("It reproduces in part")
+    assert "leads random (+7.0 to +9.0 points); leads item similarity (+4.0 points)" in said
+    assert "leads influence on ML-100k (+2.0 points) and trails it on ML-1M (−3.0 points)" in said
+    assert "cannot be told from blind (+0.2 points)" in said

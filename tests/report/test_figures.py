@@ -1,30 +1,51 @@
 import numpy as np
 import pandas as pd
 import pytest
-from contrashift.studies.contra.figures.draw import make_figure
 from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 
-from contrashift.report.catalogue import describe_figure, figure_names
+from contrashift.errors import InputError
+from contrashift.report.catalogue import Contents
 from contrashift.report.results import Results
 from contrashift.report.style import method_colour
+from contrashift.studies.drawing import make_figure
+from contrashift.studies.figures import figure_names, find_figure
 
 
 def test_each_setting_has_its_papers_figure():
-    settings = [("ml-1m", "svd"), ("books", "svd-biased")]
-    assert figure_names(settings, ["explanations"]) == ["figure_2", "figure_3_biased"]
-    assert figure_names([("ml-1m", "mlp")], ["explanations", "grid"]) == ["figure_4"]
-    assert describe_figure("completion_mae_ml-1m").title.startswith("Figure 4:")
+    def names(*studies):
+        return figure_names(["explanations"], Contents(studies))
+
+    assert names(("ml-1m", "svd", "main"), ("books", "svd-biased", "main")) == [
+        "figure_2",
+        "figure_3_biased",
+    ]
+    assert names(("ml-1m", "svd", "main"), ("ml-1m", "svd", "as-printed")) == [
+        "figure_2",
+        "figure_2_barred",
+    ]
+    assert names(("ml-1m", "mlp", "main")) == ["figure_4"]
+    assert names(("a", "mlp", "main"), ("a", "mlp-smooth", "main")) == ["figure_4", "figure_4_relu"]
+    assert find_figure("completion_mae_ml-1m", Contents(completed=["ml-1m"])).title.startswith(
+        "Figure 4:"
+    )
+
+
+def test_an_unknown_figure_is_an_error(study_tables):
+    with pytest.raises(InputError, match="unknown figure 'figure_9'"):
+        make_figure(Results(study_tables()), "figure_9")
 
 
 def test_bars_show_the_tables_values_in_each_methods_colour(study_tables, stacked):
-    tables = stacked(study_tables(score=20), study_tables(score=33, dataset="books", users=40))
+    tables = stacked(
+        study_tables(score=20), study_tables(score=33, dataset="books", users=40, own=["my-method"])
+    )
     left, right, *below = make_figure(Results(tables), "figure_3").axes
     bars = {c.get_label(): c for c in right.containers if isinstance(c, BarContainer)}
-    assert len(below) == 2 and "100 users × 100 subsets" in left.get_title()
+    assert len(below) == 2 and "100 users (100 in M_contra) × 100 subsets" in left.get_title()
     assert [bar.get_height() for bar in bars["my-method"]] == [33] * 4
-    liked = bars["Replay, liked first (ours)"][0]
-    assert liked.get_facecolor() == to_rgba(method_colour("replay")) and liked.get_hatch()
+    assert bars["Blind (control)"][0].get_facecolor() == to_rgba(method_colour("blind"))
+    assert not [label for label in bars if "ours" in label]
 
 
 @pytest.mark.parametrize("name", ["figure_4", "time"])

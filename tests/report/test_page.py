@@ -3,16 +3,12 @@ import re
 import pytest
 
 from contrashift.report.page.agreement import agreement
-from contrashift.report.page.render import Report
 from contrashift.report.results import Results
-from contrashift.studies.claims import claims_table, judge_claims
+from contrashift.studies.claims import claims_table, judge_claims, make_report
 
 
 def page(tables, record, folder, published=None):
-    results = Results(tables)
-    report = Report(
-        "mine", results, judge_claims(results), [], [(record, ())], Results(published or {})
-    )
+    report = make_report("mine", Results(tables), [], [(record, ())], Results(published or {}))
     report.write_page(folder / "report.html")
     return (folder / "report.html").read_text("utf-8")
 
@@ -34,8 +30,8 @@ def test_a_run_without_tables_still_gets_an_offline_page(record, tmp_path):
 def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agrees):
     published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
     (row,) = agreement(Results(study_tables(score=score)), published).rows
-    assert row[:2] == ["ML-100k, SVD, 32 factors", agrees]
-    assert row[-1].startswith("Contra+ (score), m_contra at 1; ") == (agrees == "no")
+    assert row[:2] == ["ML-100k, SVD, 32 factors, as printed", agrees]
+    assert row[-1].startswith("Contra+ (score), M_contra at 1; ") == (agrees == "no")
 
 
 @pytest.mark.parametrize(("gap", "is_shown"), [(-5, True), (5, False)])

@@ -1,12 +1,14 @@
 import pandas as pd
 import pytest
-from contrashift.report.publishing.rebuild import rebuild
 
 from contrashift.errors import InputError
 from contrashift.report.publishing.merge import publish, published_runs
 from contrashift.report.publishing.settings import finished_settings
 from contrashift.report.results import Results
+from contrashift.studies.claims import make_report
+from contrashift.studies.rebuild import rebuild
 from contrashift.tables import write_table
+from tests.workflow.runs import ROOT
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_a_smaller_study_replaces_a_larger_only_on_request(add, run_folder, stud
     assert add(small, force=True) == ["ML-100k, SVD, 32 factors"]
 
 
-@pytest.mark.parametrize("variant", ["main", "seed-1"])
+@pytest.mark.parametrize("variant", ["as-printed", "seed-1"])
 def test_another_protocol_replaces_nothing(add, run_folder, study_tables, variant, caplog):
     add(run_folder("a", study_tables(variant=variant)))
     assert add(run_folder("b", study_tables(variant=variant, score=3, stars="3"))) == []
@@ -83,7 +85,7 @@ def test_a_smaller_run_leaves_completion_and_the_mlps_choice(add, run_folder, st
     def run(name, rows, users):
         folder = run_folder(name, study_tables(model="mlp", users=users))
         for table in ("completion", "mlp_selection"):
-            values = pd.DataFrame({"dataset": "ml-100k", "value": range(rows)})
+            values = pd.DataFrame({"dataset": "ml-100k", "model": "mlp", "value": range(rows)})
             write_table(values, folder / "tables" / f"{table}.csv")
         return folder
 
@@ -119,6 +121,21 @@ def test_rebuilding_gives_the_same_bytes(add, published, run_folder, study_table
     assert files(published) == first
     assert published / "figures" / "figure_3.pdf" in first
     assert "at every size. | holds |" in (published / "README.md").read_text("utf-8")
+
+
+def test_a_variant_named_like_a_number_stays_text(add, published, run_folder, study_tables):
+    assert add(run_folder("a", study_tables(variant="007"))) == ["ML-100k, variant 007"]
+    assert set(Results.in_folder(published / "tables")["sensitivity_summary"]["variant"]) == {"007"}
+
+
+def test_the_readme_opens_with_the_answer_that_the_published_tables_give():
+    folder = ROOT / "results/published"
+    answer = make_report("published", Results.in_folder(folder / "tables"), [], []).render(
+        "answer.md"
+    )
+    assert "M_contra" in answer and "SC" in answer
+    for page in (ROOT / "README.md", folder / "README.md"):
+        assert answer.strip() in page.read_text("utf-8")
 
 
 def test_rebuilding_nothing_is_an_error(published):

@@ -4,9 +4,7 @@ import pytest
 
 from contrashift.report.rules import (
     Cell,
-    Finding,
     Measured,
-    across_readings,
     always,
     every,
     most,
@@ -27,7 +25,7 @@ FOR, AGAINST, UNCLEAR, NO_INTERVAL = cell(5), cell(-5), cell(-0.5), cell(5, nan)
         (every, [FOR, AGAINST], None, "does not hold"),
         (every, [FOR, UNCLEAR], None, "inconclusive"),
         (every, [NO_INTERVAL], None, "inconclusive"),
-        (every, [FOR], 2, "inconclusive"),
+        (every, [FOR], 2, "not run"),
         (every, [AGAINST], 2, "does not hold"),
         (every, [], 2, "not run"),
         (every, [cell(1, below=3, above=-3)], None, "holds"),
@@ -36,8 +34,8 @@ FOR, AGAINST, UNCLEAR, NO_INTERVAL = cell(5), cell(-5), cell(-0.5), cell(5, nan)
         (most, [FOR, FOR, AGAINST], None, "holds"),
         (most, [FOR, AGAINST], None, "does not hold"),
         (most, [FOR, UNCLEAR, AGAINST], None, "inconclusive"),
-        (most, [FOR], 3, "inconclusive"),
-        (most, [AGAINST], 3, "inconclusive"),
+        (most, [FOR], 3, "not run"),
+        (most, [AGAINST], 3, "not run"),
         (most, [], 3, "not run"),
     ],
 )
@@ -47,7 +45,7 @@ def test_each_rule_gives_each_verdict(rule, cells, expected, verdict):
 
 @pytest.mark.parametrize(
     ("checked", "violated", "verdict"),
-    [(9, 0, "holds"), (9, 1, "does not hold"), (0, 0, "inconclusive")],
+    [(9, 0, "holds"), (9, 1, "does not hold"), (0, 0, "not run")],
 )
 def test_always(checked, violated, verdict):
     assert always(checked, violated, "").verdict == verdict
@@ -63,14 +61,10 @@ def test_ten_looks_widen_an_interval_to_the_tabled_quantile():
     assert Measured("", 0, -1.96, 1.96).among(10).high == pytest.approx(2.807, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("readings", "verdict"),
-    [
-        (["does not hold", "holds"], "holds"),
-        (["does not hold", "inconclusive"], "inconclusive"),
-        (["does not hold", "does not hold", "not run"], "does not hold"),
-        ([], "not run"),
-    ],
-)
-def test_the_authors_get_their_best_reading(readings, verdict):
-    assert across_readings([Finding(each, "") for each in readings]) == verdict
+def test_an_inconclusive_finding_says_how_many_times_the_users_would_decide_it():
+    assert 4 < every([FOR, cell(0.5)]).times_more < 4.4
+    assert every([cell(0)]).times_more is None
+
+
+def test_no_difference_at_all_is_no_lead():
+    assert every([cell(0, half=0)]).verdict == "does not hold"

@@ -75,7 +75,7 @@ def test_a_job_a_model_with_one_cancelled(cluster, on_cluster, smallest_local):
     assert sum(job["state"] == "COMPLETED" for job in retrainings) == 3 * 2 + 2 * 3
     tries = {job["state"]: job for job in retrainings if job["comment"] == victim["comment"]}
     assert (tries["CANCELLED"]["time"], tries["COMPLETED"]["time"]) == ("10:00", "20:00")
-    assert (tries["CANCELLED"]["memory"], tries["COMPLETED"]["memory"]) == ("800M", "1600M")
+    assert (tries["CANCELLED"]["memory"], tries["COMPLETED"]["memory"]) == ("1100M", "2200M")
 
 
 def test_a_killed_run_stays_locked_until_its_jobs_have_left(cluster, on_cluster):

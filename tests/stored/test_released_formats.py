@@ -12,10 +12,12 @@ from contrashift import InputError, Ratings, Recommender, formats
 from contrashift.models.registry import load_model
 from contrashift.storage import Format
 from contrashift.studies.contra.gather import gather_outcomes
-from planning.config import check_config
-from planning.studies import plan_experiments
+from contrashift.studies.contra.shards import Block, Series
+from planning.config import complete_config
+from planning.studies import plan_studies
 
 HERE = Path(__file__).parent
+BLOCK = Block(Series("subsets"), range(1), 3)
 
 
 @pytest.fixture(params=sorted(HERE.glob("version-*")), ids=lambda folder: folder.name)
@@ -48,15 +50,15 @@ def test_a_model_recommends_what_it_did(stored, ratings, expected, model):
 
 def test_a_shard(stored, ratings, expected):
     model = load_model(stored / "svd.npz", ratings)
-    (outcomes,) = gather_outcomes(stored / "subsets", model, [0], 0, 3)
+    (outcomes,) = gather_outcomes(stored / "subsets", model, BLOCK, [0])
     assert [[o.removal.removed.tolist(), o.best_items[0]] for o in outcomes] == expected["shard"]
 
 
 def test_a_config_with_every_key(stored):
     config = yaml.safe_load((HERE.parents[1] / "config.yaml").read_text())
     update_config(config, json.loads((stored / "config.json").read_text()))
-    check_config(config)
-    assert [study.model for study in plan_experiments(config)] == ["svd", "mlp"]
+    complete_config(config)
+    assert [study.model for study in plan_studies(config)[0]] == ["svd", "mlp"]
 
 
 def test_a_later_releases_shard_is_not_to_be_deleted(stored, ratings, tmp_path):
@@ -64,4 +66,4 @@ def test_a_later_releases_shard_is_not_to_be_deleted(stored, ratings, tmp_path):
     (path,) = folder.iterdir()
     Format("outcomes", formats.OUTCOMES.version + 1).save(path, *formats.OUTCOMES.load(path))
     with pytest.raises(InputError, match=r"upgrade contrashift$"):
-        gather_outcomes(folder, load_model(stored / "svd.npz", ratings), [0], 0, 3)
+        gather_outcomes(folder, load_model(stored / "svd.npz", ratings), BLOCK, [0])

@@ -28,8 +28,8 @@ def finished(tmp_path_factory):
     return run
 
 
-def write_ratings(path):
-    data = planted_ratings(users=2200, items=300)
+def write_ratings(path, users=2200):
+    data = planted_ratings(users=users, items=300)
     table = pd.DataFrame({"user": data.users, "item": data.items, "rating": data.values})
     path.parent.mkdir(exist_ok=True)
     table.to_csv(path, index=False)
@@ -42,11 +42,16 @@ def run(finished, tmp_path):
 
 
 @pytest.fixture
-def checked_out(run, tmp_path):
-    """The same, with a fresh checkout to edit."""
-    checkout = tmp_path / "another checkout"
+def checkout(tmp_path):
+    """A fresh checkout to edit."""
+    folder = tmp_path / "another checkout"
     for name in ("src", "workflow", "profiles", "envs"):
-        shutil.copytree(ROOT / name, checkout / name, copy_function=shutil.copy)
+        shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copy)
     for name in ("Snakefile", "config.yaml"):
-        shutil.copy(ROOT / name, checkout)
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+@pytest.fixture
+def checked_out(run, checkout):
     return replace(run, checkout=checkout)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from math import nan
 from pathlib import Path
 
 import pytest
@@ -5,8 +7,9 @@ import yaml
 from snakemake.utils import update_config
 
 from contrashift.errors import InputError
-from planning.config import check_config
-from planning.studies import methods_json, plan_experiments, plan_sensitivity
+from contrashift.studies.contra.design import Design
+from planning.config import complete_config
+from planning.studies import plan_studies
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,9 +17,9 @@ ROOT = Path(__file__).parents[2]
 def planned(overlay):
     config = yaml.safe_load((ROOT / "config.yaml").read_text())
     update_config(config, overlay)
-    check_config(config)
-    methods_json(config)
-    return plan_experiments(config) + plan_sensitivity(config)
+    complete_config(config)
+    experiments, variants = plan_studies(config)
+    return experiments + variants
 
 
 @pytest.mark.parametrize(
@@ -28,7 +31,46 @@ def test_each_preset_is_valid_and_has_its_own_folder(preset):
 
 def test_the_default_is_the_papers_full_protocol():
     study = planned({})[0]
-    assert (study.dataset, study.model, study.users, study.subsets) == ("ml-100k", "svd", 100, 100)
+    assert (study.dataset, study.model) == ("ml-100k", "svd")
+    # The library's defaults are the config's, but for grids, which it takes from the methods.
+    assert replace(study.design, tuning={}) == Design(
+        "ml-100k", study.design.methods, sizes=[1, 2, 3, 5], liked_by=["rating", "score"]
+    )
+
+
+def test_an_overlay_that_names_its_experiments_gets_the_methods_of_the_first_release():
+    methods = planned({"experiments": [SVD]})[0].design.methods
+    assert {"margin-liked", "replay-liked", "contra-rating"} <= set(methods)
+
+
+def test_null_on_the_command_line_is_null():
+    shift = {"featured_users": {"ml-1m": "null"}}
+    config = planned({"data_folder": "null", "name": "null", "completion": {"shift": shift}})[
+        0
+    ].config
+    assert (config["data_folder"], config["name"]) == (None, "null")
+    assert config["completion"]["shift"]["featured_users"] == {"ml-1m": None}
+
+
+@pytest.mark.parametrize(
+    ("overlay", "devices"),
+    [
+        ({}, ["cpu", "cpu"]),
+        ({"device": "auto"}, ["cpu", "cpu"]),
+        ({"device": "cuda"}, ["cpu", "cuda"]),
+        ({"device": "cuda", "device_for": ["svd", "mlp"]}, ["cuda", "cuda"]),
+    ],
+)
+def test_only_an_explicit_cuda_selects_a_gpu(overlay, devices):
+    svd, mlp, *_ = planned({"experiments": [SVD, SVD | {"model": "mlp"}], **overlay})
+    assert [svd.settings.get("device", "cpu"), mlp.device] == devices
+
+
+def test_only_cells_of_the_grid_can_be_eligible():
+    grid = {"factors": [32, 64], "learning_rates": [0.01, 0.00001]}
+    mlp = grid | {"choose_among": {"factors": [64], "learning_rates": []}}
+    study = planned({"mlp": mlp, "experiments": [SVD | {"model": "mlp"}]})[0]
+    assert study.cells() == ["64_0.01", "64_1e-05"] and len(study.cells(eligible=False)) == 4
 
 
 def test_nested_command_line_values_get_their_types():
@@ -51,6 +93,16 @@ SVD = {"dataset": "planted", "model": "svd"}
         ({"name": "../up"}, "name: '../up' does not match"),
         ({"name": "published"}, "name: results/published holds"),
         ({"methods": ["kontra"]}, "methods: unknown method 'kontra'"),
+        ({"tuning": {"svd": {"gamma": [1, 1.0]}}}, "tuning.svd.gamma: .* non-unique"),
+        ({"tuning": {"svd": {"gamma": [nan]}}}, r"tuning.svd.gamma\[0\]: nan is not"),
+        ({"svd": {"learning_rate": "nan"}}, "svd.learning_rate: nan is not"),
+        ({"experiments": [SVD | {"tuning": {"influence": {"damping": [1, 1]}}}]}, "non-unique"),
+        ({"mlp": {"choose_among": {"factors": [48]}}}, "48 is not in mlp.factors"),
+        ({"experiments": [SVD | {"model": "mlp", "factors": 8}]}, "factors: the size of mlp"),
+        ({"experiments": [SVD | {"skip_methods": ["x"]}]}, "skip_methods: unknown method 'x'"),
+        ({"sensitivity": {"variants": [{"name": "as-printed"}]}}, "kept for the experiments"),
+        ({"device_for": ["knn"]}, "device_for: 'knn' is not one of mlp, svd"),
+        ({"models": {"svd": "a.py:f"}}, "'svd' is taken"),
         ({"sizes": [25]}, "sizes: each must be smaller"),
         ({"experiments": [SVD | {"model": "knn"}]}, r"experiments\[0\].model: unknown model 'knn'"),
         ({"experiments": [SVD, SVD]}, r"experiments\[1\]: .* listed twice"),

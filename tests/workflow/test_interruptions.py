@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from planning import locks
+from runtime import locks
 from tests.workflow.runs import assert_same_tables
 
 STUDY = "studies/own/svd-32-seed0"
@@ -60,6 +60,9 @@ def test_after_kill_9_the_same_command_goes_on(unfinished, finished):
     assert "another run is at work in it. Do not unlock it" in second.stdout
     scrap = next(iter(kept)).with_name(".users0-1_numbers0-3.npz.0badc0de.partial")
     scrap.write_bytes(b"half a shard")
+    left = set(run.folder.rglob("*"))
+    run.finish(SCORES, "--dry-run")
+    assert left <= set(run.folder.rglob("*"))
 
     assert "Removed the lock of a run that was killed" in run.finish(SCORES)
 

@@ -1,16 +1,17 @@
-import json
+import ast
+import hashlib
 from collections import Counter
 from itertools import product
 
 import numpy as np
 import pytest
-import yaml
-from contrashift.studies.contra.shard import Shard
 
 from contrashift.errors import InputError
+from contrashift.studies.contra.shards import Shard
+from planning.code import canonical
+from planning.config import complete_config
 from planning.shards import cover
-from planning.studies import plan_experiments, plan_sensitivity
-from tests.workflow.runs import ROOT
+from planning.studies import plan_studies
 
 
 def pairs(shards):
@@ -35,45 +36,76 @@ def test_any_run_of_changes_covers_each_retraining_exactly_once(seed):
         finished += [shard for shard in added if random.random() < 0.7]
 
 
+def variants(*entries, **overlay):
+    config = {"sensitivity": {"variants": list(entries)}, **overlay}
+    complete_config(config)
+    return plan_studies(config)[1]
+
+
+OWN = {"name": "own", "fresh_seeds": True, "tuning": {"influence": {"damping": [7]}}}
+
+
 def test_a_variants_tuning_replaces_only_the_options_that_it_names():
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    own = {"name": "fixed", "tuning": {"influence": {"damping": [7]}}}
-    config["sensitivity"]["variants"] = [own, {"name": "base"}]
-    fixed, base = (json.loads(plan.grids_json) for plan in plan_sensitivity(config))
-    assert fixed == base | {"influence": {"scope": ["all", "user"], "damping": [7]}} != base
-
-
-def test_a_studys_protocol_has_its_own_choices_and_nothing_that_leaves_its_scores_alone():
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    own = {"name": "own", "fresh_seeds": True, "tuning": {"influence": {"damping": [7]}}}
-    config["sensitivity"]["variants"] = [own, {"name": "base"}]
-    changed, base = (json.loads(plan.protocol_json) for plan in plan_sensitivity(config))
-    assert dict(base, **{"protocol.fresh_seeds": True, "tuning.influence.damping": [7]}) == changed
-    assert base != changed and base["svd.epochs"] == config["svd"]["epochs"]
-    config["svd"]["engine"], config["tuning"]["mlp"]["steps"] = "surprise", [1]
-    assert json.loads(plan_sensitivity(config)[1].protocol_json) == base
-
-
-def test_further_variants_follow_the_others_and_may_not_repeat_them():
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    before = [(plan.dataset, plan.variant) for plan in plan_sensitivity(config)]
-    config["sensitivity"]["further_variants"] = [{"name": "base", "dataset": "ml-1m"}]
-    after = [(plan.dataset, plan.variant) for plan in plan_sensitivity(config)]
-    assert after == [*before, ("ml-1m", "base")]
-    config["sensitivity"]["further_variants"].append({"name": "base"})
-    with pytest.raises(InputError, match=r"further_variants\[1\].*listed twice"):
-        plan_sensitivity(config)
+    own, base = (plan.design.tuning for plan in variants(OWN, {"name": "base"}))
+    assert own == base | {"influence": {"scope": ["all", "user"], "damping": [7]}} != base
 
 
 @pytest.mark.parametrize(
-    ("change", "is_same"),
+    ("entry", "overlay", "differences"),
     [
-        ({"shard_size": 7}, True),
-        ({"sizes": [1]}, False),
-        ({"experiments": [{"dataset": "ml-100k", "model": "svd", "fresh_seeds": True}]}, False),
+        (OWN, {}, {"protocol.fresh_seeds", "tuning.influence.damping"}),
+        ({}, {"sizes": [1], "svd": {"epochs": 3}}, {"sizes", "svd.epochs"}),
+        ({"users_per_retraining": 2}, {}, {"users_per_retraining"}),
+        (
+            {},
+            {"shard_size": 7, "svd": {"engine": "surprise"}, "tuning": {"mlp": {"steps": [1]}}},
+            set(),
+        ),
     ],
 )
-def test_an_experiments_protocol_follows_the_config(change, is_same):
-    config = yaml.safe_load((ROOT / "config.yaml").read_text())
-    before, after = (plan_experiments(each)[0].protocol_json for each in (config, config | change))
-    assert (before == after) == is_same
+def test_a_studys_protocol_has_all_that_changes_its_scores_and_no_more(entry, overlay, differences):
+    (base,), (changed,) = variants({"name": "a"}), variants(entry | {"name": "a"}, **overlay)
+    assert {
+        k for k, choice in changed.protocol.items() if base.protocol.get(k) != choice
+    } == differences
+
+
+def test_further_variants_follow_the_others_and_may_not_repeat_them():
+    def with_further(*further):
+        return variants(
+            sensitivity={"variants": [{"name": "base"}], "further_variants": list(further)}
+        )
+
+    assert [p.dataset for p in with_further({"name": "base", "dataset": "ml-1m"})] == [
+        "ml-100k",
+        "ml-1m",
+    ]
+    with pytest.raises(InputError, match=r"further_variants\[0\].*listed twice"):
+        with_further({"name": "base"})
+
+
+CODE = """
+import os
+def f(x, *, y=1):
+    "Text."
+    if x < 0:
+        raise ValueError(f"{x!r} is negative")
+    _log.warning("a message")
+    return f"{x:>{y}} {'é'}", [z async for z in x], lambda: -0.5
+"""
+
+
+def test_a_digest_is_the_same_under_every_python_and_follows_what_the_code_does():
+    def digest(code):
+        return hashlib.sha256(canonical(ast.parse(code)).encode()).hexdigest()[:16]
+
+    assert digest(CODE) == "82eefcbcfe5a5d69"
+    for old, new in (
+        ("is negative", "< 0"),
+        ("a message", "more"),
+        ("Text", "More"),
+        ("os", "sys"),
+    ):
+        assert digest(CODE.replace(old, new)) == digest(CODE)
+    for old, new in (("x < 0", "x <= 0"), ("y=1", "y=None"), ("é", "e"), ("0.5", "0.50001")):
+        assert digest(CODE.replace(old, new)) != digest(CODE)

@@ -4,16 +4,16 @@ import hashlib
 import json
 import os
 import socket
+import subprocess
 import time
 
 import numpy as np
 import yaml
-from planning.hardware import output_of
-from planning.record import public_config
 
+from runtime.record import without_folders
 from tests.workflow.runs import ROOT
 
-DRAWING = {"preprocess", "draw_users", "sample"}
+DRAWING = {"preprocess", "sample"}
 TRAINING = {"train", "retrain"}
 EXPLAINING = {"tune", "explain", "retrain_explained", "score", "collect", "record"}
 
@@ -36,6 +36,7 @@ def test_a_touch_a_checkout_and_unrelated_edits_redo_nothing(checked_out):
     for age, path in enumerate(sorted(files, key=lambda each: each.stat().st_mtime)):
         os.utime(path, (time.time() - age,) * 2)
     append(source / "models/svd/kernel.py", "# A comment.\n")
+    append(run.checkout / "workflow/scripts/retrain.py", "# A comment.\n")
     append(source / "models/mlp/step.py", "EDITED = True\n")
     append(source / "report/style.py", "EDITED = True\n")
 
@@ -43,16 +44,43 @@ def test_a_touch_a_checkout_and_unrelated_edits_redo_nothing(checked_out):
 
 
 def test_a_checkout_with_spaces_in_its_path_runs_a_step(checked_out):
-    (users,) = checked_out.results.glob("studies/*/*/users.json")
-    drawn = users.read_text()
-    users.unlink()
+    (tuned,) = checked_out.results.glob("studies/*/*/tuned.json")
+    chosen = tuned.read_text()
+    tuned.unlink()
     (checked_out.results / "run.json").unlink()
 
-    checked_out.finish(users.relative_to(checked_out.folder))
+    checked_out.finish(tuned.relative_to(checked_out.folder))
 
-    assert users.read_text() == drawn
+    assert tuned.read_text() == chosen
     # A run that stops short of the tables is recorded too, and this copy is no repository.
     assert json.loads((checked_out.results / "run.json").read_text())["commit"] is None
+
+
+def test_the_record_names_the_commit_and_says_if_files_differ_from_it(checked_out):
+    git = ["git", "-C", checked_out.checkout, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    for command in (["init"], ["add", "Snakefile"], ["commit", "-m", "First"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    append(checked_out.checkout / "Snakefile", "# A comment.\n")
+
+    checked_out.finish("record", "--force")
+
+    record = json.loads((checked_out.results / "run.json").read_text())
+    assert (record["commit"], record["dirty"]) == (commit, True) and len(commit) >= 40
+
+
+def test_an_edit_to_the_reader_redoes_the_data_only_if_it_reads_them_otherwise(checked_out):
+    prepare = checked_out.checkout / "src/contrashift/data/prepare.py"
+    append(prepare, 'HINT = "another wording"\n')
+    assert checked_out.would_run("record") == {}
+    append(
+        prepare,
+        "_prepare = prepare\n"
+        "def prepare(*given):\n"
+        "    ratings = _prepare(*given)\n"
+        "    return replace(ratings, values=ratings.values[::-1])\n",
+    )
+    assert redone(checked_out) == DRAWING | TRAINING | EXPLAINING
 
 
 def test_an_edit_to_the_engine_retrains(checked_out):
@@ -119,7 +147,6 @@ def test_the_record_describes_the_run_and_names_no_place(finished):
     assert record["data"]["own"]["files"] == {"my ratings.csv": checksum}
     assert record["packages"]["numpy"] == np.__version__
     assert record["hardware"]["cores"] == os.cpu_count()
-    assert record["commit"] == output_of("git", "-C", ROOT, "rev-parse", "HEAD")
     assert '"/' not in text
     assert f'"{socket.gethostname()}"' not in text
 
@@ -127,4 +154,4 @@ def test_the_record_describes_the_run_and_names_no_place(finished):
 def test_the_record_cuts_paths_to_their_names():
     config = {"data_folder": "/home/me/data", "explainers": {"my": "~/code/my.py:rank"}, "n": [1]}
     public = {"data_folder": "data", "explainers": {"my": "my.py:rank"}, "n": [1]}
-    assert json.loads(public_config(config)) == public
+    assert without_folders(config) == public

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import pytest
 import yaml
-from planning.work import Work
 
 from contrashift.data.ratings import Ratings
 from contrashift.models.registry import load_model
 from contrashift.studies.contra.outcomes import load_outcomes
-from planning.resources import Request
-from tests.workflow.runs import ROOT, Run
+from planning.resources import Work
+from tests.workflow.runs import ROOT, TINY, Run
 
 JOB = re.compile(r"^(local)?rule (\w+):\n((?: {4}.*\n)+)", re.MULTILINE)
 
@@ -26,11 +25,15 @@ def paper_jobs(tmp_path_factory):
     flags = ("--set-resources", "tune:mem_mb=1234", f"--profile={ROOT / 'profiles/slurm'}")
     run = Run(tmp_path_factory.mktemp("paper") / "run", paper, flags=flags)
     output = run.configured(data_folder=str(data), device="cuda").finish("--dry-run")
+    return jobs_in(output)
+
+
+def jobs_in(output):
     return [
-        {"rule": rule, "threads": "1"}
+        {"rule": rule, "threads": "1", "local": bool(local)}
         | dict(re.findall(r"^ {4}(threads): (\d+)", body, re.MULTILINE))
         | dict(re.findall(r"(\w+)=([^,\n]+)", body))
-        for _, rule, body in JOB.findall(output)
+        for local, rule, body in JOB.findall(output)
     ]
 
 
@@ -45,7 +48,7 @@ def retraining(jobs, dataset, model):
 
 
 def test_the_paper_preset_is_some_hundreds_of_jobs_each_with_limits(paper_jobs):
-    steps = [job for job in paper_jobs if job["rule"] not in ("all", "sample")]
+    steps = [job for job in paper_jobs if not job["local"]]
     assert 200 < len(steps) < 1000
     assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in steps)
     assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in steps)
@@ -61,8 +64,29 @@ def test_larger_work_gets_more(paper_jobs):
 def test_only_jobs_that_train_the_mlp_ask_for_a_gpu(paper_jobs):
     asking = [job for job in paper_jobs if "gpu" in job]
     assert {"train", "retrain", "retrain_explained"} <= {job["rule"] for job in asking}
-    assert {job.get("model") or job["study"] for job in asking} == {"mlp-seed0"}
+    assert {job.get("model") or job["study"] for job in asking} == {"mlp-seed0", "mlp-smooth-seed0"}
     assert not {"tune", "explain", "score", "sample"} & {job["rule"] for job in asking}
+
+
+@pytest.mark.parametrize(
+    ("way", "asked"),
+    [
+        ("gres=gpu:a100:1", {"gres": "gpu:a100:1"}),
+        ("gpu_model=a100", {"gpu": "1", "gpu_model": "a100"}),
+    ],
+)
+def test_a_site_asks_for_gpus_its_own_way_on_gpu_jobs_alone(tmp_path, way, asked):
+    flags = (f"--profile={ROOT / 'profiles/slurm'}", "--default-resources", way)
+    experiments = [{"dataset": "planted", "model": model} for model in ("svd", "mlp")]
+    run = Run(tmp_path / "run", TINY | {"experiments": experiments, "device": "cuda"}, flags=flags)
+    jobs = [job for job in jobs_in(run.finish("--dry-run")) if not job["local"]]
+    for job in jobs:
+        trains = job["rule"] in ("train", "retrain", "retrain_explained", "analyse_further")
+        is_gpu = trains and "mlp-seed0" in (job.get("model"), job.get("study"))
+        assert {k: job[k] for k in ("gpu", "gpu_model", "gres") if k in job} == (
+            asked if is_gpu else {}
+        )
+    assert {"preprocess", "validate", "tune", "retrain"} <= {job["rule"] for job in jobs}
 
 
 def test_the_users_choice_wins(paper_jobs):
@@ -70,25 +94,25 @@ def test_the_users_choice_wins(paper_jobs):
 
 
 def test_threads_go_to_long_work_that_can_use_them():
-    long = Work(seconds=7000, is_parallel=True)
-    assert Request(long).threads == 4
-    assert Request(replace(long, seconds=10**6)).threads == 8
-    assert Request(replace(long, seconds=60)).threads == 1
-    assert Request(replace(long, is_parallel=False)).threads == 1
+    long = Work(7000, 1000, is_parallel=True)
+    assert long.threads == 4
+    assert replace(long, seconds=10**6).threads == 8
+    assert replace(long, seconds=60).threads == 1
+    assert replace(long, is_parallel=False).threads == 1
     # With fewer threads than it wanted, a job gets more time.
-    assert Request(long).minutes(threads=1) > 3 * Request(long).minutes(threads=4)
+    assert long.minutes(threads=1) > 3 * long.minutes(threads=4)
 
 
 def test_a_retry_asks_for_more():
-    first, second, third = (Request(Work(), attempt) for attempt in (1, 2, 3))
-    assert first.memory_mb < second.memory_mb < third.memory_mb
-    assert first.minutes(1) < second.minutes(1) < third.minutes(1)
+    work = Work(0, 1000)
+    assert [work.megabytes(attempt) for attempt in (1, 2, 3)] == [1000, 2000, 3000]
+    assert [work.minutes(1, attempt) for attempt in (1, 2, 3)] == [10, 20, 40]
 
 
 def test_finished_jobs_kept_within_their_first_request(finished):
     usage = list(finished.results.glob("usage/**/*.tsv"))
     peaks = [path.read_text().splitlines()[1].split("\t")[2] for path in usage]
-    assert 50 < max(float(peak) for peak in peaks if peak != "NA") < Request(Work()).memory_mb
+    assert 50 < max(float(peak) for peak in peaks if peak != "NA") < Work(0, 1000).megabytes()
 
 
 def test_the_cost_counts_only_what_is_left(run):

@@ -8,9 +8,9 @@ import pytest
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.registry import load_model
+from contrashift.studies.contra.design import Design
 from contrashift.studies.contra.gather import gather_outcomes
 from contrashift.studies.contra.outcomes import load_outcomes, save_outcomes
-from contrashift.studies.contra.users import StudyUsers
 
 SCORED = "users2-4_numbers0-3.npz"
 
@@ -20,11 +20,12 @@ class Shards:
         models = run.results / "models/own/svd-32-seed0"
         self.folder = models / "outcomes/subsets"
         self.model = load_model(models / "model.npz", Ratings.load(run.results / "data/own.npz"))
-        self.users = StudyUsers.load(run.results / "studies/own/svd-32-seed0/users.json").scored
+        self.design = Design("own", [], users=3, tuning_users=2, subsets=4)
         self.outcomes = load_outcomes(self.folder / SCORED, self.model, "subsets")
 
     def gather(self):
-        return gather_outcomes(self.folder, self.model, self.users, 2, 4)
+        users = self.design.draw_users(self.model.ratings)
+        return gather_outcomes(self.folder, self.model, self.design.block("scored"), users)
 
     def save(self, name, outcomes, model=None):
         save_outcomes(self.folder / name, outcomes, model or self.model, "subsets")

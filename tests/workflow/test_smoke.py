@@ -1,15 +1,20 @@
 """The whole graph, as a reviewer runs it."""
 
+import copy
 import shutil
 
 import numpy as np
 import pytest
 import yaml
 
+from contrashift import formats
+from contrashift.models.registry import train_model
 from contrashift.report.page import grids
 from contrashift.report.results import Results
-from contrashift.studies.contra.explanations import load_explanations
+from contrashift.studies.contra.in_memory import run_study
 from contrashift.tables import read_table
+from planning.config import complete_config
+from planning.studies import plan_studies
 from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
 
 SMOKE = yaml.safe_load((ROOT / "workflow/presets/smoke.yaml").read_text())
@@ -26,7 +31,7 @@ COLUMNS = {
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     run = Run(tmp_path_factory.mktemp("smoke") / "run", SMOKE, flags=("--cores=2",))
-    run.finish()
+    run.log.write_text(run.finish())
     return run
 
 
@@ -42,9 +47,11 @@ def test_the_public_tables_have_their_columns(smoke, name):
 
 def test_every_method_is_scored_on_every_model(smoke):
     rows = table(smoke, "explanations").query("metric in ['m_contra', 'counterfactual']")
-    assert set(rows.model) == {"svd", "svd-biased", "mlp"}
+    assert set(rows.model) == {"svd", "svd-biased", "mlp", "mlp-smooth"}
+    assert set(rows.variant) == {"main", "as-printed", "main-wide", "as-printed-wide"}
+    assert not rows.duplicated(["model", "variant", "method", "size", "metric"]).any()
     assert set(rows.method) == set(METHODS)
-    assert len(rows) == 3 * len(METHODS) * 4 * 2
+    assert len(rows) == 4 * 2 * len(METHODS) * 4 * 2
     assert rows.value.between(0, 100).all()
 
 
@@ -62,18 +69,27 @@ def test_each_figure_is_a_png_and_a_pdf_and_the_run_ends_in_a_report(smoke):
 
 
 @pytest.mark.parametrize(
-    "make", ["controls", "timings", "mlp", "smallest", "errors", "lists", "tensors", "headline"]
+    "make",
+    ["controls", "timings", "mlp", "smallest", "errors", "lists", "tensors", "sharing", "headline"],
 )
 def test_the_pages_tables_find_a_value_for_every_column(smoke, make):
     results = Results.in_folder(smoke.results / "tables")
     if make == "headline":
-        made = list(grids.headline_grids(results))
+        made = list(grids.headline_grids(results, results.studies()))
+    elif make == "timings":
+        made = [grids.timings_grid(results, results.studies())]
     else:
         made = [getattr(grids, f"{make}_grid")(results)]
     assert made
     for grid in made:
         columns = dict(zip(grid.columns, zip(*grid.rows, strict=True), strict=True))
         assert [name for name, cells in columns.items() if set(cells) == {"–"}] == []
+
+
+def test_the_run_ends_with_its_verdicts_and_the_reports_path(smoke):
+    said = smoke.log.read_text()
+    assert "holds         SC is shift-consistent." in said
+    assert "The report: results/smoke/report.html" in said
 
 
 def test_a_second_run_does_nothing(smoke):
@@ -83,7 +99,7 @@ def test_a_second_run_does_nothing(smoke):
 def test_explaining_needs_nothing_of_the_scored_users_retrainings(smoke, tmp_path):
     run = smoke.copied_to(tmp_path / "blind")
     study = run.results / "studies/planted/svd-32-seed0"
-    expected = load_explanations(study / "explanations.npz")
+    _, expected = formats.EXPLANATIONS.load(study / "explanations.npz")
     shutil.rmtree(study)
     for shard in run.results.glob("models/*/*/*/*/users*.npz"):
         if not shard.name.startswith("users0-"):
@@ -91,8 +107,9 @@ def test_explaining_needs_nothing_of_the_scored_users_retrainings(smoke, tmp_pat
     tuning_shards = run.shards()
     run.finish((study / "explanations.npz").relative_to(run.folder))
     assert run.shards() == tuning_shards
-    for method, explanations in load_explanations(study / "explanations.npz").items():
-        np.testing.assert_array_equal(explanations.picks, expected[method].picks)
+    _, found = formats.EXPLANATIONS.load(study / "explanations.npz")
+    for name in (name for name in expected if name.endswith(".picks")):
+        np.testing.assert_array_equal(found[name], expected[name])
 
 
 def test_shard_size_cores_and_engine_change_no_table(tmp_path):
@@ -105,6 +122,23 @@ def test_shard_size_cores_and_engine_change_no_table(tmp_path):
     assert len(cut.shards()) > len(whole.shards())
     assert_same_tables(cut, whole, "studies/*/*/*.csv")
     assert_same_tables(surprise, whole, "studies/*/*/*.csv")
+
+
+def test_a_wide_study_is_the_same_for_every_shard_size_and_in_the_library(tmp_path, planted):
+    wide = TINY | {"users": 5, "users_per_retraining": 2, "users_alone": 3, "subsets": 2}
+    whole, cut = Run(tmp_path / "whole", wide), Run(tmp_path / "cut", wide | {"shard_size": 3})
+    folder = "studies/planted/svd-32-seed0-wide"
+    for run in (whole, cut):
+        run.finish(*(f"results/tiny/{folder}/{name}.csv" for name in ("explanations", "sharing")))
+    assert len(cut.shards()) > len(whole.shards())
+    assert_same_tables(cut, whole, f"{folder}/*.csv")
+    config = copy.deepcopy(wide)
+    complete_config(config)
+    (study,), _ = plan_studies(config)
+    tables = run_study(train_model("svd", planted, study.settings), study.design).tables
+    for name in ("explanations", "controls", "sharing"):
+        stored = read_table(whole.results / folder / f"{name}.csv")
+        np.testing.assert_allclose(stored["value"], tables[name]["value"], atol=1e-5)
 
 
 def test_a_wrong_key_stops_the_run_before_any_job(tmp_path):

@@ -59,6 +59,9 @@ def canonical(node: Any) -> str:
         return ""
     if isinstance(node, ast.Raise):
         return "Raise"
+    if isinstance(node, ast.JoinedStr):
+        # Some versions put empty text between the parts of an f-string.
+        return f"f({canonical([each for each in node.values if getattr(each, 'value', 0) != ''])})"
     # Later versions add fields, which are empty here.
     fields = ((name, canonical(value)) for name, value in ast.iter_fields(node))
     return f"{type(node).__name__}({' '.join(f'{name}={text}' for name, text in fields if text)})"
@@ -102,7 +105,4 @@ def _parse(module: str) -> tuple[str, list[str]]:
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             imported += [f"{node.module}", *(f"{node.module}.{a.name}" for a in node.names)]
-        elif isinstance(node, ast.JoinedStr):
-            # Some versions put empty text between the parts of an f-string.
-            node.values = [part for part in node.values if getattr(part, "value", None) != ""]
     return canonical(tree), imported

@@ -13,19 +13,16 @@ experiments:
   - { dataset: ml-100k, model: svd-biased }
   - { dataset: netflix, model: svd }
   - { dataset: netflix, model: svd-biased }
-  # Figure 4
+  # Figure 4, and the same with an ordinary ReLU network
+  - { dataset: ml-100k, model: mlp-smooth }
+  - { dataset: ml-1m, model: mlp-smooth }
+  - { dataset: netflix, model: mlp-smooth }
   - { dataset: ml-100k, model: mlp }
   - { dataset: ml-1m, model: mlp }
   - { dataset: netflix, model: mlp }
 sensitivity:
   in_every_run: true
   base: { subsets: 100 }
-  # The reading that matters most on ML-100k, on the other data sets' retrainings too.
-  further_variants:
-    - &plain { name: removed-may-return, removed_may_return: true, dataset: ml-1m }
-    - { <<: *plain, dataset: netflix }
-    - &biased { <<: *plain, name: biases-may-return, model: svd-biased }
-    - { <<: *biased, dataset: netflix }
 mlp:
   choose_among: { factors: [], learning_rates: [] }
 completion:

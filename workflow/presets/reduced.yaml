@@ -1,27 +1,46 @@
 # The run behind results/published: every experiment of both papers, cut down to fit two cores.
 name: reduced
+methods:
+  - contra
+  - contra-rating
+  - random
+  - similarity
+  - influence
+  - blind
+  - accent
+  - fia
+  - tracin
+  - lime
+  - shap
+  - margin
+  - replay
 experiments:
+  # The paper's protocol, each user retrained alone.
   - { dataset: ml-100k, model: svd }
-  - { dataset: ml-100k, model: svd-biased }
-  - { dataset: netflix-sample, model: svd }
-  - { dataset: netflix-sample, model: svd-biased }
   - { dataset: ml-1m, model: svd }
-  - { dataset: ml-1m, model: svd-biased, users: 50, subsets: 50 }
-  - { dataset: ml-1m, model: svd, factors: 64, users: 50, subsets: 50 }
-  - { dataset: ml-1m, model: svd, factors: 128, users: 50, subsets: 50 }
-  - { dataset: ml-1m, model: svd-biased, factors: 64, users: 50, subsets: 50 }
-  - { dataset: ml-1m, model: svd-biased, factors: 128, users: 50, subsets: 50 }
-  - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
-  - { dataset: netflix-sample, model: mlp, users: 50, subsets: 50 }
-  - { dataset: ml-1m, model: mlp, users: 25, subsets: 25 }
+  - { dataset: netflix-600k, model: svd }
+  # About 1% of the data's users share a retraining.
+  - &ml-100k
+    dataset: ml-100k
+    model: svd
+    users: 743
+    tuning_users: 200
+    users_per_retraining: 10
+    users_alone: 120
+  - &ml-1m { <<: *ml-100k, dataset: ml-1m, users: 1000, users_per_retraining: 60, users_alone: 30 }
+  - &netflix { <<: *ml-1m, dataset: netflix-600k, users_per_retraining: 50 }
+  - { <<: *ml-100k, model: svd-biased, users_alone: 30 }
+  - { <<: *ml-1m, model: svd-biased }
+  - { <<: *netflix, model: svd-biased }
+  - &large { <<: *ml-1m, factors: 64, subsets: 50, users_alone: 20 }
+  - { <<: *large, factors: 128 }
+  - { <<: *large, model: svd-biased, users: 500 }
+  - { <<: *large, model: svd-biased, users: 500, factors: 128 }
+  - { <<: *ml-100k, seed: 1, users: 500, subsets: 50, users_alone: 20 }
+  - { <<: *ml-100k, seed: 2, users: 500, subsets: 50, users_alone: 20 }
+  - { <<: *ml-1m, seed: 1, users: 500, subsets: 50, users_alone: 20 }
+  - { <<: *ml-1m, seed: 2, users: 500, subsets: 50, users_alone: 20 }
 sensitivity:
   in_every_run: true
-  # The reading that matters most on ML-100k, on the other data sets' retrainings too.
-  further_variants:
-    - &plain { name: removed-may-return, removed_may_return: true, dataset: ml-1m, subsets: 100 }
-    - { <<: *plain, dataset: netflix-sample }
-    - &biased { <<: *plain, name: biases-may-return, model: svd-biased, dataset: netflix-sample }
-    - { <<: *biased, dataset: ml-1m, users: 50, subsets: 50 }
-device: cpu
 completion:
   datasets: [ml-100k, ml-1m]

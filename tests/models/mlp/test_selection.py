@@ -1,18 +1,12 @@
-import os
-
 import numpy as np
 import pytest
 
-from contrashift import formats
 from contrashift.data.ratings import Ratings, number_by_appearance
-from contrashift.errors import ConvergenceError, InputError
+from contrashift.errors import ConvergenceError
 from contrashift.models.mlp import FAMILY, selection
 from contrashift.models.mlp.selection import Curve, best_curve, validate, validation_curve
 from contrashift.models.mlp.settings import Settings, SmoothSettings
 from contrashift.models.registry import train_model
-from contrashift.tables import read_table
-from planning import mlp as planning
-from scripts import mlp_benchmark, mlp_choose, mlp_selection_table
 
 
 def test_a_curve_stops_once_patience_runs_out(planted):
@@ -79,63 +73,8 @@ def test_a_cell_that_diverges_is_never_chosen(planted):
         best_curve([wild])
 
 
-def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
-    grid = {4: [1.0, 0.95], 8: [1.0, 0.9, 0.93], 16: [0.8]}
-    paths = [tmp_path / f"{factors}_0.01.json" for factors in grid]
-    for path, (factors, rmse) in zip(paths, grid.items(), strict=True):
-        Curve(Settings(factors, seed=5, epochs=60), rmse).save(path)
-    mlp_choose.main(paths[:2], "cpu", tmp_path / "choice.json")
-    mlp_selection_table.main(paths, ["planted"], ["4_0.01", "8_0.01"], tmp_path / "table.csv")
-    settings = formats.CHOICE.load_json(tmp_path / "choice.json")["settings"]
-    table = read_table(tmp_path / "table.csv")
-    assert (settings["factors"], settings["epochs"]) == (8, 2)
-    assert train_model("mlp", planted, settings | {"seed": 1}).settings == settings | {"seed": 1}
-    assert table[["eligible", "chosen"]].sum(axis=1).tolist() == [1, 2, 0]
-    assert table["validation_rmse"].tolist() == [0.95, 0.9, 0.8]
-
-
 def test_ml_100k_reaches_a_validation_rmse_near_093(real_data):
     users, items, values, _ = np.loadtxt(real_data("ml-100k") / "u.data", dtype=int).T
     (users, user_ids), (items, item_ids) = map(number_by_appearance, (users, items))
     ratings = Ratings(users, items, values, user_ids, item_ids)
     assert 0.9 < validation_curve(ratings, Settings(epochs=20), 0.1, 3).best_rmse < 0.94
-
-
-def test_only_cells_of_the_grid_can_be_eligible():
-    grid = {"factors": [32, 64], "learning_rates": [0.01, 0.00001]}
-    config = {"mlp": grid | {"choose_among": {"factors": [64], "learning_rates": []}}}
-    assert planning.eligible_cells(config) == ["64_0.01", "64_1e-05"]
-    config["mlp"]["choose_among"]["factors"] = [48]
-    with pytest.raises(InputError, match="48 is not in"):
-        planning.eligible_cells(config)
-
-
-@pytest.mark.parametrize(
-    ("gpu", "cuda", "visible", "expected"),
-    [
-        (True, "'12.8'", "0", "cuda"),
-        (True, "None", "0", "cpu"),
-        (True, "'12.8'", "", "cpu"),
-        (False, "'12.8'", "0", "cpu"),
-    ],
-)
-def test_auto_is_settled_where_the_run_starts(tmp_path, monkeypatch, gpu, cuda, visible, expected):
-    (tmp_path / "version.py").write_text(f"debug = False\ncuda: Optional[str] = {cuda}\n")
-    spec = type("Spec", (), {"origin": str(tmp_path / "__init__.py")})
-    monkeypatch.setattr(planning, "find_spec", lambda _: spec)
-    monkeypatch.setattr(planning, "_DEVICE_FILES", tmp_path)
-    monkeypatch.setattr(os, "environ", {"CUDA_VISIBLE_DEVICES": visible})
-    (tmp_path / ("nvidia0" if gpu else "null")).touch()
-    assert planning.resolve_device({"device": "auto"}) == expected
-    monkeypatch.setattr(planning, "_gpu_is_visible", lambda: expected == "cpu")
-    monkeypatch.setattr(planning, "_torch_has_cuda", lambda: expected == "cpu")
-    assert planning.resolve_device({"device": "auto"}) == expected
-    assert planning.resolve_device({"device": "cuda"}) == "cuda"
-
-
-def test_the_benchmark_writes_its_ratio(planted, tmp_path):
-    planted.save(tmp_path / "planted.npz")
-    mlp_benchmark.main([tmp_path / "planted.npz"], [8], 1, 256, tmp_path / "mlp.csv")
-    (row,) = read_table(tmp_path / "mlp.csv").to_dict("records")
-    assert list(row) == ["task", "dataset", "setting", "peer", "seconds", "peer_seconds", "ratio"]
-    assert row["ratio"] == pytest.approx(row["peer_seconds"] / row["seconds"])

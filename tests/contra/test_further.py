@@ -10,13 +10,15 @@ from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model
 from contrashift.studies.contra.ceiling import ceiling, held_out_half, in_sample
+from contrashift.studies.contra.counterfactuals import counterfactual_groups
 from contrashift.studies.contra.datamodel import datamodel, rank_correlation
-from contrashift.studies.contra.explanations import explain_users, explanation_removals
+from contrashift.studies.contra.design import Design
+from contrashift.studies.contra.explanations import explain_users
 from contrashift.studies.contra.metrics import Trials, m_contra
 from contrashift.studies.contra.outcomes import retrain
 from contrashift.studies.contra.removals import Sampler
 from contrashift.studies.contra.smallest import smallest_by_user, smallest_summary
-from contrashift.studies.contra.study import Study
+from contrashift.studies.contra.study import assemble
 from contrashift.studies.contra.transfer import Transfer, transfer
 
 USERS, SIZES = range(12), [1, 5]
@@ -28,10 +30,13 @@ OPTIONS = {method.name: {} for method in METHODS} | {"replay-liked": {"liked_by"
 def study(svd, planted):
     sampler = Sampler(planted, "planted", 0.1, fresh_seeds=False)
     explained = {m.name: explain_users(svd, m, USERS, 5, OPTIONS[m.name]) for m in METHODS}
-    subsets = [retrain(svd, [sampler.subset(user, n) for n in range(20)]) for user in USERS]
-    picks = [[each.picks[user, 0] for each in explained.values()] for user in USERS]
-    removals = [r for u in USERS for r in explanation_removals(svd, u, picks[u], SIZES, False)]
-    return Study(svd, USERS, SIZES, "count", False, explained, subsets, [], retrain(svd, removals))
+    subsets = [retrain(svd, [[sampler.subset(user, n)] for n in range(20)]) for user in USERS]
+    design, readings = (
+        Design("planted", list(explained), sizes=SIZES, as_printed=False),
+        {"main": explained},
+    )
+    without = retrain(svd, counterfactual_groups(svd, design, USERS, readings))
+    return assemble(svd, design, readings, subsets, [without])["main"]
 
 
 def random_subsets(stream, count, history, size):

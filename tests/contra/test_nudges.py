@@ -1,13 +1,13 @@
 import numpy as np
 
 from contrashift.explain.case import Ranking
-from contrashift.studies.contra.nudges import describe_cells
-from contrashift.studies.contra.tuning import Cell
+from contrashift.studies.contra.nudges import describe_steps
+from contrashift.studies.contra.tuning import Tried
 
 
 def cell(scores, fell):
     rankings = [Ranking(np.arange(1), np.ones(1), {"fell_under_liked": each}) for each in fell]
-    return Cell({}, rankings, np.array(scores, dtype=float))
+    return Tried({}, np.array(scores, dtype=float), rankings)
 
 
 def test_differences_are_paired_and_steps_count_only_once_the_score_fell():
@@ -17,7 +17,10 @@ def test_differences_are_paired_and_steps_count_only_once_the_score_fell():
         (500, 0.0001): cell([20, 20, 20, np.nan], [1, 0, 0, 0]),
         (500, 0.0005): cell([12, 26, 10, np.nan], [1, 1, 1, 1]),
     }
-    rows = {(row["steps"], row["eta"], row["metric"]): row for row in describe_cells(cells)}
+    rows = {
+        (row["steps"], row["eta"], row["metric"]): row
+        for row in describe_steps(cells, {(500, 0.0001), (500, 0.0005)})
+    }
     found = {key: (row["value"], row["users"]) for key, row in rows.items()}
     assert found[100, 0.0005, "m_contra"] == (30, 3)
     assert found[100, 0.0005, "score_under_liked"] == (75, 4)

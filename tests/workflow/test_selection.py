@@ -1,0 +1,39 @@
+"""The steps that choose a model's settings on a validation split, and that time the engines."""
+
+import os
+
+import pytest
+
+import choose
+import selection_table
+import time_against_peers
+from contrashift import formats
+from contrashift.models.mlp.selection import Curve
+from contrashift.models.mlp.settings import Settings
+from contrashift.models.registry import train_model
+from contrashift.tables import read_table
+
+
+def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
+    grid = {4: [1.0, 0.95], 8: [1.0, 0.9, 0.93], 16: [0.8]}
+    paths = [tmp_path / f"{factors}_0.01.json" for factors in grid]
+    for path, (factors, rmse) in zip(paths, grid.items(), strict=True):
+        Curve(Settings(factors, seed=5, epochs=60), rmse).save(path)
+    choose.main(paths[:2], "mlp", "cpu", tmp_path / "choice.json")
+    selection_table.main(paths, "planted", "mlp", ["4_0.01", "8_0.01"], tmp_path / "table.csv")
+    settings = formats.CHOICE.load_json(tmp_path / "choice.json")["settings"]
+    table = read_table(tmp_path / "table.csv")
+    assert (settings["factors"], settings["epochs"]) == (8, 2)
+    assert train_model("mlp", planted, settings | {"seed": 1}).settings == settings | {"seed": 1}
+    assert table[["eligible", "chosen"]].sum(axis=1).tolist() == [1, 2, 0]
+    assert table["validation_rmse"].tolist() == [0.95, 0.9, 0.8]
+
+
+def test_the_benchmark_writes_its_ratio(planted, tmp_path, monkeypatch):
+    planted.save(tmp_path / "planted.npz")
+    settings = {"cases": [{"dataset": "planted", "factors": 8}], "epochs": 1, "batch_size": 256}
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    time_against_peers.main("mlp", [tmp_path / "planted.npz"], settings, 1, tmp_path / "mlp.csv")
+    row, *_ = read_table(tmp_path / "mlp.csv").to_dict("records")
+    assert list(row) == ["task", "dataset", "setting", "peer", "seconds", "peer_seconds", "ratio"]
+    assert row["ratio"] == pytest.approx(row["peer_seconds"] / row["seconds"])
