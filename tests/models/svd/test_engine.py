@@ -135,10 +135,22 @@ def test_divergence_is_an_error(planted, engine_name):
         train_model("svd", planted, {"learning_rate": 2.0, "engine": engine_name})
 
 
-@pytest.mark.parametrize("settings", [{"factors": 0}, {"seed": -1}, {"factor": 3}, {"engine": "x"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *({"factors": 0}, {"seed": -1}, {"factor": 3}, {"engine": "x"}, {"device": "auto"}),
+        {"device": "cuda", "engine": "surprise"},
+    ],
+)
 def test_a_wrong_setting_is_named(planted, settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         train_model("svd", planted, settings)
+
+
+def test_naming_the_cpu_leaves_the_fingerprint_as_it_is(planted):
+    named, plain = (train_model("svd", planted, given) for given in ({"device": "cpu"}, {}))
+    assert "device" not in named.settings
+    assert named.fingerprint == plain.fingerprint
 
 
 def test_a_saved_model_comes_back_and_refuses_other_ratings(planted, tmp_path):

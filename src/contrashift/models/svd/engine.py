@@ -16,7 +16,7 @@ from contrashift.models.svd.tiles import Runs, tile_by_tile, user_by_user
 
 _START_DEVIATION = 0.1
 # Of item rows. It leaves room in the smallest second-level cache of today's servers, 512 KB.
-_TILE_BYTES = 384 * 1024
+_TILE_BYTES = 320 * 1024
 # Users and items together. Beyond this, the few percent that more replicas gain cost much memory.
 _MANY_ROWS = 50_000
 

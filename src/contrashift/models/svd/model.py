@@ -1,6 +1,6 @@
 """SVD, equation 2: `s(u, i) = ⟨p_u, q_i⟩`, to which `svd-biased` adds `mean + b_u + b_i`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -11,9 +11,10 @@ from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Model, Retraining
+from contrashift.models.devices import require_torch
 from contrashift.models.svd import FAMILY
 
-_DEFAULTS = {**FAMILY.defaults, "seed": 0}
+_DEFAULTS = {**FAMILY.defaults, "seed": 0, "device": "cpu"}
 # No usable model comes near this, and a diverging one can end just short of infinity.
 _LARGEST_PARAMETER = 1e6
 
@@ -21,22 +22,26 @@ _LARGEST_PARAMETER = 1e6
 class _Engine(Protocol):
     group_size: int
 
-    def fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]: ...
+    def fit(self, group: Sequence[Retraining]) -> Iterable[dict[str, np.ndarray]]: ...
 
 
 class Svd(Model):
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         model = cls(name, ratings, _completed(settings), {})
-        model.parameters = model._fit([Retraining(0, np.empty(0, dtype=np.int64))])[0]
+        (model.parameters,) = model._fit([Retraining(0, np.empty(0, dtype=np.int64))])
         return model
 
     @property
     def biased(self) -> bool:
         return self.name == "svd-biased"
 
+    @property
+    def _on_gpu(self) -> bool:
+        return self.settings.get("device") == "cuda"
+
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
-        return _scores(self._in_float64, user, p_u)
+        return _scores(self._readable, user, p_u)
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         size = self._engine.group_size
@@ -45,24 +50,31 @@ class Svd(Model):
 
         def retrain_group(first: int) -> None:
             for n, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
-                readable = parameters | {"q": parameters["q"].astype(np.float64)}
+                readable = _for_scoring(parameters)
                 for row, user in enumerate(retrainings[n].users, rows[n]):
                     scores[row] = _scores(readable, user)
 
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(retrain_group, range(0, len(retrainings), size)))
+            # One group may fill a GPU's memory, and torch's choice of GPU is this thread's.
+            spread = map if self._on_gpu else pool.map
+            list(spread(retrain_group, range(0, len(retrainings), size)))
         return scores
 
-    def _fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]:
-        return [checked_parameters(each, self.settings) for each in self._engine.fit(group)]
+    def _fit(self, group: Sequence[Retraining]) -> Iterator[dict[str, np.ndarray]]:
+        return (checked_parameters(each, self.settings) for each in self._engine.fit(group))
 
     @cached_property
-    def _in_float64(self) -> dict[str, np.ndarray]:
-        return {name: array.astype(np.float64) for name, array in self.parameters.items()}
+    def _readable(self) -> dict[str, np.ndarray]:
+        return _for_scoring(self.parameters)
 
     @cached_property
     def _engine(self) -> _Engine:
         # Imported here because most steps only read a model, and need neither numba nor Surprise.
+        if self._on_gpu:
+            require_torch()
+            from contrashift.models.svd.cuda_engine import CudaEngine
+
+            return CudaEngine(self.ratings, self.settings, self.biased)
         if self.settings["engine"] == "compiled":
             from contrashift.models.svd.engine import CompiledEngine
 
@@ -99,7 +111,19 @@ def _completed(settings: Mapping[str, Any]) -> dict[str, Any]:
         complete[name] = int(value)
     if complete["engine"] not in ("compiled", "surprise"):
         raise InputError(f"unknown engine {complete['engine']!r}; choose compiled or surprise")
+    if complete["device"] not in FAMILY.devices:
+        raise InputError(f"device must be cpu or cuda, not {complete['device']!r}")
+    if complete["device"] == "cpu":
+        # A fingerprint covers the settings, and those of stored models name no device.
+        del complete["device"]
+    elif complete["engine"] == "surprise":
+        raise InputError("the surprise engine has no device but cpu; for cuda choose compiled")
     return complete
+
+
+def _for_scoring(parameters: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Every user's scores read the whole of `q` in float64, so it is converted once."""
+    return parameters | {"q": parameters["q"].astype(np.float64)}
 
 
 def _scores(parameters: Mapping[str, np.ndarray], user: int, p_u: Floats | None = None) -> Floats:
