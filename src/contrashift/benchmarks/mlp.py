@@ -13,7 +13,7 @@ from contrashift.data.ratings import Ratings
 from contrashift.models.base import Retraining
 from contrashift.models.mlp.model import Mlp
 from contrashift.models.mlp.plain import train_plainly
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp.settings import Settings, SmoothSettings
 
 # Retrained in one call, as in a shard; they share the preparation of their batches.
 _REPLICAS = 8
@@ -23,22 +23,39 @@ _REPEATS = 2
 def benchmark_retraining(dataset: str, ratings: Ratings, settings: Settings) -> dict[str, Any]:
     """Both sides have the same start, batches and epochs. Only ours also scores the items."""
     ratings = ratings.for_training()
-    model = Mlp.train("mlp", ratings, asdict(settings))
-    users = range(min(_REPLICAS, ratings.n_users))
-    retrainings = [Retraining(user, ratings.history(user)[::10]) for user in users]
-    seconds = _fastest(lambda: model.retrain(retrainings)) / len(retrainings)
+    seconds, removed = _retraining_seconds(ratings, settings), ratings.history(0)[::10]
     with _torch_at_its_best():
         warm_up = replace(settings, epochs=1, batch_size=len(ratings) // 4 + 1, factors=2)
-        train_plainly(ratings, warm_up, retrainings[0].removed)
-        peer_seconds = _fastest(lambda: train_plainly(ratings, settings, retrainings[0].removed))
+        train_plainly(ratings, warm_up, removed)
+        peer_seconds = _fastest(lambda: train_plainly(ratings, settings, removed))
+    return _row(dataset, settings, "torch.nn loop, fused Adam", seconds, peer_seconds)
+
+
+def benchmark_smooth(dataset: str, ratings: Ratings, settings: Settings) -> dict[str, Any]:
+    """`mlp-smooth` beside the `mlp` of these settings, so with the same epochs and batches."""
+    ratings, smooth = ratings.for_training(), SmoothSettings(**asdict(settings))
+    seconds, peer_seconds = (_retraining_seconds(ratings, each) for each in (smooth, settings))
+    return _row(dataset, smooth, settings.model, seconds, peer_seconds)
+
+
+def _retraining_seconds(ratings: Ratings, settings: Settings) -> float:
+    model = Mlp.train(settings.model, ratings, asdict(settings))
+    users = range(min(_REPLICAS, ratings.n_users))
+    retrainings = [Retraining(user, ratings.history(user)[::10]) for user in users]
+    return _fastest(lambda: model.retrain(retrainings)) / len(retrainings)
+
+
+def _row(
+    dataset: str, settings: Settings, peer: str, seconds: float, peer_seconds: float
+) -> dict[str, Any]:
     return {
-        "task": "mlp retraining",
+        "task": f"{settings.model} retraining",
         "dataset": dataset,
         "setting": (
             f"{settings.factors} factors, {settings.epochs} epochs, "
             f"batches of {settings.batch_size}"
         ),
-        "peer": "torch.nn loop, fused Adam",
+        "peer": peer,
         "seconds": seconds,
         "peer_seconds": peer_seconds,
         "ratio": peer_seconds / seconds,
