@@ -3,7 +3,6 @@
 import json
 import os
 import uuid
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,19 @@ from contrashift.errors import InputError
 
 class LaterVersionError(InputError):
     """The file is sound, but a later release wrote it."""
+
+
+class _MissingPartError(InputError, KeyError):
+    __str__ = InputError.__str__
+
+
+class _Parts(dict[str, Any]):
+    """What a file holds. JSON has no checksum, so a damaged name shows only when it is missed."""
+
+    path: Path
+
+    def __missing__(self, name: str) -> Any:
+        raise _MissingPartError(f"{self.path} is damaged: it lacks {name!r}")
 
 
 @contextmanager
@@ -48,6 +60,11 @@ class Format:
 
     def load(self, path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self._reading(path), path.open("rb") as file, np.load(file) as archive:
+            # NumPy stops at the end of the shape that it read, and so may never reach a checksum.
+            # zipfile does not compare its list of members with the count at the archive's end.
+            file.seek(-12, os.SEEK_END)
+            if int.from_bytes(file.read(2), "little") != len(archive) or archive.zip.testzip():
+                raise ValueError("a member is lost or fails its checksum")
             arrays = {name: archive[name] for name in archive.files}
             header = json.loads(arrays.pop("header").tobytes())
         return self._checked(path, header), arrays
@@ -70,7 +87,12 @@ class Format:
             yield
         except FileNotFoundError:
             raise InputError(f"{path} does not exist") from None
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        except (IsADirectoryError, PermissionError) as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}") from None
+        except MemoryError:
+            raise
+        except Exception as error:
+            # A flipped bit can ask zipfile for a password, a later version or any compression.
             raise InputError(f"{path} is damaged, or is not a {self.kind} file") from error
 
     def _checked(self, path: Path, header: Any) -> dict[str, Any]:
@@ -86,4 +108,6 @@ class Format:
             )
         if version < self.version:
             raise InputError(f"{path}: no migration from {self.kind} format version {version}")
-        return header
+        parts = _Parts(header)
+        parts.path = path
+        return parts
