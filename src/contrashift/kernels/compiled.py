@@ -1,15 +1,21 @@
 """Compiling numba kernels, with a cache that machines of different CPUs can share."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import os
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+from numba.core import caching, serialize
+
+# Part of each folder's name, so that a release without checksums never reads these files.
+_CACHE_FORMAT = b"checked"
 
 
 def kernel(function: Callable[..., Any], variant: str = "", **options: Any) -> Callable[..., Any]:
@@ -19,29 +25,57 @@ def kernel(function: Callable[..., Any], variant: str = "", **options: Any) -> C
     code under the other's key. Each CPU and `variant` therefore gets a folder of its own. Call a
     kernel with one set of argument types, and name a closure's constants in `variant`.
     """
-    folder = _cache_root() / _cpu_key() / f"{_source_key(inspect.getfile(function))}{variant}"
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder)
-    try:
-        compile_ = numba.njit(cache=_writable(folder), nogil=True, error_model="numpy", **options)
-        return compile_(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    # A home that is missing, read-only or full costs compile time and changes no result.
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = _cache_root() / _cpu_key() / f"{_source_key(inspect.getfile(function))}{variant}"
+        folder.mkdir(parents=True, exist_ok=True)
+        numba.config.CACHE_DIR = str(folder)
+        cache = _Cache(function)
+        # Where numba cannot write, it turns to folders that other CPUs and variants share.
+        if Path(cache.cache_path).is_relative_to(folder):
+            compiled._cache = cache
+    numba.config.CACHE_DIR = users_folder
+    return compiled
+
+
+class _CheckedCode(caching.CompileResultCacheImpl):
+    """numba has no checksum, and would run damaged machine code."""
+
+    def reduce(self, compiled: Any) -> tuple[str, bytes]:
+        code = serialize.dumps(super().reduce(compiled))
+        return _digest(code), code
+
+    def rebuild(self, context: Any, stored: tuple[str, bytes]) -> Any:
+        digest, code = stored
+        return super().rebuild(context, pickle.loads(code)) if _digest(code) == digest else None
+
+
+class _Cache(caching.FunctionCache):
+    """What cannot be loaded is compiled again, and what cannot be saved is not kept."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            # A damaged pickle can raise anything.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Saving reads the index first, which is still damaged if it could not be written.
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def _cache_root() -> Path:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen) / "contrashift"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "contrashift"
-
-
-def _writable(folder: Path) -> bool:
-    """A read-only home costs compile time and changes no result."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
 
 
 @functools.cache
@@ -54,7 +88,8 @@ def _cpu_key() -> str:
 @functools.cache
 def _source_key(file: str) -> str:
     """numba does not notice an edit to the vector operations that a kernel inlines."""
-    return _digest(Path(file).read_bytes() + Path(__file__).with_name("simd.py").read_bytes())
+    simd = Path(__file__).with_name("simd.py")
+    return _digest(Path(file).read_bytes() + simd.read_bytes() + _CACHE_FORMAT)
 
 
 def _digest(content: bytes) -> str:
