@@ -1,10 +1,14 @@
+import shutil
+import tarfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from contrashift.data import netflix
 from contrashift.data.copies import find_user_copy
-from contrashift.data.datasets import DATASETS
+from contrashift.data.datasets import DATASETS, Counts
 from contrashift.data.prepare import count, prepare
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
@@ -81,3 +85,51 @@ def test_part_of_the_prize_is_not_cut(tmp_path):
     (tmp_path / "kaggle/netflix/combined_data_2.txt").unlink()
     with pytest.raises(InputError, match="hold 14,000 ratings"):
         prepared(tmp_path / "kaggle", "netflix")
+
+
+def packed(archive, *members, mode="w"):
+    """Moves the members into a tar archive, in reverse order, as a tar's order is anyone's."""
+    with tarfile.open(archive, mode) as tar:
+        for member in members:
+            for file in sorted(filter(Path.is_file, member.rglob("*")), reverse=True):
+                tar.add(file, file.relative_to(member.parent))
+            shutil.rmtree(member)
+
+
+@pytest.mark.usefixtures("prize")
+def test_the_prize_as_published_gives_one_cut_however_far_it_is_unpacked(tmp_path):
+    data, expected = tmp_path / "data", prepared(tmp_path / "original", "netflix")
+    download = shutil.copytree(tmp_path / "original/netflix", data / "netflix/download")
+    cuts = [prepared(data, "netflix")]
+    packed(download / "training_set.tar", download / "training_set")
+    cuts.append(prepared(data, "netflix"))
+    packed(data / "netflix/nf_prize_dataset.tar.gz", download, mode="w:gz")
+    cuts.append(prepared(data, "netflix"))
+    shutil.move(data / "netflix/nf_prize_dataset.tar.gz", data)
+    cuts.append(prepared(data, "netflix"))
+    assert {(cut.fingerprint, cut.titles) for cut in cuts} == {
+        (expected.fingerprint, expected.titles)
+    }
+
+
+@pytest.mark.parametrize(
+    "file", ["netflix/mine.csv", "netflix/a/b/c/mv_1.txt", "netflix.tar.gz", "Netflix/x", "netflix"]
+)
+def test_nothing_under_a_data_set_s_name_is_passed_over(file, saved, tmp_path):
+    saved("1,2,3\n", file)
+    with pytest.raises(InputError, match=r"not a copy of netflix .* must hold data_small\.csv"):
+        prepared(tmp_path, "netflix")
+
+
+def test_an_empty_folder_and_another_data_set_leave_it_to_the_download(saved, tmp_path):
+    saved("", "netflix/.keep")
+    saved("1,2,3\n", "netflix-sample/mine.csv")
+    assert find_user_copy({"data_folder": str(tmp_path), "datasets": {}}, "netflix") is None
+
+
+def test_cornac_s_netflix_may_have_fewer_users_and_items_but_not_fewer_ratings():
+    admits = DATASETS["netflix"].admits
+    assert admits(Counts(607_803, 10_000, 4_955))
+    assert not admits(Counts(607_802, 10_000, 4_955))
+    assert not admits(Counts(607_803, 10_001, 4_955))
+    assert not DATASETS["ml-1m"].admits(Counts(1_000_209, 6_040, 3_705))

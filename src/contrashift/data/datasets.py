@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contrashift.data.files import DataFile, list_files, matching
+from contrashift.errors import InputError
 
 PLANTED = "planted"
 
@@ -20,14 +21,24 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """`files` are the names that the ratings go by, the preferred first."""
+    """`files` are the names that the ratings go by, the preferred first.
+
+    With `are_bounds`, the counts of users and items are not published, and are at most these.
+    """
 
     files: tuple[str, ...]
     counts: Counts
     fingerprint: str | None = None
+    are_bounds: bool = False
+
+    def admits(self, found: Counts) -> bool:
+        ratings, users, items = self.counts
+        is_within = found.ratings == ratings and found.users <= users and found.items <= items
+        return is_within if self.are_bounds else found == self.counts
 
 
-FULL_NETFLIX = ("combined_data_*.txt", "mv_*.txt")
+PRIZE_ARCHIVES = ("training_set.tar*", "nf_prize_dataset.tar*")
+FULL_NETFLIX = ("combined_data_*.txt", "mv_*.txt", *PRIZE_ARCHIVES)
 DATASETS = {
     "ml-100k": Dataset(
         ("u.data", "ml-100k.inter"),
@@ -36,8 +47,10 @@ DATASETS = {
     ),
     "ml-1m": Dataset(("ratings.dat",), Counts(1_000_209, 6_040, 3_706)),
     "ml-10m": Dataset(("ratings.dat",), Counts(10_000_054, 69_878, 10_677)),
-    "netflix": Dataset(("data_small.csv", *FULL_NETFLIX), Counts(607_803, 10_000, 5_000)),
-    "netflix-600k": Dataset(("ratings.csv", "ratings.csv.gz"), Counts(611_982, 10_000, 2_945)),
+    "netflix": Dataset(
+        ("data_small.csv", *FULL_NETFLIX), Counts(607_803, 10_000, 5_000), are_bounds=True
+    ),
+    "netflix-600k": Dataset(("ratings.csv",), Counts(611_982, 10_000, 2_945)),
     "netflix-sample": Dataset(("data_sample_medium.txt",), Counts(108_870, 2_120, 3_590)),
 }
 
@@ -46,18 +59,34 @@ def files_in(place: Path, name: str) -> list[DataFile]:
     """The data set's ratings in a folder or zip archive; none if they are not there."""
     files = list_files(place)
     for pattern in DATASETS[name].files:
-        if found := matching(files, pattern):
-            return found if pattern in FULL_NETFLIX else found[:1]
+        if found := matching(files, pattern) or matching(files, f"{pattern}.gz"):
+            return found if pattern in FULL_NETFLIX and pattern not in PRIZE_ARCHIVES else found[:1]
     return []
 
 
 def find_copy(data_folder: Path, name: str) -> list[DataFile]:
-    """The user's copy: the folder `name`, or the publisher's archive in or beside that folder."""
+    """The user's copy: the folder `name`, or the publisher's archive in or beside that folder.
+
+    Whatever else stands under the name is refused, or other data would be downloaded in its place.
+    """
     folder = data_folder / name
     places = [folder, *sorted(folder.glob("*.zip")), data_folder / f"{name}.zip"]
-    copies = (files_in(place, name) for place in places if place.exists())
-    return next(filter(None, copies), [])
+    usable = (p for p in places if p.is_dir() or (p.is_file() and p.suffix == ".zip"))
+    if found := next(filter(None, (files_in(place, name) for place in usable)), None):
+        return found
+    beside = sorted(data_folder.iterdir())
+    if name == "netflix" and (prize := matching(list(map(DataFile, beside)), PRIZE_ARCHIVES[1])):
+        return prize[:1]
+    for path in beside:
+        is_empty = path.is_dir() and not any(path.glob("[!.]*"))
+        if path.name.lower().partition(".")[0] == name and not is_empty:
+            raise InputError(
+                f"{path} is not a copy of {name} that can be used: {folder} must hold "
+                f"{' or '.join(DATASETS[name].files)}, or a zip archive of that. Put it there, or "
+                f"move {path.name} out of the data folder"
+            )
+    return []
 
 
 def is_full_netflix(name: str, files: list[DataFile]) -> bool:
-    return name == "netflix" and any(matching(files[:1], pattern) for pattern in FULL_NETFLIX)
+    return name == "netflix" and any(matching(files[:1], f"{pattern}*") for pattern in FULL_NETFLIX)

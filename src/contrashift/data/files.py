@@ -28,6 +28,7 @@ _KNOWN_NAMES = {
     "u[1-5ab].base": ("u.item",),
     "mv_*.txt": ("movie_titles.txt", "movie_titles.csv"),
     "combined_data_*.txt": ("movie_titles.txt", "movie_titles.csv"),
+    "training_set.tar": ("movie_titles.txt",),
     "data_sample_medium.txt": ("movie_titles.txt",),
     "data_sample_*.txt": ("movie_titles.txt",),
 }
@@ -52,7 +53,7 @@ class DataFile:
 
     def blocks(self) -> Iterator[bytes]:
         """The unpacked bytes."""
-        with readable(self), self._stored() as stored, xopen(stored, "rb", threads=0) as stream:
+        with readable(self), self.stored() as stored, xopen(stored, "rb", threads=0) as stream:
             yield from iter(lambda: stream.read(BLOCK), b"")
 
     def stored_size(self) -> int:
@@ -63,10 +64,10 @@ class DataFile:
             return archive.getinfo(self.member).file_size
 
     def sha256(self) -> str:
-        with readable(self), self._stored() as stored:
+        with readable(self), self.stored() as stored:
             return hashlib.file_digest(stored, "sha256").hexdigest()
 
-    def _stored(self) -> Any:
+    def stored(self) -> Any:
         if self.held is not None:
             return io.BytesIO(self.held)
         if self.member:

@@ -1,16 +1,23 @@
 """The Netflix Prize's layout: a `movieid:` line, then `customer,rating,date` lines."""
 
 import re
+import tarfile
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Bools
+from contrashift.data.files import DataFile, readable
 from contrashift.data.reading.columns import Columns
 from contrashift.data.reading.layout import Layout
+from contrashift.data.reading.text import check_size
 from contrashift.errors import InputError
 from contrashift.seeds import random_stream
 
+TITLES = "movie_titles.txt"
 FULL_RATINGS = 100_480_507
 # About 10,000 of the users and 5,000 of the movies, the shape of Cornac's subset.
 _SHARES = {"user": 10_000 / 480_189, "item": 5_000 / 17_770}
@@ -35,6 +42,28 @@ def flatten(text: bytes) -> tuple[bytes, Layout]:
     return flat, Layout(",", None, 1, width, Columns(axes=(1, 0), value=2))
 
 
+def unpacked(files: list[DataFile]) -> Iterator[DataFile]:
+    """The files, and in place of one of the Prize's tar archives, its movies' files and titles."""
+    for file in files:
+        if ".tar" not in file.name:
+            yield file
+            continue
+        with readable(file), file.stored() as stream:
+            yield from _members(file, stream, "r|*")
+
+
+def _members(archive: DataFile, stream: Any, mode: Any) -> Iterator[DataFile]:
+    """In one pass and in memory: nothing is written."""
+    with tarfile.open(fileobj=stream, mode=mode) as tar:
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            name, content = PurePosixPath(member.name).name, tar.extractfile(member)
+            if name == "training_set.tar":
+                yield from _members(archive, content, "r|")
+            elif content and (name == TITLES or re.fullmatch(r"mv_\d+\.txt", name)):
+                check_size(archive, 0, member.size)
+                yield DataFile(archive.path, member.name, content.read())
+
+
 class Cut:
     """Keeps the ratings that a random share of the users gave to a random share of the movies.
 
@@ -48,7 +77,8 @@ class Cut:
         }
 
     def __call__(self, entries: pd.DataFrame) -> pd.DataFrame:
-        return entries[self._keeps(entries, "user") & self._keeps(entries, "item")]
+        kept = entries[self._keeps(entries, "user") & self._keeps(entries, "item")]
+        return kept.assign(**{axis: kept[axis].cat.remove_unused_categories() for axis in _SHARES})
 
     def _keeps(self, entries: pd.DataFrame, axis: str) -> Bools:
         column = entries[axis].cat
