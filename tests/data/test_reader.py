@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from contrashift.cli.main import main
 from contrashift.data.reading.reader import read_entries, read_ratings
 
 ROWS = [("007", "b", 4.5), ("7", "b", 0.0), ("NA", "10", -2.0), ("Zoë", "10", 3.0), ("7", "a", 1.0)]
@@ -63,6 +64,17 @@ FORMS = {
     "Latin-1": CLEAN.encode("latin-1"),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2 at another level": bz2.compress(CLEAN.encode(), 5),
+    "numpy's header": "# user item rating\n" + lines("{u} {i} {r}"),
+    "comments": "% made on 3 May\n% user item rating\n" + lines("{u} {i} {r}"),
+    "two tabs": lines("{u}\t{i}\t\t{r}"),
+    "pandas's index and no names": pd.DataFrame(ROWS).to_csv(),
+    "the only other id": "userID,placeID,rating,food_rating\n" + lines("{u},{i},{r},1"),
+    "a long review": "user,item,rating,review\n" + lines('{u},{i},{r},"' + "so\n" * 50_000 + '"'),
+    "escaped quotes": "user;item;note;rating\n" + lines('{u};{i};"a \\"b;c\\" d";{r}'),
+    "JSON Lines": lines('{{"overall": {r}, "reviewerID": "{u}", "asin": "{i}"}}'),
+    "JSON": pd.DataFrame(ROWS, columns=["user", "item", "rating"]).to_json(orient="records"),
+    "zip with notes": zipped({"survey/ReadMe.txt": "Hello", "survey/answers.csv": CLEAN}),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped({"export/mine.csv": CLEAN, "__MACOSX/export/._mine.csv": "\0"}),
     "zip with other files": zipped({"README": "Hello", "ratings.tsv": lines("{u}\t{i}\t{r}")}),
@@ -89,6 +101,10 @@ def test_every_form_gives_the_same_ratings(form, saved, triples):
 )
 def test_options_override_the_guesses(content, options, saved, triples):
     assert triples(saved(content), **options) == ROWS
+
+
+def test_a_file_that_was_unpacked_may_keep_its_name(saved, triples):
+    assert triples(saved(CLEAN, "ratings.csv.gz")) == ROWS
 
 
 def test_no_header_keeps_a_row_that_looks_like_one(saved, triples):
@@ -157,6 +173,14 @@ def test_frames(frame, triples):
     assert triples(frame) == [("196", "5", 0), ("7", "6", 2.5)]
 
 
+@pytest.mark.parametrize("library", ["pyarrow", "polars"])
+def test_other_libraries_frames(library, triples):
+    module = pytest.importorskip(library)
+    columns = {"userId": [2**60 + 1, None, 7], "item": ["5", None, "6"], "rating": [0.0, None, 2.5]}
+    frame = module.table(columns) if library == "pyarrow" else module.DataFrame(columns)
+    assert triples(frame) == [(str(2**60 + 1), "5", 0), ("7", "6", 2.5)]
+
+
 def test_numbers_keep_every_digit(saved, triples):
     values = np.random.default_rng(0).normal(size=50)
     frame = pd.DataFrame({"user": 2**60 + np.arange(50), "item": "x", "rating": values})
@@ -200,11 +224,25 @@ def test_own_titles(saved):
         saved("id,title\n1,A, an\n2,B\n", "t2"),
         saved('title,id\n"A, an",1\nB,2\n"C; D",3\n', "t3"),
         saved('title,id\n"A, an",1\nB,2\nC; D,3\n', "t4"),
+        saved('id,original_title,title\n1,,"A, an"\n2,Be,B\n', "t5"),
         {1: "A, an", "2": "B"},
         pd.Series(["A, an", "B"], [1, 2]),
     ):
         assert read_ratings(path, titles=titles).titles == ("B", "A, an")
     assert read_ratings(saved("user,item,title,rating\n9,2,B,1\n9,1,,2\n")).titles == ("B", None)
+
+
+def test_titles_with_escaped_quotation_marks(saved):
+    titles = saved('"ISBN";"Title"\n"1";"The \\"Tin\\" Bay"\n"2";"On \\"Fog\\""\n', "titles")
+    found = read_ratings(saved("9,1,1\n9,2,2\n"), titles=titles).titles
+    assert found == ('The "Tin" Bay', 'On "Fog"')
+
+
+def test_inspect_hints_that_the_item_may_stand_first(saved, capsys):
+    path = str(saved("".join(f"P{n % 2},C{n},{n % 5 + 1}\n" for n in range(20))))
+    for flags, is_hinted in (([], True), (["--axes", "2,1"], False)):
+        assert main(["inspect", path, *flags]) == 0
+        assert ("add --axes 2,1" in capsys.readouterr().err) == is_hinted
 
 
 STARS = "".join(f"{n % 9},{n},{n % 5 + 1}\n" for n in range(200))

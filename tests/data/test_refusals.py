@@ -1,6 +1,7 @@
 """What cannot be read for certain is refused, with its cause and its line."""
 
 import gzip
+import tarfile
 import zipfile
 
 import pandas as pd
@@ -20,6 +21,10 @@ GOOD = "".join(f"u{row},i{row},3\n" for row in range(5))
         ("", "is empty"),
         (HEADER, "a header and no rows"),
         ("1,2\n3,4\n", "expected the fields user, item, rating"),
+        ("user,item\nkim,Toy Story\nann,Up\n", "no rating column"),
+        (HEADER + "a,x,2021-03-08\n", "line 2: '2021-03-08' is a date or a time, not a rating"),
+        ('{"user": 1, "item": 2, "rating": 3}\n{"user": 1, "item": 3}\n', "row 2: the rating is"),
+        (tarfile.TarInfo("ratings.csv").tobuf(), "is a tar archive"),
         ("Title\n" + HEADER + "\n \n,,\na,x,1\na,y,\n", "line 7: the rating is missing"),
         (HEADER + "a,x,five\nb,x,five\n" + GOOD, r"line 2: the rating 'five' .* \(2 rows"),
         (HEADER + GOOD + "a,x,NaN\n", "line 7: the rating 'NaN' is not a number"),
@@ -75,6 +80,12 @@ def test_faulty_files(content, message, saved):
 def test_faulty_options(options, message, saved):
     with pytest.raises(InputError, match=message):
         read_ratings(saved(HEADER + GOOD + "u0,i0,1\n"), **options)
+
+
+@pytest.mark.parametrize("times", [pd.to_datetime(["2021-03-08"]), pd.to_timedelta([3], "D")])
+def test_a_frame_s_dates_are_not_ratings(times):
+    with pytest.raises(InputError, match="is a date or a time, not a rating"):
+        read_ratings(pd.DataFrame({"user": [1], "item": [2], "rating": times}))
 
 
 def test_a_frame_s_row_is_named_by_its_label():

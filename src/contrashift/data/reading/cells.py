@@ -30,8 +30,15 @@ def to_entries(
 
     `cells` are labelled by position. A row with neither an id nor a rating is blank, and left out.
     """
-    text = {position: text_of(cells[position]) for position in columns.used}
-    filled = np.logical_or.reduce([text[position] != "" for position in columns.required])
+    # Sound numbers are taken as they are: through text, a million different ones take seconds.
+    given = None if columns.value is None or options.unrated is not None else cells[columns.value]
+    numbers = (
+        given if given is not None and given.dtype == float and np.isfinite(given).all() else None
+    )
+    text = {p: text_of(cells[p]) for p in columns.used if numbers is None or p != columns.value}
+    filled = np.logical_or.reduce(
+        [text[p] != "" if p in text else cells[p].notna() for p in columns.required]
+    )
     if columns.value is not None and options.unrated is not None:
         value = text[columns.value]
         filled &= ~is_unrated(value.categories, options.unrated)[value.codes]
@@ -46,7 +53,9 @@ def to_entries(
         _refuse(text[position], text[position].categories == "", place, f"the {name} is missing")
         _warn_of_twins(name, text[position].categories)
         entries[name] = text[position]
-    if columns.value is not None:
+    if numbers is not None:
+        entries[RATING] = numbers.to_numpy() + 0.0
+    elif columns.value is not None:
         entries[RATING] = _as_numbers(text[columns.value], options.decimal, place)
     if columns.title is not None:
         entries[TITLE] = text[columns.title]
@@ -110,7 +119,9 @@ def _warn_of_twins(name: str, ids: pd.Index) -> None:
 def _as_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:
     _refuse(column, column.categories == "", place, "the rating is missing")
     text = column.categories.str.replace("−", "-")
-    dates = text.str.match(r"\d{1,4}([-/]\d\d?[-/]|\.\d\d?\.\d{4}$)|\d\d?:\d\d")
+    dates = text.str.match(
+        r"\d{1,4}([-/]\d\d?[-/]|\.\d\d?\.\d{4}$)|\d\d?:\d\d|\d+ \w*(days|seconds)"
+    )
     _refuse(column, dates, place, "{!r} is a date or a time, not a rating")
     decimal = decimal or _guess_decimal(column, text, place)
     group = "," if decimal == "." else "."

@@ -87,7 +87,12 @@ def find_columns(
     if with_value:
         title = next((position for position in titles if position not in positions), None)
         return Columns(tuple(positions[:-1]), positions[-1], title)
-    if header and header[0] in ROW_NUMBERS and 0 in positions and width > len(positions):
+    if (
+        header
+        and header[0] in ROW_NUMBERS
+        and (0 in positions or "1" in wanted)
+        and width > len(positions)
+    ):
         raise InputError(f"{source}: column 1 holds row numbers; save it without them")
     return Columns(tuple(positions), None)
 

@@ -48,7 +48,8 @@ def load(file: DataFile, encoding: str | None) -> tuple[Any, str]:
 
             return mmread(io.BytesIO(text)), "MatrixMarket"
         if start := _JSON.match(text):
-            as_written: Any = {"dtype": False, "convert_dates": False, "precise_float": True}
-            records = pd.read_json(io.BytesIO(text), lines=not start[1], **as_written)
+            records = pd.read_json(
+                io.BytesIO(text), lines=not start[1], dtype=False, precise_float=True
+            )
             return records.set_axis(records.index + 1), "JSON" if start[1] else "JSON Lines"
     return text, "text"

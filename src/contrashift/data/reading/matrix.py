@@ -30,7 +30,7 @@ def grid_of(rows: Iterable[Row], options: ReadOptions) -> pd.DataFrame:
     has_corner = not rough_numbers([top[0]]).notna().any() and _has_user_ids(grid[1:])
     has_corner &= not top[0] or bool(names_roles(top[:1]) or rough_numbers(grid[0]).notna().any())
     if options.header is False or not (options.header or has_corner or _has_user_ids(grid.T[1:])):
-        return grid.rename(columns=lambda position: position + 1)
+        return grid.rename(columns={0: ""} if _has_user_ids(grid) else lambda column: column + 1)
     return grid[1:].rename(index=lambda line: line - 1, columns=dict(enumerate(top)))
 
 

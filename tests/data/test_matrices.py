@@ -1,0 +1,134 @@
+"""A user-by-item matrix gives its rated cells, in whatever it is held."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import scipy.io
+import scipy.sparse
+
+from contrashift.data.reading.reader import read_ratings
+from contrashift.errors import InputError
+
+DENSE = np.array([[5, 3, 0, 1, 0], [4, 0, 0, 1, 2], [1, 1, 0, 5, 0], [0, 2, 4, 0, 3]])
+GAPS = np.where(DENSE, DENSE, np.nan)
+USERS, ITEMS = ["kim", "ann", "lee", "bo"], ["Up", "Heat", "Alien", "Fargo", "Jaws"]
+NAMED = pd.DataFrame(GAPS, USERS, ITEMS)
+NUMBERED = pd.DataFrame(GAPS, [31, 7, 12, 9], [204, 101, 305, 17, 88])
+
+
+def cells(users, items):
+    return [
+        (str(user), str(item), DENSE[u, i])
+        for u, user in enumerate(users)
+        for i, item in enumerate(items)
+        if DENSE[u, i]
+    ]
+
+
+FROM_0, FROM_1 = cells(range(4), range(5)), cells(range(1, 5), range(1, 6))
+
+
+def written(write, matrix):
+    content = io.BytesIO()
+    write(content, matrix)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (NAMED.to_csv(), cells(USERS, ITEMS)),
+        (NAMED.to_csv(index_label="Name", sep=";", decimal=","), cells(USERS, ITEMS)),
+        (NAMED.to_csv(index_label=False, sep=" ", na_rep="NA"), cells(USERS, ITEMS)),
+        ("Survey 2024,,,,,\n\n" + NAMED.to_csv(na_rep="?"), cells(USERS, ITEMS)),
+        (NAMED.to_csv(index=False), cells(range(1, 5), ITEMS)),
+        (NAMED.to_csv(header=False), cells(USERS, range(1, 6))),
+        (NAMED.to_parquet(), cells(USERS, ITEMS)),
+        (NUMBERED.to_csv(index_label="userId"), cells(NUMBERED.index, NUMBERED.columns)),
+        (NUMBERED.to_csv(sep="\t"), cells(NUMBERED.index, NUMBERED.columns)),
+        (pd.DataFrame(GAPS).to_csv(), FROM_0),
+        (written(np.savetxt, GAPS), FROM_1),
+        (written(np.save, GAPS), FROM_0),
+        (written(scipy.io.mmwrite, scipy.sparse.coo_array(DENSE)), FROM_1),
+        (written(scipy.io.mmwrite, GAPS), FROM_1),
+    ],
+    ids=range(14),
+)
+def test_files(content, expected, saved, triples):
+    assert triples(saved(content)) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (GAPS, FROM_0),
+        (np.ma.masked_equal(DENSE, 0), FROM_0),
+        (scipy.sparse.csr_array(DENSE), FROM_0),
+        (scipy.sparse.lil_matrix(DENSE), FROM_0),
+        (NAMED, cells(USERS, ITEMS)),
+        (NAMED.reset_index(), cells(USERS, ITEMS)),
+        (NUMBERED, cells(NUMBERED.index, NUMBERED.columns)),
+        (pa.table(NAMED.reset_index(names="user")), cells(USERS, ITEMS)),
+    ],
+    ids=range(8),
+)
+def test_matrices_in_memory(source, expected, triples):
+    assert triples(source) == expected
+
+
+def test_a_saved_sparse_matrix_keeps_a_stored_zero(saved, triples):
+    matrix = scipy.sparse.csr_array(([0.0, 4.0], ([0, 2], [1, 0])))
+    path = saved(written(scipy.sparse.save_npz, matrix), "matrix.npz")
+    assert triples(path) == [("0", "1", 0), ("2", "0", 4)]
+
+
+def test_a_pivot_of_any_width_is_undone_without_a_word(triples, caplog):
+    rows = [("1", "x", 4.0), ("1", "y", 0.0), ("2", "y", 2.0)]
+    frame = pd.DataFrame(rows, columns=["who", "what", "rating"])
+    assert triples(frame.pivot(index="who", columns="what", values="rating")) == rows
+    assert triples(frame.pivot(index="who", columns="what")) == rows
+    assert not caplog.messages
+
+
+def test_zeros_must_be_said_to_be_ratings_or_not(saved, triples, caplog):
+    path = saved(written(lambda file, matrix: np.savetxt(file, matrix, "%d"), DENSE))
+    with pytest.raises(InputError, match=r"matrix with zeros .*--unrated 0"):
+        read_ratings(path)
+    assert triples(path, unrated=0) == FROM_1
+    assert "reading a matrix of 4 users ('1', ...) by 5 items" in caplog.text
+    assert len(read_ratings(path, unrated="NA")) == DENSE.size
+    assert triples(np.where(DENSE, DENSE, 99.0), unrated="99") == FROM_0
+    assert triples(DENSE.T, unrated=0, matrix=True, axes=[2, 1])[1] == ("1", "0", 4)
+
+
+def test_what_could_be_either_is_said_and_settled_by_the_option(saved, triples, caplog):
+    path = saved("5,3,2,1\n4,2,2,1\n1,1,3,5\n")
+    assert len(triples(path)) == 3
+    assert "could be a user-by-item matrix" in caplog.text
+    caplog.clear()
+    assert [len(triples(path, matrix=matrix)) for matrix in (True, False)] == [12, 3]
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("further", ["0", "881250949,1", "3,4,5", "4,Weekend,2"])
+def test_a_list_with_further_columns_is_no_matrix(further, saved, triples, caplog):
+    rows = [(str(n), str(100 + n % 3), n % 5 + 1) for n in range(12)]
+    assert triples(saved("".join(f"{u},{i},{r},{further}\n" for u, i, r in rows))) == rows
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (NAMED.to_csv().replace("4.0,,,", "4.0,,"), "line 3: expected 6 fields and found 5"),
+        (NAMED.to_csv().replace("4.0,,,", "4.0,,four,"), "'ann', 'Alien'.*'four' is not a number"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n", "damaged or incomplete"),
+    ],
+    ids=range(3),
+)
+def test_a_faulty_matrix_is_refused(content, message, saved):
+    with pytest.raises(InputError, match=message):
+        read_ratings(saved(content))
