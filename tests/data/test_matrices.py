@@ -46,6 +46,10 @@ def written(write, matrix):
         ("Survey 2024,,,,,\n\n" + NAMED.to_csv(na_rep="?"), cells(USERS, ITEMS)),
         (NAMED.to_csv(index=False), cells(range(1, 5), ITEMS)),
         (NAMED.to_csv(header=False), cells(USERS, range(1, 6))),
+        (
+            NUMBERED.assign(user=[4, 2, 1, 3]).to_csv(index=False),
+            cells([4, 2, 1, 3], NUMBERED.columns),
+        ),
         (NAMED.to_parquet(), cells(USERS, ITEMS)),
         (NUMBERED.to_csv(index_label="userId"), cells(NUMBERED.index, NUMBERED.columns)),
         (NUMBERED.to_csv(sep="\t"), cells(NUMBERED.index, NUMBERED.columns)),
@@ -55,7 +59,7 @@ def written(write, matrix):
         (written(scipy.io.mmwrite, scipy.sparse.coo_array(DENSE)), FROM_1),
         (written(scipy.io.mmwrite, GAPS), FROM_1),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_files(content, expected, saved, triples):
     assert triples(saved(content)) == expected
@@ -125,9 +129,10 @@ def test_a_list_with_further_columns_is_no_matrix(further, saved, triples, caplo
     [
         (NAMED.to_csv().replace("4.0,,,", "4.0,,"), "line 3: expected 6 fields and found 5"),
         (NAMED.to_csv().replace("4.0,,,", "4.0,,four,"), "'ann', 'Alien'.*'four' is not a number"),
+        (NAMED.assign(Remarks="seen").to_csv(), "'Remarks'.*'seen' is not a number"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n", "damaged or incomplete"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_faulty_matrix_is_refused(content, message, saved):
     with pytest.raises(InputError, match=message):

@@ -225,6 +225,7 @@ def test_own_titles(saved):
         saved('title,id\n"A, an",1\nB,2\n"C; D",3\n', "t3"),
         saved('title,id\n"A, an",1\nB,2\nC; D,3\n', "t4"),
         saved('id,original_title,title\n1,,"A, an"\n2,Be,B\n', "t5"),
+        saved('id,title\n1.0,"A, an"\n2.0,B\n', "t6"),
         {1: "A, an", "2": "B"},
         pd.Series(["A, an", "B"], [1, 2]),
     ):

@@ -88,6 +88,11 @@ def test_a_frame_s_dates_are_not_ratings(times):
         read_ratings(pd.DataFrame({"user": [1], "item": [2], "rating": times}))
 
 
+def test_an_open_quotation_mark_does_not_swallow_titles(saved):
+    with pytest.raises(InputError, match="a quotation mark is not closed before 'Up"):
+        read_ratings(saved(GOOD), titles=saved('i0,Heat\ni1,"Up\ni2,Jaws\ni3,Fargo\n', "titles"))
+
+
 def test_a_frame_s_row_is_named_by_its_label():
     frame = pd.DataFrame({"user": [None, 1, 2], "item": [None, 1, 2], "rating": [None, 1, None]})
     with pytest.raises(InputError, match="row c: the rating is missing"):

@@ -30,15 +30,13 @@ def to_entries(
 
     `cells` are labelled by position. A row with neither an id nor a rating is blank, and left out.
     """
-    # Sound numbers are taken as they are: through text, a million different ones take seconds.
-    given = None if columns.value is None or options.unrated is not None else cells[columns.value]
-    numbers = (
-        given if given is not None and given.dtype == float and np.isfinite(given).all() else None
-    )
-    text = {p: text_of(cells[p]) for p in columns.used if numbers is None or p != columns.value}
-    filled = np.logical_or.reduce(
-        [text[p] != "" if p in text else cells[p].notna() for p in columns.required]
-    )
+    # Sound numbers stay numbers: through text, a million different ones take seconds.
+    given = cells[columns.required[-1]]
+    is_sound = columns.value is not None and given.dtype == float and np.isfinite(given).all()
+    numeric = columns.value if is_sound and options.unrated is None else None
+    text = {position: text_of(cells[position]) for position in columns.used if position != numeric}
+    filled = np.logical_or.reduce([text[p] != "" for p in columns.required if p != numeric])
+    filled |= numeric is not None
     if columns.value is not None and options.unrated is not None:
         value = text[columns.value]
         filled &= ~is_unrated(value.categories, options.unrated)[value.codes]
@@ -53,8 +51,8 @@ def to_entries(
         _refuse(text[position], text[position].categories == "", place, f"the {name} is missing")
         _warn_of_twins(name, text[position].categories)
         entries[name] = text[position]
-    if numbers is not None:
-        entries[RATING] = numbers.to_numpy() + 0.0
+    if numeric is not None:
+        entries[RATING] = given.to_numpy() + 0.0  # Without -0, which has other bytes.
     elif columns.value is not None:
         entries[RATING] = _as_numbers(text[columns.value], options.decimal, place)
     if columns.title is not None:
@@ -87,11 +85,7 @@ def id_text(cell: object) -> str:
 
 def rough_numbers(cells: Any) -> pd.Series:
     """NaN for a cell that is no number. This serves guesses, and does not read ratings."""
-    text = (
-        pd.Series(np.asarray(cells), dtype=object)
-        .map(str)
-        .replace({",": ".", "−": "-"}, regex=True)
-    )
+    text = pd.Series(np.asarray(cells), dtype="string").str.replace(",", ".").str.replace("−", "-")
     return pd.to_numeric(text, errors="coerce").astype(float)
 
 

@@ -109,7 +109,9 @@ def _guessed(
     if len(left) != len(missing) or not set(missing) <= set(_NAMES) or timed:
         raise InputError(
             f"{source} has no column for {', '.join(map(repr, missing))}; its columns are "
-            f"{', '.join(map(repr, header))}: {HOW_TO_NAME}"
+            f"{', '.join(map(repr, header[:30]))}: {HOW_TO_NAME}"
+            + ", or set matrix if each is an item"
+            * (len(missing) > 1 and with_value)
         )
     for name, position in zip(missing, left, strict=True):
         _log.warning("%s: taking the column %r as the %s", source, header[position], name)

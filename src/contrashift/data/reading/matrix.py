@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contrashift.data.reading.cells import is_unrated, rough_numbers, text_of
-from contrashift.data.reading.columns import names_roles
+from contrashift.data.reading.columns import ROW_NUMBERS, names_roles
 from contrashift.data.reading.layout import SAMPLE_ROWS, Row, table_rows
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
@@ -38,17 +37,22 @@ def could_be_matrix(frame: pd.DataFrame, options: ReadOptions) -> bool:
     """Its columns are numbers of one size, which a list's items, ratings and times are not."""
     if options.matrix is not None or options.axes or options.value is not None:
         return bool(options.matrix)
-    if frame.shape[1] < 3 or len(frame) < 2 or names_roles(frame.columns) - {"user"}:
+    # Among many items, one may be called Score or Game.
+    roles = names_roles(frame.columns) - {"user"}
+    if frame.shape[1] < 3 or len(frame) < 2 or len(roles) > (frame.shape[1] > _WIDEST_LIST):
         return False
     cells = text_of(frame.iloc[:SAMPLE_ROWS, 1:].to_numpy(object).ravel())
     numbers = rough_numbers(cells.categories)
     words = (numbers.isna() & ~is_unrated(cells.categories, "", options.unrated)).to_numpy()
     codes = cells.codes.reshape(-1, frame.shape[1] - 1)
     sizes = numbers.abs().fillna(0).to_numpy()[codes].max(axis=0)
-    if (words[codes].mean(axis=0) > 0.5).any() or not sizes.any():
+    if not sizes.any():
         return False
     usual = np.quantile(sizes[sizes > 0], 0.5, method="lower")
-    return len(sizes) > _WIDEST_LIST or sizes.max() <= 4 * usual
+    is_wide = len(sizes) > _WIDEST_LIST
+    odd = (words[codes].mean(axis=0) > 0.5) | ((sizes > 4 * usual) & (not is_wide))
+    # A column of totals or remarks is reported later, as such.
+    return odd.mean() <= 0.2 and (is_wide or not odd[0])
 
 
 def unstacked(source: object, frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame | None:
@@ -61,8 +65,10 @@ def unstacked(source: object, frame: pd.DataFrame, options: ReadOptions) -> pd.D
     if not (options.matrix or is_pivot or _is_no_list(source, whole)):
         return None
     is_array = list(frame.columns) == list(range(frame.shape[1]))
-    if not (is_labelled or is_array) and (_is_corner(frame.columns[0]) or _has_user_ids(frame)):
-        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
+    corners = [p for p in (0, frame.shape[1] - 1) if _is_corner(frame.columns[p], p)]
+    if not (is_labelled or is_array) and (corners or _has_user_ids(frame)):
+        others = np.arange(frame.shape[1]) != max(corners, default=0)
+        frame = frame.loc[:, others].set_axis(pd.Index(frame.iloc[:, others.argmin()]))
     cells = text_of(frame.to_numpy().ravel())
     gaps = is_unrated(cells.categories, "", options.unrated)
     if options.unrated is None and not gaps.any() and (rough_numbers(cells.categories) == 0).any():
@@ -96,8 +102,8 @@ def _is_no_list(source: object, frame: pd.DataFrame) -> bool:
     return False
 
 
-def _is_corner(name: Any) -> bool:
-    return name in ("", "Unnamed: 0") or names_roles([name]) == {"user"}
+def _is_corner(name: object, position: int) -> bool:
+    return (position == 0 and name in ROW_NUMBERS) or names_roles([name]) == {"user"}
 
 
 def _has_user_ids(frame: pd.DataFrame) -> bool:

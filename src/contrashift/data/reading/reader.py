@@ -123,7 +123,9 @@ def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
         known = read_titles(find_files(titles)[0])
     else:
         known = {id_text(item): str(title) for item, title in titles.items() if pd.notna(title)}
-    found = tuple(known.get(item_id) or None for item_id in ratings.item_ids)
+    # pandas saves ids as 7.0 once their column has had a gap.
+    known = {item.removesuffix(".0"): title for item, title in known.items()} | known
+    found = tuple(known.get(i) or known.get(i.removesuffix(".0")) or None for i in ratings.item_ids)
     if not any(found):
         _log.warning("none of the titles belongs to an item id such as %r", ratings.item_ids[0])
     return replace(ratings, titles=found if any(found) else None)

@@ -59,8 +59,8 @@ def check_size(file: object, rows: int, size: int = 0) -> None:
 
 
 def _decoded(file: DataFile, raw: bytes, encoding: str | None, warn: bool) -> str:
-    if encoding:
-        return raw.decode(encoding)
+    if encoding or not raw:
+        return raw.decode(encoding or "utf-8")
     # Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
     found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"])
     if warn and not (found.original_encoding or "utf").startswith("utf"):

@@ -29,6 +29,8 @@ def read_titles(file: DataFile) -> dict[str, str]:
     if not rows:
         raise InputError(f"{file} holds no titles")
     item, title, year = _columns(file, rows[0])
+    for swallowed in (c for row in rows for c in row[title : title + 1] if c.count("\n") > 1):
+        raise InputError(f"{file}: a quotation mark is not closed before {swallowed[:30]!r}")
     if delimiter == "," and title == len(rows[0]) - 1:
         # Fields beyond the last column are the rest of a title whose commas are not quoted.
         rows = [[*row[:title], ", ".join(filter(None, row[title:]))] for row in rows]
@@ -59,7 +61,7 @@ def _columns(file: DataFile, first_row: list[str]) -> tuple[int, int, int | None
         find("title", r"\w*title", "name", r"\w*name"),
     )
     if title is None:
-        if item is not None and len(first_row) > 2:
+        if item == 0 or (item and len(first_row) > 2):
             _log.warning("%s has no column named title: taking %r for it", file, first_row[1])
         return 0, 1, None
     return (int(title == 0) if item is None else item), title, find("releaseyear")
