@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,7 +24,7 @@ class Mlp(Model):
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         complete = RECIPES[name].completed(settings, len(ratings))
         (network,) = train_networks(ratings, complete, [np.empty(0, np.int64)])
-        return cls(name, ratings, asdict(complete), network._asdict())
+        return cls(name, ratings, complete.stored(), network._asdict())
 
     @cached_property
     def recipe(self) -> Settings:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -47,7 +47,7 @@ class Curve:
 
     def chosen_settings(self) -> dict[str, Any]:
         """What a model of this cell is trained with, but for its seed."""
-        settings = asdict(replace(self.settings, epochs=self.best_epochs))
+        settings = replace(self.settings, epochs=self.best_epochs).stored()
         return {name: value for name, value in settings.items() if name != "seed"}
 
     def row(self) -> dict[str, Any]:
@@ -62,7 +62,8 @@ class Curve:
 
     def save(self, path: Path) -> None:
         named = {"model": self.settings.model} if self.settings.smooth else {}
-        formats.VALIDATION_CURVE.save_json(path, named | asdict(self))
+        content = {"settings": self.settings.stored(), "rmse": self.rmse}
+        formats.VALIDATION_CURVE.save_json(path, named | content)
 
     @classmethod
     def load(cls, path: Path) -> Self:

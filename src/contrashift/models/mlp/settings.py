@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -36,6 +36,8 @@ class Settings:
     epochs: int = 6
     batch_size: int = 1024
     device: str = "cpu"
+    # On cuda, the size of each group. It decides the rounding, so a model keeps the one it had.
+    replicas: int | None = None
 
     def __post_init__(self) -> None:
         for name, least in (("factors", 1), ("seed", 0), ("epochs", 1), ("batch_size", 1)):
@@ -54,6 +56,12 @@ class Settings:
         object.__setattr__(self, "learning_rate", float(rate))
         if self.device not in _DEVICES:
             raise InputError(f"device must be {' or '.join(_DEVICES)}, not {self.device!r}")
+        if self.replicas is not None and not (
+            self.device == "cuda" and type(self.replicas) is int and self.replicas >= 1
+        ):
+            raise InputError(
+                f"replicas is a count for cuda alone, not {self.replicas!r} for {self.device}"
+            )
 
     @classmethod
     def completed(cls, given: Mapping[str, Any], n_ratings: int) -> Self:
@@ -64,6 +72,10 @@ class Settings:
         batch_size = min(cls.batch_size, max(1, n_ratings // _LEAST_STEPS_PER_EPOCH))
         settings = cls(**{"batch_size": batch_size, **given})
         return settings if "epochs" in given else settings.shortened(n_ratings)
+
+    def stored(self) -> dict[str, Any]:
+        """Without what is unset, since a model's fingerprint hashes this."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     def steps_per_epoch(self, n_ratings: int) -> int:
         return -(-n_ratings // self.batch_size)
