@@ -103,19 +103,41 @@ def test_single_precision_products_over_several_vector_widths(name, planted):
 def test_the_preconditioner_is_symmetric_and_positive_definite(tiny_mlp):
     size = len(flattened(tiny_mlp.network))
     matrix = as_matrix(probe_model(tiny_mlp).curvature(1.0).precondition, size)
-    np.testing.assert_allclose(matrix, matrix.T, atol=1e-12)
+    np.testing.assert_allclose(matrix, matrix.T, atol=1e-5)
     assert np.linalg.eigvalsh(matrix).min() > 0
 
 
-def test_the_capped_preconditioned_solve_gives_the_converged_influences(mlp):
+@pytest.mark.parametrize("damping", [0.1, 1.0, 10.0, 100.0])
+def test_the_preconditioner_leaves_the_solver_few_steps(mlp, damping):
+    curvature = probe_model(mlp).curvature(damping)
+    gradient = curvature.score_gradient(0, 0)
+    matrix, inverse = (
+        LinearOperator((len(gradient), len(gradient)), function, dtype=float)
+        for function in (curvature.product, curvature.precondition)
+    )
+    solution, _ = cg(matrix, gradient, M=inverse, rtol=1e-3, maxiter=30)
+    residual = curvature.product(solution) - gradient
+    assert np.linalg.norm(residual) < 1e-3 * np.linalg.norm(gradient)
+
+
+def test_a_network_without_an_active_unit_is_solved(tiny):
+    start = starting_network(tiny, Settings(factors=4))
+    dead = start._replace(b_1=start.b_1 - 100, b_2=start.b_2 - 100)
+    curvature = probe_model(Mlp("mlp", tiny, {}, dead._asdict())).curvature(1.0)
+    solution, converged = solve(curvature, curvature.score_gradient(0, 0))
+    assert converged
+    assert solution[-1] == pytest.approx(1 / (len(tiny) + 1))
+
+
+def test_the_preconditioned_solve_gives_the_converged_influences(mlp):
     curvature = probe_model(mlp).curvature(10.0)
     gradient = curvature.score_gradient(0, 0)
     matrix = LinearOperator((len(gradient), len(gradient)), curvature.product, dtype=float)
     converged, unfinished = cg(matrix, gradient, rtol=1e-5, maxiter=1000)
     assert not unfinished
     expected = curvature.loss_slopes(0, converged)
-    capped = curvature.loss_slopes(0, solve(curvature, gradient)[0])
-    np.testing.assert_allclose(capped, expected, atol=0.02 * np.abs(expected).max())
+    solved = curvature.loss_slopes(0, solve(curvature, gradient)[0])
+    np.testing.assert_allclose(solved, expected, atol=0.02 * np.abs(expected).max())
 
 
 def test_curvature_needs_damping(mlp):

@@ -1,5 +1,7 @@
 """The MLP's damped Gauss-Newton matrix, for influence functions."""
 
+from functools import cached_property
+
 import numpy as np
 
 from contrashift.arrays import Floats
@@ -18,7 +20,6 @@ class MlpCurvature:
             raise InputError(f"the MLP has no penalty, so damping must be positive, not {damping}")
         self._network, self._ratings, self._damping = model.network, model.ratings, damping
         self._gauss_newton = GaussNewton(model.network, model.ratings, dtype)
-        self._preconditioner = Preconditioner(model.network, model.ratings)
 
     def score_gradient(self, user: int, item: int) -> Floats:
         return flattened(score_gradient(self._network, user, item))
@@ -28,8 +29,7 @@ class MlpCurvature:
         return flattened(undamped) + self._damping * vector
 
     def precondition(self, vector: Floats) -> Floats:
-        direction = unflattened(vector, self._network)
-        return flattened(self._preconditioner.solve(direction, self._damping))
+        return self._preconditioner.solve(unflattened(vector, self._network))
 
     def loss_slopes(self, user: int, vector: Floats) -> Floats:
         history = self._ratings.history(user)
@@ -39,3 +39,7 @@ class MlpCurvature:
             self._network, unflattened(vector, self._network), users, items
         )
         return (pairs.scores - self._ratings.values[history]) * changes
+
+    @cached_property
+    def _preconditioner(self) -> Preconditioner:
+        return Preconditioner(self._network, self._ratings, self._damping)

@@ -1,74 +1,156 @@
-"""A stand-in for the inverse of the MLP's damped Gauss-Newton matrix.
+"""A stand-in for the inverse of the MLP's damped Gauss-Newton matrix H, in the terms of `Axes`.
 
-It has one block for each layer, user and item. A layer's gradient is the outer product of its
-input and its slope, so its block is nearly diagonal in the principal axes of those two. Users
-share their axes, and so do items.
+Embeddings can undo nearly all that a change of the layers does, and items can undo some changes of
+all users. H is almost flat along such joint moves, which stalls a solver that sees only its blocks.
+So some hundred of them are found, as the columns of Z, and the stand-in is `Z (Zᵀ H Z)⁻¹ Zᵀ`, plus
+the inverse of each user's and item's block along the strong axes, and of H's diagonal elsewhere.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.models.mlp.gradients import Pass, run_pairs
+from contrashift.models.mlp.axes import Axes
+from contrashift.models.mlp.gradients import run_pairs
 from contrashift.models.mlp.network import Network
-from contrashift.seeds import random_stream
 
-_RATINGS_SAMPLED = 20_000
+# An axis of the embeddings, or a coordinate of the layers, is strong above this many dampings.
+_STRONG_AXIS, _STRONG_COORDINATE = 0.03, 1.0
+_MOST_AXES, _MOST_COORDINATES, _MOST_BYTES = 10, 512, 128 << 20
+# Moves of all users that the items undo.
+_TRADES = 128
+# Users and items are fitted in turns; each turn is one side.
+_TURNS = 4
+_RATINGS_AT_ONCE, _COLUMNS_AT_ONCE = 16384, 32
+# Single precision cannot tell a smaller eigenvalue of the scaled `Zᵀ H Z` from 0.
+_LEAST_EIGENVALUE = 1e-6
 
 
-class _Block(NamedTuple):
-    """Acts on a matrix as `diagonal` does, once `left` and `right` have turned its two sides."""
+class _Side(NamedTuple):
+    """The users' or the items' embeddings, along the strong axes. Their rows are stacked."""
 
-    left: Floats | None
-    right: Floats
-    diagonal: Floats
+    # Each rating's gradient: one row a rating.
+    jacobian: sparse.csr_array
+    # The damped block of H of each user or item, and its inverse.
+    blocks: Floats
+    inverses: Floats
+    # The part of H between these embeddings and the strong coordinates of the layers.
+    with_layers: Floats
 
-    def solve(self, matrix: Floats, damping: float) -> Floats:
-        turned = (matrix if self.left is None else self.left.T @ matrix) @ self.right
-        solved = (turned / (self.diagonal + damping)) @ self.right.T
-        return solved if self.left is None else self.left @ solved
+    def pull_of(self, other: "_Side", moves: Floats) -> Floats:
+        """The part of H between the two sides, times moves of the other one."""
+        parts = np.array_split(moves, -(-moves.shape[1] // _COLUMNS_AT_ONCE), axis=1)
+        return np.hstack([self.jacobian.T @ (other.jacobian @ part) for part in parts])
 
 
 class Preconditioner:
-    def __init__(self, network: Network, ratings: Ratings) -> None:
-        sample = random_stream("mlp preconditioner").permutation(len(ratings))[:_RATINGS_SAMPLED]
-        pairs = run_pairs(network, ratings.users[sample], ratings.items[sample])
-        self._blocks = [
-            _embedding_block(
-                pairs.slope_1 @ network.w_p.T, np.bincount(ratings.users, minlength=ratings.n_users)
-            ),
-            _embedding_block(
-                pairs.slope_1 @ network.w_q.T, np.bincount(ratings.items, minlength=ratings.n_items)
-            ),
-            *_layer_blocks(pairs, len(ratings) / len(sample)),
+    def __init__(self, network: Network, ratings: Ratings, damping: float) -> None:
+        self._axes = axes = Axes(network, ratings)
+        self._counts = [
+            np.bincount(ratings.users, minlength=ratings.n_users),
+            np.bincount(ratings.items, minlength=ratings.n_items),
         ]
+        self._diagonals = [
+            np.outer(counts, curvatures) + damping
+            for counts, curvatures in zip(self._counts, axes.rating_curvatures, strict=True)
+        ]
+        self._layers_diagonal = axes.layer_curvatures + damping
+        typical = np.maximum(*(diagonal.mean(axis=0) for diagonal in self._diagonals)) - damping
+        self._width = np.clip((typical > _STRONG_AXIS * damping).sum(), 1, _MOST_AXES)
+        fitting = _MOST_BYTES // (4 * self._width * (ratings.n_users + ratings.n_items))
+        wanted = (axes.layer_curvatures > _STRONG_COORDINATE * damping).sum()
+        count = max(1, min(wanted, fitting, _MOST_COORDINATES))
+        self._strong = np.argsort(-axes.layer_curvatures, kind="stable")[:count]
+        sides, among_layers = self._strong_part(network.astype(np.float32), ratings, damping)
+        self._inverses = [side.inverses for side in sides]
+        self._moves = _joint_moves(*sides)
+        self._moves_inverse = _inverse(_curvature_along(self._moves, sides, among_layers))
 
-    def solve(self, v: Network, damping: float) -> list[Floats]:
-        """The parts of the solution, in the order of a flattened network."""
-        first, second = np.vstack([v.w_p, v.w_q, v.b_1]), np.vstack([v.w_2, v.b_2])
-        matrices = (v.p, v.q, first, second, np.append(v.w_3, v.b_3)[:, None])
-        return [block.solve(m, damping) for block, m in zip(self._blocks, matrices, strict=True)]
+    def solve(self, v: Network) -> Floats:
+        """As a flattened network."""
+        sides, layers = self._axes.turn(v)
+        strong = [side[:, : self._width].astype(np.float32).ravel() for side in sides]
+        along = (strong[0] @ self._moves[0] + strong[1] @ self._moves[1]).astype(np.float64)
+        along[: len(self._strong)] += layers[self._strong]
+        amounts = self._moves_inverse @ along
+        for n, side in enumerate(sides):
+            side /= self._diagonals[n]
+            jointly = self._moves[n] @ amounts.astype(np.float32)
+            alone = _by_blocks(self._inverses[n], strong[n])
+            side[:, : self._width] = (alone + jointly).reshape(-1, self._width)
+        layers /= self._layers_diagonal
+        layers[self._strong] = amounts[: len(self._strong)]
+        return self._axes.turn_back(sides, layers)
+
+    def _strong_part(
+        self, network: Network, ratings: Ratings, damping: float
+    ) -> tuple[list[_Side], Floats]:
+        """H along the strong axes and coordinates: the two sides, and the layers' own block."""
+        width, count = self._width, len(self._strong)
+        gradients = np.empty((2, len(ratings), width), np.float32)
+        with_layers = [np.zeros((len(each) * width, count), np.float32) for each in self._counts]
+        among_layers = damping * np.eye(count)
+        rows = (ratings.users, ratings.items)
+        for part in np.array_split(np.arange(len(ratings)), len(ratings) // _RATINGS_AT_ONCE + 1):
+            pairs = run_pairs(network, ratings.users[part], ratings.items[part])
+            in_layers = self._axes.layer_gradients(pairs, self._strong)
+            among_layers += in_layers.T @ in_layers
+            for n, w in enumerate((network.w_p, network.w_q)):
+                gradients[n, part] = pairs.slope_1 @ (w.T @ self._axes.of_side[n][:, :width])
+                jacobian = _jacobian(gradients[n, part], rows[n][part], len(self._counts[n]))
+                with_layers[n] += jacobian.T.tocsr() @ in_layers
+        sides = []
+        for n in range(2):
+            jacobian = _jacobian(gradients[n], rows[n], len(self._counts[n]))
+            sums = jacobian.T @ gradients[n].astype(np.float64)
+            blocks = sums.reshape(-1, width, width) + damping * np.eye(width)
+            inverses = np.linalg.inv(blocks).astype(np.float32)
+            sides.append(_Side(jacobian, blocks.astype(np.float32), inverses, with_layers[n]))
+        return sides, among_layers
 
 
-def _embedding_block(gradients: Floats, counts: Ints) -> _Block:
-    """Each user, or item, has the mean curvature of a rating times its number of ratings."""
-    axes = _principal_axes(gradients)
-    return _Block(None, axes, np.outer(counts, ((gradients @ axes) ** 2).mean(axis=0)))
+def _jacobian(gradients: Floats, rows: Ints, n_rows: int) -> sparse.csr_array:
+    count, width = gradients.shape
+    blocks = (gradients[:, None], rows, np.arange(count + 1, dtype=rows.dtype))
+    return sparse.bsr_array(blocks, shape=(count, n_rows * width)).tocsr()
 
 
-def _layer_blocks(pairs: Pass, scale: float) -> Iterator[_Block]:
-    ones = np.ones((len(pairs.scores), 1))
-    for inputs, slopes in (
-        (np.hstack([pairs.p, pairs.q, ones]), pairs.slope_1),
-        (np.hstack([pairs.h_1, ones]), pairs.slope_2),
-        (np.hstack([pairs.h_2, ones]), ones),
-    ):
-        left, right = _principal_axes(inputs), _principal_axes(slopes)
-        yield _Block(left, right, scale * ((inputs @ left) ** 2).T @ (slopes @ right) ** 2)
+def _by_blocks(blocks: Floats, stacked: Floats) -> Floats:
+    return (blocks @ stacked.reshape(*blocks.shape[:2], -1)).reshape(stacked.shape)
 
 
-def _principal_axes(rows: Floats) -> Floats:
-    return np.linalg.eigh(rows.T @ rows)[1]
+def _joint_moves(*sides: _Side) -> list[Floats]:
+    """Each side's rows of Z. First what undoes a unit of each strong coordinate, then the trades.
+
+    In a trade the users imitate one of the strongest coordinates, and the items undo it.
+    """
+    alone = [_by_blocks(side.inverses, side.with_layers[:, :_TRADES]) for side in sides]
+    moves = [-_by_blocks(sides[0].inverses, sides[0].with_layers)] * 2
+    for turn in range(1, _TURNS):
+        side, other = turn % 2, 1 - turn % 2
+        pull = sides[side].with_layers + sides[side].pull_of(sides[other], moves[other])
+        moves[side] = -_by_blocks(sides[side].inverses, pull)
+    return [np.hstack([moves[0], alone[0]]), np.hstack([moves[1], -alone[1]])]
+
+
+def _curvature_along(moves: list[Floats], sides: list[_Side], among_layers: Floats) -> Floats:
+    """`Zᵀ H Z`. Half of it is summed, and then added to its transpose."""
+    count = len(among_layers)
+    pulls = [_by_blocks(side.blocks, each) / 2 for side, each in zip(sides, moves, strict=True)]
+    pulls[0] += sides[0].pull_of(sides[1], moves[1])
+    for pull, side in zip(pulls, sides, strict=True):
+        pull[:, :count] += side.with_layers
+    half = (moves[0].T @ pulls[0]).astype(np.float64) + moves[1].T @ pulls[1]
+    half[:count, :count] += among_layers / 2
+    return half + half.T
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """Positive definite, even where moves repeat one another or are empty."""
+    scale = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
+    values, vectors = np.linalg.eigh(matrix / np.outer(scale, scale))
+    vectors /= scale[:, None]
+    return (vectors / np.maximum(np.abs(values), _LEAST_EIGENVALUE)) @ vectors.T
