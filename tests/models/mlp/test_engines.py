@@ -3,8 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from contrashift.models.mlp import batched
-from contrashift.models.mlp.batched import BatchedEngine
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.network import starting_network, visiting_order
 from contrashift.models.mlp.plain import train_plainly
@@ -13,13 +11,8 @@ from contrashift.models.mlp.settings import Settings
 NOTHING = np.empty(0, np.int64)
 
 
-@pytest.fixture(autouse=True)
-def narrow_batches_of_replicas(monkeypatch):
-    monkeypatch.setattr(batched, "WIDTH", 4)
-
-
-def train(engine_class, ratings, settings, removals, dtype=np.float64):
-    engine = engine_class(ratings, settings, removals, dtype=dtype)
+def train(ratings, settings, removals, dtype=np.float64):
+    engine = CpuEngine(ratings, settings, removals, dtype=dtype)
     for epoch in range(settings.epochs):
         engine.train_epoch(epoch)
     return [engine.trained(index).network for index in range(len(removals))]
@@ -29,7 +22,6 @@ def distance(first, second):
     return max(np.abs(a - b).max() for a, b in zip(first, second, strict=True))
 
 
-@pytest.mark.parametrize("engine_class", [CpuEngine, BatchedEngine])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -40,9 +32,9 @@ def distance(first, second):
     ],
     ids=["uneven batches", "one batch", "long waits"],
 )
-def test_engines_equal_the_plain_torch_loop_in_float64(planted, engine_class, settings):
+def test_the_engine_equals_the_plain_torch_loop_in_float64(planted, settings):
     removed = planted.history(3)[::2]
-    without, whole = train(engine_class, planted, settings, [removed, NOTHING])
+    without, whole = train(planted, settings, [removed, NOTHING])
     assert distance(without, train_plainly(planted, settings, removed, np.float64)) < 1e-10
     assert distance(without, whole) > 1e-4
 
@@ -50,24 +42,15 @@ def test_engines_equal_the_plain_torch_loop_in_float64(planted, engine_class, se
 def test_a_batch_with_every_rating_removed_is_still_a_step_of_adam(tiny):
     settings = Settings(factors=35, epochs=2, batch_size=3)
     removed = visiting_order(tiny, settings, 0)[3:9]
-    (network,) = train(CpuEngine, tiny, settings, [removed])
+    (network,) = train(tiny, settings, [removed])
     assert distance(network, train_plainly(tiny, settings, removed, np.float64)) < 1e-10
 
 
 def test_single_precision_follows_the_plain_loop(planted):
     settings = Settings(factors=12, epochs=1, batch_size=500, learning_rate=0.001)
-    (network,) = train(CpuEngine, planted, settings, [NOTHING], np.float32)
+    (network,) = train(planted, settings, [NOTHING], np.float32)
     assert distance(network, train_plainly(planted, settings, NOTHING, np.float64)) < 1e-5
     assert distance(network, starting_network(planted, settings)) > 5e-3
-
-
-def test_a_batched_replica_depends_on_neither_its_place_nor_its_company(planted):
-    settings = Settings(factors=16, epochs=2, batch_size=500)
-    first, second = planted.history(0)[:4], planted.history(1)
-    (alone,) = train(BatchedEngine, planted, settings, [first], np.float32)
-    among = train(BatchedEngine, planted, settings, [second, NOTHING, first], np.float32)
-    assert distance(alone, among[2]) == 0
-    assert distance(alone, among[1]) > 0
 
 
 def test_moments_never_become_denormal(planted):

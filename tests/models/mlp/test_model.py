@@ -10,7 +10,6 @@ import torch
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Retraining
-from contrashift.models.mlp import batched
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.plain import PlainMlp
 from contrashift.models.registry import load_model, save_model, train_model
@@ -113,12 +112,6 @@ def test_a_position_outside_the_ratings_is_refused(mlp, position):
         mlp.retrain([Retraining(0, np.array([position]))])
 
 
-def test_cuda_without_a_gpu_is_an_error(planted, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match="no GPU"):
-        train_model("mlp", planted, {"device": "cuda"})
-
-
 def test_training_on_the_cpu_imports_neither_torch_nor_the_probe(mlp):
     program = (
         "import sys\n"
@@ -130,13 +123,3 @@ def test_training_on_the_cpu_imports_neither_torch_nor_the_probe(mlp):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert printed.split() == [mlp.fingerprint, "False", "False"]
-
-
-def test_the_engine_of_cuda_retrains_more_replicas_than_its_width(planted, monkeypatch):
-    monkeypatch.setattr(batched, "_usable", lambda _: "cpu")
-    monkeypatch.setattr(batched, "WIDTH", 2)
-    model = train_model("mlp", planted, {"factors": 16, "epochs": 1, "device": "cuda"})
-    removals = [planted.history(0), NOTHING, planted.history(0)]
-    scores = model.retrain([Retraining(0, removed) for removed in removals])
-    np.testing.assert_array_equal(scores[1:], [model.scores(0), scores[0]])
-    assert not np.array_equal(scores[0], scores[1])

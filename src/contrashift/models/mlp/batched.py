@@ -1,26 +1,44 @@
 """Training with torch, a fixed number of replicas at once: the engine of `device: cuda`.
 
-Another width would pick other matrix kernels and round differently, so a group that is not full
-is padded with replicas from which nothing is removed.
+Another number would pick other matrix kernels and round differently, so a model keeps its number
+in `settings.replicas`, and a group that is not full is padded. Within a group every sum is a
+batched product or a loop in a fixed order, so a replica's place and company change no bit.
+
+Every step has the same shapes and reads its batch from the same tensors, so that one CUDA graph
+replays them all.
 """
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from contrashift.arrays import Ints
+from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.errors import InputError
-from contrashift.models.mlp.network import Network, Trained, starting_network, visiting_order
-from contrashift.models.mlp.settings import BETA_1, BETA_2, EPSILON, Settings
+from contrashift.kernels import cuda
+from contrashift.models.mlp.activation import BEND, activated, smooth_slope
+from contrashift.models.mlp.network import Trained, starting_network, visiting_order
+from contrashift.models.mlp.settings import BETA_1, BETA_2, Settings
 
-WIDTH = 64
+# Of the card. One group's memory is still held while the next is set up.
+_MEMORY_SHARE = 1 / 3
+# How many copies a step holds: of each parameter, and of a hidden layer for each rating of a batch.
+_PARAMETER_COPIES, _LAYER_COPIES = 6, 20
+
+
+def replicas_for_card(ratings: Ratings, settings: Settings) -> int:
+    """A power of two: enough to give each processor a replica, or fewer if memory is short."""
+    card, d = cuda.card(), settings.factors
+    floats = _PARAMETER_COPIES * d * (ratings.n_users + ratings.n_items + 3 * d)
+    floats += _LAYER_COPIES * d * min(settings.batch_size, len(ratings))
+    fitting = int(_MEMORY_SHARE * card.total_bytes / (4 * floats + len(ratings)))
+    return 2 ** min((card.processors - 1).bit_length(), max(fitting.bit_length() - 1, 0))
 
 
 class BatchedEngine:
+    """Users and items share one table of shape (rows, replicas, factors), users first."""
+
     def __init__(
         self,
         ratings: Ratings,
@@ -28,71 +46,128 @@ class BatchedEngine:
         removals: Sequence[Ints],
         dtype: type = np.float32,
     ) -> None:
-        self._ratings, self._settings = ratings, settings
-        self._device = _usable(settings.device)
+        assert settings.replicas is not None
+        self._ratings, self._settings, self._replicas = ratings, settings, settings.replicas
+        self._device, self._dtype = cuda.card().device, dtype
         self._start = starting_network(ratings, settings).astype(dtype)
-        self._parameters = [
-            torch.stack([self._tensor(np.atleast_2d(array))] * WIDTH).requires_grad_()
-            for array in self._start
-        ]
-        self._adam = torch.optim.Adam(
-            self._parameters, settings.learning_rate, (BETA_1, BETA_2), EPSILON, fused=True
-        )
-        self._users, self._items = self._tensor(ratings.users), self._tensor(ratings.items)
-        self._values = self._tensor(ratings.values.astype(dtype))
-        kept = np.ones((WIDTH, len(ratings)), dtype=bool)
-        for index, removed in enumerate(removals):
-            kept[index, removed] = False
-        self._kept = self._tensor(kept)
-        self._squares = self._tensor(np.zeros(WIDTH))
+        self._batch_size = min(settings.batch_size, len(ratings))
+        self._on_host: list[Floats] = []
+        with cuda.room_for(self._replicas, "train the model again with a lower `replicas`"):
+            self._place_ratings(removals)
+            self._place_state()
+            self._replay = cuda.captured(self._step)
+        # Only now, since the capture has trained on a blank batch.
+        self._begin()
 
     def train_epoch(self, number: int) -> None:
-        order = self._tensor(visiting_order(self._ratings, self._settings, number))
+        count = len(self._ratings)
+        order = visiting_order(self._ratings, self._settings, number)
+        padded = np.pad(order, (0, -count % self._batch_size), constant_values=count)
+        batches = padded.reshape(-1, self._batch_size)
+        scalars = self._step_scalars(number, (batches < count).sum(axis=1))
         self._squares.zero_()
-        with _deterministic():
-            for batch in order.split(self._settings.batch_size):
-                errors = (self._scores(batch) - self._values[batch]) * self._kept[:, batch]
-                squares = errors.square().sum(dim=1)
-                self._adam.zero_grad()
-                (squares.sum() / len(batch)).backward()
-                self._adam.step()
-                self._squares += squares.detach()
+        self._on_host = []
+        for batch, of_step in zip(self._tensor(batches), self._tensor(scalars), strict=True):
+            self._batch.copy_(batch)
+            self._scalars.copy_(of_step)
+            self._replay()
 
     def trained(self, index: int) -> Trained:
-        network = Network._make(
-            stacked[index].detach().cpu().numpy().reshape(array.shape).copy()
-            for stacked, array in zip(self._parameters, self._start, strict=True)
+        if not self._on_host:
+            wanted = (self._table, self._squares, *self._layers)
+            self._on_host = [each.cpu().numpy() for each in wanted]
+        table, squares, *layers = self._on_host
+        arrays = [*np.split(table[:, index], [self._ratings.n_users]), *(a[index] for a in layers)]
+        network = type(self._start)._make(
+            array.reshape(like.shape).copy()
+            for array, like in zip(arrays, self._start, strict=True)
         )
-        return Trained(network, self._squares[index].item() / len(self._ratings))
+        return Trained(network, squares[index].item() / len(self._ratings))
 
-    def _scores(self, batch: torch.Tensor) -> torch.Tensor:
-        p, q, w_p, w_q, b_1, w_2, b_2, w_3, b_3 = self._parameters
-        from_users = torch.baddbmm(b_1, p.index_select(1, self._users[batch]), w_p)
-        h_1 = torch.baddbmm(from_users, q.index_select(1, self._items[batch]), w_q).relu()
-        h_2 = torch.baddbmm(b_2, h_1, w_2).relu()
-        return (h_2 * w_3).sum(dim=2) + b_3[:, 0]
+    def _place_ratings(self, removals: Sequence[Ints]) -> None:
+        """One more rating, which no replica keeps, fills up an epoch's last batch."""
+        ratings = self._ratings
+        rows = np.stack([ratings.users, ratings.items + ratings.n_users]).astype(np.int64)
+        self._rows = self._tensor(np.pad(rows, ((0, 0), (0, 1))))
+        self._values = self._tensor(np.pad(ratings.values, (0, 1)).astype(self._dtype))
+        self._every_row = torch.arange(ratings.n_users + ratings.n_items, device=self._device)
+        self._kept = self._rows.new_ones((self._replicas, len(ratings) + 1), dtype=torch.bool)
+        self._kept[:, -1] = False
+        owners = np.repeat(np.arange(len(removals)), [len(removed) for removed in removals])
+        removed = np.concatenate(removals).astype(np.int64)
+        self._kept[self._tensor(owners), self._tensor(removed)] = False
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+    def _place_state(self) -> None:
+        replicas, zeros = self._replicas, self._values.new_zeros
+        shapes = [np.atleast_2d(array).shape for array in self._start[2:]]
+        sizes = [replicas * inputs * outputs for inputs, outputs in shapes]
+        self._table = zeros((len(self._every_row), replicas, self._settings.factors))
+        # The layers lie end to end, so that Adam takes them in one go.
+        self._parameters = (self._table.view(-1), zeros(sum(sizes)))
+        parts = zip(self._parameters[1].split(sizes), shapes, strict=True)
+        self._layers = [part.view(replicas, *shape) for part, shape in parts]
+        self._moments = [zeros((2, len(each))) for each in self._parameters]
+        self._squares = zeros(replicas, dtype=torch.float64)
+        self._ones = self._values.new_ones((replicas, 1, self._batch_size))
+        self._batch = self._rows.new_zeros(self._batch_size)
+        self._scalars = self._values.new_ones(3)
+
+    def _begin(self) -> None:
+        self._table.copy_(self._tensor(np.concatenate(self._start[:2]))[:, None])
+        for layer, start in zip(self._layers, self._start[2:], strict=True):
+            layer.copy_(self._tensor(start))
+        for moments in self._moments:
+            moments.zero_()
+
+    def _step_scalars(self, epoch: int, batch_sizes: Ints) -> Floats:
+        """By step: the loss's weight, and Adam's epsilon and rate with their bias corrections."""
+        steps = epoch * len(batch_sizes) + np.arange(len(batch_sizes))
+        first, second = 1 - BETA_1 ** (steps + 1), np.sqrt(1 - BETA_2 ** (steps + 1))
+        rates = self._settings.rates(len(self._ratings))[steps] * second / first
+        columns = (2 / batch_sizes, self._settings.epsilon * second, rates)
+        return np.stack(columns, axis=1).astype(self._dtype)
+
+    def _step(self) -> None:
+        weight, epsilon, rate = self._scalars.unbind()
+        states = zip(self._parameters, self._gradients(weight), self._moments, strict=True)
+        for parameters, gradient, (mean, square) in states:
+            mean.lerp_(gradient, 1 - BETA_1)
+            square.mul_(BETA_2).addcmul_(gradient, gradient, value=1 - BETA_2)
+            parameters.addcdiv_(mean, square.sqrt().add_(epsilon).div_(rate), value=-1)
+
+    def _gradients(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """Not autograd's, which would sum an embedding's gradient in an order left to chance."""
+        w_p, w_q, b_1, w_2, b_2, w_3, b_3 = self._layers
+        rows = self._rows.index_select(1, self._batch).flatten()
+        p, q = self._table.index_select(0, rows).transpose(0, 1).chunk(2, dim=1)
+        h_1, slope_1 = self._units(torch.baddbmm(b_1, p, w_p).baddbmm_(q, w_q))
+        h_2, slope_2 = self._units(torch.baddbmm(b_2, h_1, w_2))
+        errors = torch.baddbmm(b_3, w_3, h_2.mT) - self._values.index_select(0, self._batch)
+        errors *= self._kept.index_select(1, self._batch)[:, None]
+        self._squares.add_(errors.square().sum(dim=(1, 2)))
+
+        at_score = (errors * weight).mT
+        at_2 = (at_score * w_3).mul_(slope_2)
+        at_1 = at_2.bmm(w_2.mT).mul_(slope_1)
+        of_layers = (
+            *(p.mT.bmm(at_1), q.mT.bmm(at_1), self._ones.bmm(at_1)),
+            *(h_1.mT.bmm(at_2), self._ones.bmm(at_2)),
+            *(at_score.mT.bmm(h_2), self._ones.bmm(at_score)),
+        )
+        at_rows = torch.cat([at_1.bmm(w.mT).transpose(0, 1) for w in (w_p, w_q)])
+        of_table = self._summed_by_row(rows, at_rows.flatten(1))
+        return of_table.flatten(), torch.cat([each.flatten() for each in of_layers])
+
+    def _units(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """Their outputs and their slopes."""
+        smooth = self._settings.smooth
+        return activated(z, smooth), smooth_slope((z / BEND).clip(-1, 1)) if smooth else z > 0
+
+    def _summed_by_row(self, rows: Tensor, terms: Tensor) -> Tensor:
+        """`embedding_bag` adds up each bag in one thread, where `index_add` would use atomics."""
+        in_order, places = rows.sort(stable=True)
+        firsts = torch.searchsorted(in_order, self._every_row)
+        return torch.nn.functional.embedding_bag(places, terms, firsts, mode="sum")
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self._device)
-
-
-def _usable(device: str) -> str:
-    # cuBLAS repeats its results only with a fixed workspace, which it reads when it starts.
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError(
-            f"device is cuda, but torch {torch.__version__} finds no GPU here: use a machine "
-            "with a GPU and a CUDA build of torch, or set device to cpu"
-        )
-    return device
-
-
-@contextmanager
-def _deterministic() -> Iterator[None]:
-    """On a GPU, an embedding's gradient is otherwise summed in an order left to chance."""
-    before = torch.are_deterministic_algorithms_enabled()
-    torch.use_deterministic_algorithms(True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(before)

@@ -1,12 +1,13 @@
 """The engine of each device. It is imported only when used, so the CPU never waits for torch."""
 
-import importlib.util
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
+from contrashift.models.devices import require_torch
 from contrashift.models.mlp.network import Network, Trained
 from contrashift.models.mlp.settings import Settings
 
@@ -17,6 +18,16 @@ class Engine(Protocol):
     def train_epoch(self, number: int) -> None: ...
 
     def trained(self, index: int) -> Trained: ...
+
+
+def sized_for_device(settings: Settings, ratings: Ratings) -> Settings:
+    """The settings of a new model: on a GPU, with as many `replicas` as suit the card."""
+    if settings.device == "cpu" or settings.replicas is not None:
+        return settings
+    require_torch()
+    from contrashift.models.mlp.batched import replicas_for_card
+
+    return replace(settings, replicas=replicas_for_card(ratings, settings))
 
 
 def start_engines(
@@ -30,11 +41,15 @@ def start_engines(
         for group in _groups(removals, size):
             yield CpuEngine(ratings, settings, group, threads), len(group)
         return
-    if not importlib.util.find_spec("torch"):
-        raise InputError("device cuda needs torch: install contrashift[mlp], or set device to cpu")
-    from contrashift.models.mlp.batched import WIDTH, BatchedEngine
+    require_torch()
+    from contrashift.models.mlp.batched import BatchedEngine
 
-    for group in _groups(removals, WIDTH):
+    if settings.replicas is None:
+        raise InputError(
+            "this MLP was trained on cuda by an earlier version, whose rounding its retrainings "
+            "could not repeat: train it again"
+        )
+    for group in _groups(removals, settings.replicas):
         yield BatchedEngine(ratings, settings, group), len(group)
 
 

@@ -12,7 +12,7 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
-from contrashift.models.mlp.engines import train_networks
+from contrashift.models.mlp.engines import sized_for_device, train_networks
 from contrashift.models.mlp.network import Network, network_class
 from contrashift.models.mlp.settings import RECIPES, Settings
 
@@ -22,7 +22,7 @@ class Mlp(Model):
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        complete = RECIPES[name].completed(settings, len(ratings))
+        complete = sized_for_device(RECIPES[name].completed(settings, len(ratings)), ratings)
         (network,) = train_networks(ratings, complete, [np.empty(0, np.int64)])
         return cls(name, ratings, complete.stored(), network._asdict())
 
