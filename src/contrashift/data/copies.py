@@ -11,9 +11,6 @@ from contrashift.data.datasets import DATASETS, find_copy
 from contrashift.data.files import DataFile, find_files, titles_beside
 from contrashift.errors import InputError
 
-# Snakemake reruns a job whose params or list of inputs change, so those keys reach a step this way.
-PLACES_VARIABLE = "CONTRASHIFT_PLACES"
-
 Config = Mapping[str, Any]
 
 

@@ -60,11 +60,6 @@ def read_entries(source: Source, **options: Unpack[ReadKeywords]) -> pd.DataFram
     return with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
 
 
-def read_queries(path: str, options: ReadOptions) -> Table:
-    table = read_table(path, options, with_value=False)
-    return replace(table, entries=with_text_ids(table.entries))
-
-
 def read_source(source: Source, options: ReadOptions) -> Reading:
     if not isinstance(source, str | os.PathLike):
         return checked("the frame", read_table(source, options), options)
