@@ -105,6 +105,7 @@ def test_zeros_must_be_said_to_be_ratings_or_not(saved, triples, caplog):
     assert "reading a matrix of 4 users ('1', ...) by 5 items" in caplog.text
     assert len(read_ratings(path, unrated="NA")) == DENSE.size
     assert triples(np.where(DENSE, DENSE, 99.0), unrated="99") == FROM_0
+    assert len(triples(DENSE.T, unrated=0)) == len(FROM_0)
     assert triples(DENSE.T, unrated=0, matrix=True, axes=[2, 1])[1] == ("1", "0", 4)
 
 

@@ -77,7 +77,8 @@ def find_columns(
     missing = [name for name, position in zip(wanted, found, strict=True) if position is None]
     left = [position for position in range(width) if position not in found]
     if header is None and len(left) < len(missing):
-        raise InputError(f"{source} has {width} columns, too few for {', '.join(wanted)}")
+        remedy = "; set matrix if each is an item" * with_value
+        raise InputError(f"{source} has {width} columns, too few for {', '.join(wanted)}{remedy}")
     titles = [position for position in left if _plain(names[position]) in _TITLES]
     if header and missing:
         left = _guessed(source, header, missing, left, with_value)

@@ -22,7 +22,9 @@ def as_frame(source: Any) -> pd.DataFrame:
     if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
         # As floats, long ids beside a gap would lose their last digits.
         return pa.table(source).to_pandas(integer_object_nulls=True)
-    raise InputError(f"expected a path, a frame or a matrix, not a {type(source).__name__}")
+    raise InputError(
+        f"expected a path, a frame or a matrix of two axes, not a {type(source).__name__}"
+    )
 
 
 def load(file: DataFile, encoding: str | None) -> tuple[Any, str]:

@@ -59,7 +59,7 @@ def unstacked(source: object, frame: pd.DataFrame, options: ReadOptions) -> pd.D
     """The user, item and rating of each rated cell; None if the frame is a list already."""
     is_labelled = frame.index.name is not None or frame.index.dtype.kind not in "iu"
     whole = frame.reset_index(allow_duplicates=True) if is_labelled else frame
-    if not could_be_matrix(whole, options):
+    if frame.empty or not could_be_matrix(whole, options):
         return None
     is_pivot = is_labelled and frame.columns.names[-1] is not None
     if not (options.matrix or is_pivot or _is_no_list(source, whole)):

@@ -1,7 +1,7 @@
 """One file or frame, as entries and an account of how it was read."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -73,8 +73,12 @@ def read_frame(
         return _read_list(frame, options, with_value, source, form)
     frame = as_frame(given)
     if first:
-        frame = frame.set_axis(pd.Index(frame.index + 1, name="row")).rename(columns=(1).__add__)
-        frame = frame.rename_axis(columns="column")
+        rows, columns = (np.arange(size) + 1 for size in frame.shape)
+        frame = pd.DataFrame(given, pd.Index(rows, name="row"), pd.Index(columns, name="column"))
+    # An array is a list only with three columns, or with further ones that are unlike ratings.
+    is_wider = isinstance(given, np.ndarray) and frame.shape[1] > 3
+    if is_wider and matrix.could_be_matrix(frame, options):
+        options = replace(options, matrix=True)
     if with_value and (listed := matrix.unstacked(source, frame, options)) is not None:
         return _read_list(listed, options, True, source, f"a matrix in {form}")
     return _read_list(frame, options, with_value, source, form)
