@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from contrashift.benchmarks.explainers import influence_rows, long_history_rows
 from contrashift.data.planted import planted_ratings
 from contrashift.explain import influence as influence_module
 from contrashift.explain.case import Case
@@ -20,14 +21,19 @@ def dense_falls(case, damping, scope):
     if model.biased:
         theta = torch.column_stack([theta, torch.cat([given["b_u"], given["b_i"]])])
     users, items = torch.tensor(ratings.users), torch.tensor(ratings.items) + ratings.n_users
-    factors, penalty = model.settings["factors"], model.settings["regularisation"]
+    factors = model.settings["factors"]
+    usual = dict.fromkeys(["p", "q", "b_u", "b_i"], model.settings["regularisation"])
+    reg = model.settings.get("regularisers", usual)
 
     def score(theta, u, i):
         biases = (theta[u, factors:] + theta[i, factors:]).sum(-1) + given["mean"]
         return (theta[u, :factors] * theta[i, :factors]).sum(-1) + biases
 
     def penalties(theta):
-        return penalty / 2 * (theta[users].square() + theta[items].square()).sum(-1)
+        p, q = theta[users].square(), theta[items].square()
+        of_factors = reg["p"] * p[:, :factors] + reg["q"] * q[:, :factors]
+        of_biases = reg["b_u"] * p[:, factors:] + reg["b_i"] * q[:, factors:]
+        return (of_factors.sum(-1) + of_biases.sum(-1)) / 2
 
     def losses(theta):
         errors = torch.tensor(ratings.values) - score(theta, users, items)
@@ -100,3 +106,20 @@ def test_a_users_weights_keep_their_bits_in_any_batch(svd):
 def test_a_solver_that_stops_short_says_so(svd, monkeypatch):
     monkeypatch.setattr(influence_module, "_MOST_STEPS", 1)
     assert influence(cases_of(svd, 1)[0], damping=0.1).notes == {"solver_converged": 0}
+
+
+@pytest.mark.parametrize("scope", ["all", "user"])
+@pytest.mark.parametrize("biases", [{"b_u": 0.02, "b_i": 0.3}, {"b_u": 0.5, "b_i": 0.0}])
+def test_a_model_of_surprise_keeps_its_four_regularisers(scope, biases):
+    model = train_model("svd-biased", planted_ratings(20, 24), {"factors": 3})
+    model.settings["regularisers"] = {"p": 0.02, "q": 0.3, **biases}
+    case = Case(model, probe_model(model), 2)
+    expected = dense_falls(case, 1.0, scope)
+    weights = influence(case, scope, damping=1.0).weights
+    np.testing.assert_allclose(weights, expected, atol=0.003 * np.abs(expected).max())
+
+
+def test_the_benchmark_times_each_explainer_beside_its_peer(planted):
+    rows = [*influence_rows(planted, "planted", "svd", 4, 1), *long_history_rows(0, 200)]
+    assert [row["peer"] for row in rows] == ["scipy cg", "scipy cg", "similarity"]
+    assert all(row["seconds"] > 0 and row["ratio"] > 0 for row in rows)

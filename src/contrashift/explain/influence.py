@@ -9,8 +9,9 @@ from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 
-from contrashift.arrays import Floats
+from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
+from contrashift.explain.contrast import contrast
 from contrashift.explain.method import Method, summed_weights
 from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Curvature
@@ -28,14 +29,21 @@ class SolvingCurvature(Protocol):
     def solved_slopes(
         self,
         users: Sequence[int],
-        contrasts: Sequence[dict[int, float]],
+        contrasts: Sequence[tuple[Ints, Floats]],
         tolerance: float,
         most_steps: int,
     ) -> list[tuple[Floats, bool]]:
-        """For each user, `loss_slopes` of `H⁻¹ ∇ Σ weight · s(user, item)`, and if it converged.
+        """For each user, `loss_slopes` of `H⁻¹ ∇ Σ sign · s(user, item)`, and if it converged.
 
-        A contrast maps items to their weights.
+        A contrast is the items and their signs.
         """
+
+
+@runtime_checkable
+class UnevenPenalty(Protocol):
+    """A `Probe` whose `penalty` may not be the same for all of the user's parameters."""
+
+    def user_penalties(self) -> Floats: ...
 
 
 def influence(case: Case, scope: Scope = "all", damping: float = 10.0) -> Ranking:
@@ -51,7 +59,7 @@ def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.
         ]
     curvature = cases[0].probe.curvature(damping)
     if isinstance(curvature, SolvingCurvature):
-        users, contrasts = [case.user for case in cases], [_contrast(case) for case in cases]
+        users, contrasts = [case.user for case in cases], [contrast(case) for case in cases]
         solved = curvature.solved_slopes(users, contrasts, _TOLERANCE, _MOST_STEPS)
     else:
         solved = [slopes_by_products(curvature, case) for case in cases]
@@ -61,20 +69,16 @@ def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.
     ]
 
 
-def _contrast(case: Case) -> dict[int, float]:
-    """What is explained: the item's score, or its gap to the rival that was asked about."""
-    return {case.item: 1.0} | ({} if case.instead_of is None else {case.instead_of: -1.0})
-
-
 def _user_gradient(case: Case) -> Floats:
-    items, weights = zip(*_contrast(case).items(), strict=True)
-    return np.array(weights) @ case.probe.user_gradients(case.user, np.array(items))
+    items, signs = contrast(case)
+    return signs @ case.probe.user_gradients(case.user, items)
 
 
 def slopes_by_products(curvature: Curvature, case: Case) -> tuple[Floats, bool]:
     """What a `SolvingCurvature` gives, for one user and from any `Curvature`."""
-    parts = [w * curvature.score_gradient(case.user, i) for i, w in _contrast(case).items()]
-    solution, converged = solve(curvature, np.sum(parts, axis=0))
+    items, signs = contrast(case)
+    gradient = signs @ np.array([curvature.score_gradient(case.user, item) for item in items])
+    solution, converged = solve(curvature, gradient)
     return curvature.loss_slopes(case.user, solution), converged
 
 
@@ -85,10 +89,11 @@ def falls_through_user(case: Case, gradient: Floats, damping: float) -> Floats:
     """
     probe = case.probe
     jacobian = probe.user_gradients(case.user, case.history)
-    ridge = probe.penalty() * len(case.history) + damping
+    penalty = probe.user_penalties() if isinstance(probe, UnevenPenalty) else probe.penalty()
+    ridge = penalty * len(case.history) + damping
     solution = np.linalg.solve(jacobian.T @ jacobian + ridge * np.eye(len(gradient)), gradient)
     errors = case.ratings - case.scores[case.history]
-    penalty_slope = probe.penalty() * probe.user_parameters(case.user) @ solution
+    penalty_slope = penalty * probe.user_parameters(case.user) @ solution
     return (errors * (jacobian @ solution).T).T - penalty_slope
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.kernels.compiled import kernel
-from contrashift.models.svd.curvature_solver import SchurSolver
+from contrashift.models.svd.curvature_solver import Contrast, SchurSolver
 from contrashift.models.svd.model import Svd
+from contrashift.models.svd.penalties import penalties
 
 
 def _add_data_term(
@@ -49,8 +50,13 @@ class SvdCurvature:
         item_counts = np.bincount(ratings.items, minlength=ratings.n_items)
         self._counts = np.concatenate([np.diff(ratings.user_starts), item_counts])[:, None]
         # Surprise regularises once a rating, so a row's penalty grows with its count.
-        self._diagonal = model.settings["regularisation"] * self._counts + float(damping)
         users, items = slice(self._first_item), slice(self._first_item, None)
+        self._of_users, self._of_items = penalties(model, "user"), penalties(model, "item")
+        by_side = np.array([self._of_users, self._of_items])
+        if not np.ptp(by_side, axis=1).any():
+            by_side = by_side[:, :1]
+        by_row = np.repeat(by_side, [ratings.n_users, ratings.n_items], axis=0)
+        self._diagonal = by_row * self._counts + float(damping)
         self._blocks = [self._typical_block(users, items), self._typical_block(items, users)]
 
     def score_gradient(self, user: int, item: int) -> Floats:
@@ -76,10 +82,32 @@ class SvdCurvature:
         v = vector.reshape(self._theta.shape)
         return self._slopes(user, v[user], v[self._first_item :])
 
+    def _slopes(self, user: int, of_user: Floats, of_items: Floats) -> Floats:
+        ratings, theta = self._model.ratings, self._theta
+        positions = ratings.history(user)
+        items = ratings.items[positions]
+        rows, of_history = self._first_item + items, of_items[items]
+        errors = ratings.values[positions] - self._model.scores(user)[items]
+        score_slopes = self._partners[rows] @ of_user + of_history @ self._partners[user]
+        penalty_slopes = (theta[rows] * of_history) @ self._of_items
+        penalty_slopes += (theta[user] * of_user) @ self._of_users
+        return penalty_slopes - errors * score_slopes
+
+    def _typical_block(self, side: slice, other: slice) -> tuple[slice, Floats, Floats]:
+        """Each row's own block, had it rated typical partners: one eigenbasis then serves all."""
+        partners, counts = self._partners[other], self._counts[other]
+        variances, axes = np.linalg.eigh(partners.T @ (counts * partners) / counts.sum())
+        ridges = self._diagonal[side, :1]
+        return side, axes, self._counts[side] * np.maximum(variances, 0) + ridges
+
+
+class SolvingSvdCurvature(SvdCurvature):
+    """With a solver of its own, which needs a row's bias to be penalised as its factors are."""
+
     def solved_slopes(
         self,
         users: Sequence[int],
-        contrasts: Sequence[dict[int, float]],
+        contrasts: Sequence[Contrast],
         tolerance: float,
         most_steps: int,
     ) -> list[tuple[Floats, bool]]:
@@ -93,18 +121,7 @@ class SvdCurvature:
     def _solver(self) -> SchurSolver:
         return SchurSolver(self._model.ratings, self._partners, self._diagonal[:, 0])
 
-    def _slopes(self, user: int, of_user: Floats, of_items: Floats) -> Floats:
-        ratings, theta = self._model.ratings, self._theta
-        positions = ratings.history(user)
-        items = ratings.items[positions]
-        rows, of_history = self._first_item + items, of_items[items]
-        errors = ratings.values[positions] - self._model.scores(user)[items]
-        score_slopes = self._partners[rows] @ of_user + of_history @ self._partners[user]
-        penalty_slopes = theta[user] @ of_user + (theta[rows] * of_history).sum(axis=1)
-        return self._model.settings["regularisation"] * penalty_slopes - errors * score_slopes
 
-    def _typical_block(self, side: slice, other: slice) -> tuple[slice, Floats, Floats]:
-        """Each row's own block, had it rated typical partners: one eigenbasis then serves all."""
-        partners, counts = self._partners[other], self._counts[other]
-        variances, axes = np.linalg.eigh(partners.T @ (counts * partners) / counts.sum())
-        return side, axes, self._counts[side] * np.maximum(variances, 0) + self._diagonal[side]
+def svd_curvature(model: Svd, damping: float) -> SvdCurvature:
+    is_even = all(np.ptp(penalties(model, side)) == 0 for side in ("user", "item"))
+    return (SolvingSvdCurvature if is_even else SvdCurvature)(model, damping)

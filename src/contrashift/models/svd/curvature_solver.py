@@ -18,6 +18,9 @@ from contrashift.models.svd.curvature_kernels import LANES, Side
 
 _FLAT_MODES = 64
 
+# Items, and the sign with which each one's score counts.
+Contrast = tuple[Ints, Floats]
+
 
 class SchurSolver:
     """`partners` and `ridges` have a row for each user, then for each item."""
@@ -40,11 +43,11 @@ class SchurSolver:
     def solve(
         self,
         users: Sequence[int],
-        contrasts: Sequence[dict[int, float]],
+        contrasts: Sequence[Contrast],
         tolerance: float,
         most_steps: int,
     ) -> Iterator[tuple[Floats, Floats, bool]]:
-        """Of `H⁻¹ ∇ Σ weight · s(user, item)`: the user's row, and the rows of all items.
+        """Of `H⁻¹ ∇ Σ sign · s(user, item)`: the user's row, and the rows of all items.
 
         Each comes with whether its residual fell to `tolerance` times the gradient.
         """
@@ -53,18 +56,17 @@ class SchurSolver:
             yield from self._solve_batch(asked[first : first + LANES], tolerance, most_steps)
 
     def _solve_batch(
-        self, batch: Sequence[tuple[int, dict[int, float]]], tolerance: float, most_steps: int
+        self, batch: Sequence[tuple[int, Contrast]], tolerance: float, most_steps: int
     ) -> Iterator[tuple[Floats, Floats, bool]]:
         p, q = self._items.partners, self._users.partners
         right, limits, own = aligned_zeros((*q.shape, LANES)), np.zeros(LANES), []
-        for lane, (user, contrast) in enumerate(batch):
-            items, weights = list(contrast), np.array(list(contrast.values()))
+        for lane, (user, (items, signs)) in enumerate(batch):
             history = self._users.rated[slice(*self._users.starts[user : user + 2])]
-            q_h, p_u, gradient = q[history].astype(float), p[user], weights @ q[items]
+            q_h, p_u, gradient = q[history].astype(float), p[user], signs @ q[items]
             block = q_h.T @ q_h + self._users.ridges[user] * np.eye(len(p_u))
-            right[items, :, lane] = np.outer(weights, p_u)
+            right[items, :, lane] = np.outer(signs, p_u)
             right[history, :, lane] -= np.outer(q_h @ np.linalg.solve(block, gradient), p_u)
-            limits[lane] = tolerance**2 * (gradient @ gradient + weights @ weights * (p_u @ p_u))
+            limits[lane] = tolerance**2 * (gradient @ gradient + signs @ signs * (p_u @ p_u))
             own.append((history, q_h, p_u, gradient, block))
         solution, converged = self._conjugate_gradients(right, limits, most_steps)
         for lane, (history, q_h, p_u, gradient, block) in enumerate(own):

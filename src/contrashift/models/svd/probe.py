@@ -8,6 +8,7 @@ import numpy as np
 from contrashift.arrays import Floats, Ints, read_only
 from contrashift.models.probe import Curvature, Probe, Replay
 from contrashift.models.svd.model import Svd
+from contrashift.models.svd.penalties import penalties
 
 
 class SvdProbe(Probe):
@@ -41,13 +42,16 @@ class SvdProbe(Probe):
     def penalty(self) -> float:
         return self._model.settings["regularisation"]
 
+    def user_penalties(self) -> Floats:
+        return penalties(self._model, "user")
+
     def curvature(self, damping: float) -> Curvature:
         # Imported here because the other explainers need no numba.
-        from contrashift.models.svd.curvature import SvdCurvature
+        from contrashift.models.svd.curvature import svd_curvature
 
         if damping not in self._curvatures:
             # Only the latest is kept: its inverted blocks can take hundreds of megabytes.
-            self._curvatures = {damping: SvdCurvature(self._model, damping)}
+            self._curvatures = {damping: svd_curvature(self._model, damping)}
         return self._curvatures[damping]
 
     def replay(self, user: int) -> Replay:
