@@ -37,11 +37,12 @@ def _users_folder(planted, tmp_path, monkeypatch):
             Path(named[1]).write_text(block)
 
 
-@pytest.mark.parametrize("line", "".join(blocks("sh")).splitlines())
-def test_commands(line, capsys):
-    assert main(shlex.split(line)[1:]) == 0
-    out, err = capsys.readouterr()
-    assert (bool(out), err) == (True, "")
+@pytest.mark.parametrize("block", blocks("sh"))
+def test_commands(block, capsys):
+    for line in block.splitlines():
+        assert main(shlex.split(line)[1:]) == 0
+        out, err = capsys.readouterr()
+        assert (bool(out), err) == (True, ""), line
 
 
 def test_python(capsys):
@@ -49,29 +50,22 @@ def test_python(capsys):
     names = {}
     for block in blocks("python"):
         exec(block, names)
-    assert capsys.readouterr().out.count("Because you") == 3
+    assert capsys.readouterr().out.count("Because you") == 2
     assert names["table"].shape == (150, 120)
 
 
-def test_own_data_set_and_own_explainer_in_the_workflow():
-    def make(*config_files):
-        command = [sys.executable, "-m", "snakemake", "-c1", "-s", ROOT / "Snakefile"]
-        command += [f"results/mine/tables/{name}.csv" for name in ("explanations", "completion")]
-        command += ["--configfile", ROOT / "workflow/presets/smoke.yaml", *config_files]
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return set(re.findall(r"rule (\w+):", done.stderr))
-
+def test_own_data_set_in_the_workflow():
     Path("less.yaml").write_text(
         "methods: [random, contra]\n"
         "completion: {fractions: [0.8], tensors: {datasets: []}, shift: {skip_datasets: [mine]}}"
     )
-    assert "retrain" in make("less.yaml", "mine.yaml")
-    assert not {"train", "retrain"} & make("less.yaml", "mine.yaml", "explainers.yaml")
-    scored = read_table(Path("results/mine/tables/explanations.csv"))
-    own = scored[(scored["method"] == "surprising") & (scored["dataset"] == "mine")]
-    assert {"m_contra", "counterfactual"} <= set(own.dropna(subset="value")["metric"])
-    assert set(read_table(Path("results/mine/tables/completion.csv"))["dataset"]) == {"mine"}
+    tables = [Path(f"results/mine/tables/{name}.csv") for name in ("explanations", "completion")]
+    command = [sys.executable, "-m", "snakemake", "-c1", "-s", ROOT / "Snakefile", *tables]
+    command += ["--configfile", ROOT / "workflow/presets/smoke.yaml", "less.yaml", "mine.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for table in tables:
+        assert set(read_table(table).dropna(subset="value")["dataset"]) == {"mine"}
 
 
 def test_every_public_name_is_documented():

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from contrashift.api.audit import audit
+    from contrashift.api.benchmark import benchmark
+    from contrashift.api.benchmark_result import Benchmark
     from contrashift.api.evaluation import evaluate
     from contrashift.api.explanation import Explanation
     from contrashift.api.recommender import Recommender
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from contrashift.explain.case import Case
 
 __all__ = [
+    "Benchmark",
     "Case",
     "Completion",
     "ContrashiftError",
@@ -29,6 +32,7 @@ __all__ = [
     "Ratings",
     "Recommender",
     "audit",
+    "benchmark",
     "complete",
     "evaluate",
     "from_surprise",
@@ -39,6 +43,8 @@ __all__ = [
 
 _HOMES = {
     "api.audit": ("audit",),
+    "api.benchmark": ("benchmark",),
+    "api.benchmark_result": ("Benchmark",),
     "api.evaluation": ("evaluate",),
     "api.explanation": ("Explanation",),
     "api.recommender": ("Recommender",),

@@ -55,7 +55,7 @@ def test_no_smallest_explanation_where_no_other_item_is_left():
 def test_a_fitted_surprise_model_is_explained_as_it_is(name, frame, fit_surprise):
     svd = fit_surprise(frame, n_epochs=7)
     recommender = contrashift.from_surprise(svd, titles={i: f"Film {i}" for i in frame["item"]})
-    if "replay" in built_in_methods()[name].needs:
+    if {"replay", "traced_gains"} & set(built_in_methods()[name].needs):
         with pytest.raises(InputError, match="needs a record of the training"):
             recommender.explain(1, method=name)
         return

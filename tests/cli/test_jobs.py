@@ -69,6 +69,14 @@ def test_why_x_rather_than_y(run, trained, recommender):
     assert (found["instead_of"], found["verified"]["changed"]) == (asdict(y), True)
 
 
+def test_what_an_own_explainer_prints_stays_out_of_the_results(run):
+    code = "def lowest(case):\n    print('thinking')\n    return -case.ratings\n"
+    line = "explain planted --user 9 --user 7 --method own.py:lowest --json"
+    _, out, err = run(line, **{"own.py": code})
+    assert [json.loads(each)["method"] for each in out.splitlines()] == ["lowest"] * 2
+    assert err.count("thinking") == 2
+
+
 # Al rates 1 below Bo. Only Bo has rated z.
 FILMS = "user,item,rating,title\nAl,w,1,W\nBo,w,2,W\nBo,y,3,=Y\nCy,y,3,=Y\nBo,z,5,Z\n"
 

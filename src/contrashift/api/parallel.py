@@ -30,11 +30,12 @@ def in_batches(
     unit: str = "users",
 ) -> Iterator[Result]:
     """The results in order. The first item goes alone, and compiles what the others then share."""
-    batches = [items[first : first + size] for first in range(1, len(items), size)]
+    batches = [items[start : start + size] for start in range(1, len(items), size)]
     pool = ThreadPoolExecutor(threads)
+    first, others = [items[:1]] if items else [], map if threads == 1 else pool.map
     try:
         with progress(doing=doing, unit=unit, total=len(items)) as bar:
-            for group, apply in (([items[:1]] if items else [], map), (batches, pool.map)):
+            for group, apply in ((first, map), (batches, others)):
                 for batch, results in zip(group, apply(work, group), strict=True):
                     bar.update(len(batch))
                     yield from results

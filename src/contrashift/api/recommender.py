@@ -37,8 +37,8 @@ _Answerer = Callable[[Question, Sequence[Case]], list[Explanation]]
 # The default is the first of these that the model allows.
 _DEFAULT_METHODS = (DEFAULT_METHOD, "margin", "similarity")
 _ROUNDING = 1e-4
-# Retrainings are cheaper side by side.
-_EXPLAINED_AT_ONCE = 8
+# Retrainings, and the solves of influence, are cheaper side by side.
+_EXPLAINED_AT_ONCE = 16
 _LISTED_AT_ONCE = 64
 
 

@@ -2,22 +2,39 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any
 
 from contrashift.api.explanation import Explanation
 from contrashift.api.inputs import item_row
 from contrashift.cli.flags import given
-from contrashift.cli.output import is_many, print_csv, print_json, print_json_lines
+from contrashift.cli.output import is_many, print_csv, print_json, print_json_lines, prints_aside
 from contrashift.cli.train import checked_ratings, recommender_of
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
 from contrashift.explain.registry import find_method
+from contrashift.own_code import is_reference
 
 _COLUMNS = ("user", "method", "item", "title", "score", "reasons", "sentence")
 _VERIFIED_COLUMNS = ("changed", "retrained_item")
 
 
 def run(arguments: Namespace, options: ReadOptions) -> None:
+    with prints_aside():
+        found = _explanations(arguments, options)
+        if any(map(is_reference, given(arguments, "model", "method").values())):
+            found = list(found)
+    if not is_many(arguments):
+        (only,) = found
+        print_json(only.to_dict()) if arguments.json else print(only)
+    elif arguments.json:
+        print_json_lines(each.to_dict() for each in found)
+    else:
+        header = _COLUMNS + _VERIFIED_COLUMNS * (arguments.verify or arguments.smallest)
+        print_csv(header, (_row(each)[: len(header)] for each in found), arguments.spreadsheet)
+
+
+def _explanations(arguments: Namespace, options: ReadOptions) -> Iterable[Explanation]:
     choices, items = given(arguments, "method", "size"), given(arguments, "item", "instead_of")
     if arguments.smallest and choices:
         raise InputError("--smallest chooses its own ratings: leave out --method and --size")
@@ -29,19 +46,8 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
         item_row(ratings, item)
     recommender, asked = recommender_of(arguments, ratings), items | given(arguments, "threads")
     if arguments.smallest:
-        found = recommender.smallest_explanations(arguments.user, **asked)
-    else:
-        found = recommender.explain_many(
-            arguments.user, verify=arguments.verify, **asked, **choices
-        )
-    if not is_many(arguments):
-        (only,) = found
-        print_json(only.to_dict()) if arguments.json else print(only)
-    elif arguments.json:
-        print_json_lines(each.to_dict() for each in found)
-    else:
-        header = _COLUMNS + _VERIFIED_COLUMNS * (arguments.verify or arguments.smallest)
-        print_csv(header, (_row(each)[: len(header)] for each in found), arguments.spreadsheet)
+        return recommender.smallest_explanations(arguments.user, **asked)
+    return recommender.explain_many(arguments.user, verify=arguments.verify, **asked, **choices)
 
 
 def _row(found: Explanation) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -25,6 +26,11 @@ _FORMULA = re.compile(r"(?![-+]?[\d.]+$)[=+\-@]")
 def is_many(arguments: Namespace) -> bool:
     """The flags decide the form of the output, and the data never do."""
     return arguments.all_users or len(arguments.user) > 1
+
+
+def prints_aside() -> AbstractContextManager[Any]:
+    """What a user's own model or explainer prints must not land among the results."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(content: Any) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from contrashift.cli import flags
+from contrashift.cli.benchmark_flags import add_benchmark
 from contrashift.cli.reading_flags import FILE_HELP, add_reading_flags
 
 _PLAIN_SVDS = "of svd and svd-biased; default"
@@ -120,4 +121,5 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "complete": ("predict missing entries of a matrix or tensor", _add_complete),
     "evaluate": ("compare the methods' errors on held-out ratings", _add_evaluate),
     "audit": ("count the users whose lists one user can change", _add_audit),
+    "benchmark": ("score explainers by real retraining, yours among them", add_benchmark),
 }

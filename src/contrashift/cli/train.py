@@ -7,6 +7,7 @@ from contrashift import formats
 from contrashift.api.recommender import Recommender
 from contrashift.api.training import train
 from contrashift.cli.flags import flag_of, given, training_flags
+from contrashift.cli.output import prints_aside
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
@@ -38,7 +39,8 @@ def checked_ratings(arguments: Namespace, options: ReadOptions) -> Ratings:
 def recommender_of(arguments: Namespace, ratings: Ratings) -> Recommender:
     if arguments.trained is not None:
         return Recommender.load(arguments.trained, ratings)
-    return train(ratings, **_choices(arguments))
+    with prints_aside():
+        return train(ratings, **_choices(arguments))
 
 
 def _choices(arguments: Namespace) -> dict:
