@@ -46,7 +46,7 @@ class Known:
         options = self.options or ReadOptions(axes=None if axes == _USUAL_AXES else axes)
         ids = zip(options.axis_names, self.labels.ids, strict=True)
         no_entries = pd.DataFrame({axis: pd.Categorical([], known) for axis, known in ids})
-        data = Table(no_entries, "frame", self.columns or {axis: axis for axis in no_entries})
+        data = Table(no_entries, "frame", self.columns or {a: a for a in options.axis_names})
         table = read_asked(source, data, options)
         return replace(table, entries=table.entries.set_axis(list(axes), axis="columns"))
 
