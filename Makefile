@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce test lint benchmarks publish published setup
+.PHONY: reproduce test lint benchmarks gpu-check publish published setup
 
 reproduce: setup
 	$(BIN)/snakemake --cores all $(ARGS)
@@ -21,6 +21,10 @@ lint: setup
 benchmarks: setup
 	$(BIN)/pip install --quiet --requirement envs/benchmarks.txt
 	$(BIN)/snakemake benchmarks --cores all $(ARGS)
+
+# Checks and times both GPU engines: make gpu-check ARGS="u.data ratings.dat --output benchmarks.csv"
+gpu-check: setup
+	$(BIN)/python -m contrashift.benchmarks.gpu $(ARGS)
 
 # Merges the finished settings of results/$(RUN) into results/published.
 publish: RUN ?= reduced

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from step import run_step
 
 from contrashift.benchmarks.completion import benchmark_fit, benchmark_synthetic
-from contrashift.benchmarks.mlp import benchmark_retraining
+from contrashift.benchmarks.mlp import benchmark_retraining, benchmark_smooth
 from contrashift.benchmarks.svd import svd_rows
 from contrashift.data.ratings import Ratings
 from contrashift.models.mlp.settings import Settings
@@ -34,9 +34,8 @@ def _rows(
     if task == "mlp":
         for case in settings["cases"]:
             sizes = {key: settings[key] for key in ("epochs", "batch_size")}
-            yield benchmark_retraining(
-                case["dataset"], data[case["dataset"]], Settings(case["factors"], **sizes)
-            )
+            given = (case["dataset"], data[case["dataset"]], Settings(case["factors"], **sizes))
+            yield from (benchmark_retraining(*given), benchmark_smooth(*given))
     elif task == "svd":
         for name, ratings in data.items():
             for each in settings["models"]:

@@ -16,6 +16,8 @@ from contrashift.studies.contra.removals import Group, Removal, pack_removals, u
 _BEST_KEPT = 10
 # Bounds the memory of a shard of any size.
 _SCORES_AT_ONCE = 2**24
+# A GPU trains thousands of models in the time of one.
+_TIMES_MORE_ON_A_GPU = 16
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ def retrain(model: Model, groups: Sequence[Group], threads: int = 1) -> list[Out
     """One model for each group and one outcome for each removal, if the base model repeats here."""
     check = Removal(groups[0][0].user, -1, np.empty(0, dtype=np.int64))
     work: list[Group] = [[check], *groups]
-    at_once = max(threads, _SCORES_AT_ONCE // (model.ratings.n_items * max(map(len, groups))))
+    scores_held = _SCORES_AT_ONCE * (
+        _TIMES_MORE_ON_A_GPU if model.settings.get("device") == "cuda" else 1
+    )
+    at_once = max(threads, scores_held // (model.ratings.n_items * max(map(len, groups))))
     leaders = {user: _leaders(model, user) for user in {r.user for g in groups for r in g}}
     outcomes = []
     for first in range(0, len(work), at_once):
