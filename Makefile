@@ -3,13 +3,22 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce test lint benchmarks gpu-check publish published setup
+.PHONY: reproduce test test-oldest lint benchmarks gpu-check publish published setup
 
 reproduce: setup
 	$(BIN)/snakemake --cores all $(ARGS)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The library's tests, with each dependency at the lower bound that pyproject.toml states.
+OLDEST := import tomllib; print(*(each.replace(">=", "==") for each in tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]))
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install --quiet --only-binary :all: pytest pyyaml $$($(PYTHON) -c '$(OLDEST)')
+	CONTRASHIFT_DATA= PYTHONPATH=src .venv-oldest/bin/pytest tests/api tests/cli tests/data tests/kernels \
+		tests/test_storage.py tests/completion/test_api.py tests/completion/test_fit.py \
+		--ignore tests/data/test_rules.py --ignore tests/data/test_download.py
 
 lint: setup
 	$(BIN)/ruff check .

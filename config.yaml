@@ -34,7 +34,8 @@ experiments:
     further: false
   # Every user. The check on sharing reuses the retrainings of the study above.
   - { <<: *default, users: 743, tuning_users: 200, users_per_retraining: 10, users_alone: 120 }
-  - { <<: *default, model: mlp-smooth, users: 25, subsets: 25 }
+  # As many users as fit in 8 core-minutes.
+  - { <<: *default, model: mlp-smooth, subsets: 20, users_per_retraining: 10, users_alone: 5, placebos: 4 }
 # Users who are scored, and further users on whom each method's options are tuned.
 users: 100
 tuning_users: 20

@@ -61,3 +61,16 @@ def test_gamma_one_is_item_similarity(svd):
 def test_cosine_ignores_an_items_length(by_hand):
     ranking = built_in_methods()["similarity"].rank(*by_hand, 0, measure="cosine")
     assert ranking.weights == pytest.approx([1, 10**-0.5, 0])
+
+
+@pytest.mark.parametrize("name", ["contra", "contra-rating", "similarity"])
+def test_rather_than_another_item_takes_away_that_items_own_weights(svd, name):
+    probe, method = probe_model(svd), built_in_methods()[name]
+    item, other = Case(svd, probe, 2).rivals(2).tolist()
+    both, first = (
+        method.rank_cases([Case(svd, probe, 2, asked=item, instead_of=y)])[0] for y in (other, None)
+    )
+    by_score = built_in_methods()[name.removesuffix("-rating")]
+    (second,) = by_score.rank_cases([Case(svd, probe, 2, asked=other)])
+    assert both.weights == pytest.approx(first.weights - second.weights)
+    assert both.order.tolist() != first.order.tolist()

@@ -8,7 +8,7 @@ from planning.studies import Config
 def benchmark_settings(config: Config) -> dict[str, dict[str, Any]]:
     return {
         "svd": config["svd_benchmark"],
-        "explainers": {"datasets": config["svd_benchmark"]["datasets"][-1:]},
+        "explainers": {key: config["svd_benchmark"][key] for key in ("datasets", "repeats")},
         "mlp": config["mlp"]["benchmark"] | {"batch_size": config["mlp"]["batch_size"]},
         "completion": config["completion"]["benchmark"],
     }

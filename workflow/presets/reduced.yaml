@@ -40,6 +40,25 @@ experiments:
   - { <<: *ml-100k, seed: 2, users: 500, subsets: 50, users_alone: 20 }
   - { <<: *ml-1m, seed: 1, users: 500, subsets: 50, users_alone: 20 }
   - { <<: *ml-1m, seed: 2, users: 500, subsets: 50, users_alone: 20 }
+  # The largest groups at which own subsets change five times as much as the placebo.
+  - &smooth
+    dataset: ml-100k
+    model: mlp-smooth
+    users: 400
+    subsets: 50
+    users_per_retraining: 10
+    users_alone: 10
+  - &larger
+    <<: *smooth
+    dataset: netflix-600k
+    users: 200
+    subsets: 20
+    users_alone: 5
+    skip_methods: [accent, fia, tracin, lime, shap, margin]
+  - { <<: *larger, dataset: ml-1m, users_per_retraining: 25 }
+  # An ordinary ReLU network, to show its noise.
+  - { dataset: ml-100k, model: mlp, users: 50, subsets: 50 }
+  - { dataset: ml-1m, model: mlp, users: 25, subsets: 25 }
 sensitivity:
   in_every_run: true
 completion:

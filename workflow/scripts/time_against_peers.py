@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from step import run_step
 
 from contrashift.benchmarks.completion import benchmark_fit, benchmark_synthetic
+from contrashift.benchmarks.explainers import influence_rows, long_history_rows
 from contrashift.benchmarks.mlp import benchmark_retraining, benchmark_smooth
 from contrashift.benchmarks.svd import svd_rows
 from contrashift.data.ratings import Ratings
@@ -42,6 +43,10 @@ def _rows(
                 yield from svd_rows(
                     ratings, name, each["model"], each["factors"], settings["repeats"], threads
                 )
+    elif task == "explainers":
+        for name, ratings in data.items():
+            yield from influence_rows(ratings, name, "svd", 32, settings["repeats"])
+        yield from long_history_rows(settings["repeats"])
     elif task == "completion":
         for name, ratings in data.items():
             yield from benchmark_fit(name, ratings, settings["repeats"])

@@ -33,9 +33,16 @@ def _rank_by_fall(
 
 def _ranking(case: Case, before: Floats, p_u: Floats, options: dict[str, Any]) -> Ranking:
     after = case.model.scores(case.user, p_u)
+    falls = before - after[case.history]
+    if case.instead_of is not None:
+        # What drops with the other item too says nothing about the choice between them.
+        (for_other,) = case.probe.nudge(
+            np.array([case.user]), np.array([case.instead_of]), **options
+        )
+        falls = falls - (case.scores - case.model.scores(case.user, for_other))[case.history]
     return Ranking.by_weight(
         case,
-        before - after[case.history],
+        falls,
         lost_first_place=float(best_items(after, case.history, 1)[0] != case.item),
         fell_under_liked=float(after[case.item] < case.model.ratings.from_stars(case.liked_stars)),
         ignores_item=float(case.probe.ignores_item(case.user, case.item, **options)),

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from contrashift.arrays import Floats
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.method import Method, one_by_one
 from contrashift.models.family import values_to_try
@@ -12,11 +13,14 @@ from contrashift.models.family import values_to_try
 def similarity(case: Case, measure: Literal["dot", "cosine"] = "dot") -> Ranking:
     """With the dot product this is Contra+ at γ = 1, as the paper's appendix remarks."""
     q = case.probe.item_embeddings()
-    q_h, q_i = q[case.history], q[case.item]
-    weights = q_h @ q_i
-    if measure == "cosine":
-        weights = weights / (np.linalg.norm(q_h, axis=1) * np.linalg.norm(q_i))
-    return Ranking.by_weight(case, weights)
+    q_h = q[case.history]
+
+    def likeness(q_i: Floats) -> Floats:
+        norms = np.linalg.norm(q_h, axis=1) * np.linalg.norm(q_i) if measure == "cosine" else 1
+        return q_h @ q_i / norms
+
+    of_other = 0 if case.instead_of is None else likeness(q[case.instead_of])
+    return Ranking.by_weight(case, likeness(q[case.item]) - of_other)
 
 
 METHOD = Method(

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
+from contrashift.report.glyphs import make_legible
 from contrashift.report.names import method_label
 from contrashift.storage import written_whole
 
@@ -54,6 +55,7 @@ def use_style() -> None:
 
 def save_figure(figure: Figure, png: Path) -> None:
     """Write the PNG and a PDF beside it, undated so that the same tables give the same bytes."""
+    make_legible(figure)
     figure.set_dpi(120)
     # Laying out is most of the cost, and each `savefig` would do it anew.
     if engine := figure.get_layout_engine():
