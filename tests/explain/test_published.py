@@ -163,3 +163,22 @@ def test_a_history_of_one_rating_and_an_item_without_rivals(name):
     ratings = Ratings([0, 1, 1], [0, 0, 1], [5.0, 1.0, 4.0], ("a", "b"), ("x", "y"))
     model = train_model("svd", ratings, {})
     assert np.isfinite(weights(name, Case(model, probe_model(model), 0))).tolist() == [True]
+
+
+def test_a_bias_with_a_penalty_of_its_own_is_refitted_under_that(planted):
+    model = train_model("svd-biased", planted, {"factors": 8})
+    model.settings["regularisers"] = {"b_u": 5.0}
+    case = Case(model, probe_model(model), 3)
+    rows = np.column_stack([model.parameters["q"], np.ones(planted.n_items)])
+    users = np.column_stack([model.parameters["p"], model.parameters["b_u"]]).astype(float)
+    kept = np.arange(len(case.history)) >= 10
+    items, offsets = case.history[kept], case.scores - rows @ users[3]
+    matrix = rows[items].T @ rows[items] + np.diag(kept.sum() * np.array([0.02] * 8 + [5]) + 1)
+    theta = np.linalg.solve(
+        matrix, rows[items].T @ (case.ratings[kept] - offsets[items]) + users.mean(axis=0)
+    )
+    expected = offsets[case.item] + rows[case.item] @ theta
+    assert masking.masked_score(case, kept[None], 1)[0] == pytest.approx(expected, abs=1e-4)
+    damping = 0.01 * (len(case.history) + np.sum(planted.items == case.item))
+    influence = weights("influence", case, scope="user", damping=damping)
+    np.testing.assert_allclose(weights("fia", case, damping=0.01), influence, atol=1e-9)

@@ -28,7 +28,7 @@ from contrashift.studies.contra.design import MAIN, Design
 from contrashift.studies.contra.in_memory import Finished, Retrainer, run_study
 from contrashift.studies.contra.outcomes import Outcome, retrain
 from contrashift.studies.contra.removals import Group
-from contrashift.studies.contra.study import study_table
+from contrashift.studies.contra.study import Rows, study_table
 from contrashift.studies.contra.transfer import transfer
 
 Explainer = str | Callable[..., Any]
@@ -187,7 +187,7 @@ def _with_progress(model: Model, threads: int) -> Retrainer:
 def _further_tables(finished: Finished, design: Design, threads: int) -> dict[str, pd.DataFrame]:
     study, options = finished.studies[MAIN], finished.tuned[MAIN]
     methods = [method for method in design.find_methods() if method.name in options]
-    rows = {
+    rows: dict[str, Rows] = {
         "transfer": transfer(study, methods, options, threads),
         "datamodel": datamodel(study, probe_model(study.model), methods, options),
     }

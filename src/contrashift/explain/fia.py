@@ -13,12 +13,13 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.contrast import contrast
+from contrashift.explain.influence import UnevenPenalty
 from contrashift.explain.method import Method, one_by_one, summed_weights
 from contrashift.models.family import POSITIVE, values_to_try
 
 DAMPING = 0.01
 # Added to the diagonal of the mean loss's Gauss-Newton matrix.
-DAMPINGS = values_to_try([0.001, 0.01, 0.1, 1], POSITIVE)
+DAMPINGS = values_to_try([0.001, 0.01, 0.03, 0.1, 1], POSITIVE)
 
 
 def fia(case: Case, damping: float = DAMPING) -> Ranking:
@@ -33,13 +34,19 @@ def score_falls(case: Case, items: Ints, damping: float) -> Floats:
         probe.user_gradients(case.user, np.append(case.history, items)), [n]
     )
     involved = n + _raters(ratings)[items]
+    theta, penalties = probe.user_parameters(case.user), penalties_of(case)
     # Each item has a damping of its own, and one eigenbasis serves them all.
-    curvatures, axes = np.linalg.eigh(jacobian.T @ jacobian)
-    ridges = probe.penalty() * n + damping * involved
-    solutions = axes @ (gradients @ axes / (curvatures + ridges[:, None])).T
+    curvatures, axes = np.linalg.eigh(jacobian.T @ jacobian + n * np.diag(penalties))
+    solutions = axes @ (gradients @ axes / (curvatures + damping * involved[:, None])).T
     errors = case.ratings - case.scores[case.history]
-    descents = errors[:, None] * jacobian - probe.penalty() * probe.user_parameters(case.user)
-    return descents @ solutions
+    return (errors[:, None] * jacobian - penalties * theta) @ solutions
+
+
+def penalties_of(case: Case) -> Floats:
+    """λ for each of the user's parameters."""
+    if isinstance(case.probe, UnevenPenalty):
+        return case.probe.user_penalties()
+    return np.full(len(case.probe.user_parameters(case.user)), case.probe.penalty())
 
 
 @functools.lru_cache(maxsize=1)

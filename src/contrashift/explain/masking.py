@@ -5,6 +5,7 @@ ratings that a mask keeps, with all else fixed. Scores are taken as linear in th
 around the trained ones, which is exact for SVD.
 """
 
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,6 +14,7 @@ from contrashift.arrays import Bools, Floats
 from contrashift.errors import ConvergenceError
 from contrashift.explain.case import Case
 from contrashift.explain.contrast import contrast
+from contrashift.explain.fia import penalties_of
 from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Probe
 from contrashift.seeds import random_stream
@@ -62,35 +64,37 @@ def ridge(design: Floats, targets: Floats, penalty: float) -> Floats:
 def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:
     """How far `θ_u` moves to the minimum of `Σ ℓ_h + damping ‖θ_u − mean user‖² / 2`, by mask."""
     probe, weights = case.probe, kept.astype(float)
-    jacobian, theta = (
-        probe.user_gradients(case.user, case.history),
-        probe.user_parameters(case.user),
-    )
-    penalties = probe.penalty() * weights.sum(axis=1, keepdims=True)
-    errors = case.ratings - case.scores[case.history]
-    descents = weights @ (errors[:, None] * jacobian) - penalties * theta
+    jacobian = probe.user_gradients(case.user, case.history)
+    theta, penalties = probe.user_parameters(case.user), penalties_of(case)
+    errors, counts = case.ratings - case.scores[case.history], weights.sum(axis=1, keepdims=True)
+    descents = weights @ (errors[:, None] * jacobian - penalties * theta)
     descents += damping * (_mean_user(case) - theta)
     # On these axes each mask's matrix is nearly diagonal.
     axes = np.linalg.eigh(jacobian.T @ jacobian)[1]
-    return _solve_each(jacobian @ axes, weights, penalties + damping, descents @ axes) @ axes.T
+    turned, penalty = jacobian @ axes, axes.T * penalties @ axes
+
+    def product(x: Floats) -> Floats:
+        return (x @ turned.T * weights) @ turned + counts * (x @ penalty) + damping * x
+
+    diagonal = weights @ (turned**2 + np.diag(penalty)) + damping
+    return _solve_each(product, diagonal, descents @ axes) @ axes.T
 
 
-def _solve_each(jacobian: Floats, weights: Floats, ridges: Floats, targets: Floats) -> Floats:
-    """`(Jᵀ diag(w) J + ridge · I) x = target` for every row at once, by conjugate gradients.
+def _solve_each(product: Callable[[Floats], Floats], diagonal: Floats, targets: Floats) -> Floats:
+    """One system a row, all at once, by conjugate gradients.
 
     Forming a matrix for each mask would cost a further factor of the embedding's length.
     """
-    diagonal = weights @ jacobian**2 + ridges
     x, residual, direction = np.zeros_like(targets), targets.copy(), targets / diagonal
     error = _dots(residual, direction)
     enough, tiny = _TOLERANCE**2 * error, np.finfo(float).tiny
     for _ in range(10 * targets.shape[1]):
         if (error <= enough).all():
             return x
-        product = (direction @ jacobian.T * weights) @ jacobian + ridges * direction
-        step = error / (_dots(direction, product) + tiny)
+        along = product(direction)
+        step = error / (_dots(direction, along) + tiny)
         x += step * direction
-        residual -= step * product
+        residual -= step * along
         scaled, before = residual / diagonal, error
         error = _dots(residual, scaled)
         direction = scaled + error / (before + tiny) * direction

@@ -36,10 +36,11 @@ def as_text(board: Board) -> str:
         lines.append(["", *(cell.interval for cell in cells)])
     first, *widths = (max(map(len, column)) + 2 for column in zip(*lines, strict=True))
     count = len(board.sizes)
-    groups = "".join(
-        f"  {label} at size".ljust(sum(widths[n * count : (n + 1) * count]))
-        for n, label in enumerate(METRICS.values())
-    )
+    groups = ""
+    for number, label in enumerate(METRICS.values()):
+        heading, own = f"  {label} at size", slice(number * count, (number + 1) * count)
+        widths[own.start] += max(len(heading) - sum(widths[own]), 0)
+        groups += heading.ljust(sum(widths[own]))
     table = [" " * (first - 2) + groups] + [
         label.ljust(first - 2) + "".join(map(str.rjust, rest, widths)) for label, *rest in lines
     ]

@@ -78,7 +78,11 @@ def _controls(results: Results) -> list[dict[str, str]]:
 def _tuned(results: Results, labels: dict[str, str]) -> list[dict[str, str]]:
     rows = []
     for row in records(results.rows("tuning", chosen=True)):
-        options = [f"{k} = {v}" for k, v in row.items() if k not in _NOT_OPTIONS and pd.notna(v)]
+        options = [
+            f"{k} = {v:g}" if isinstance(v, float) else f"{k} = {v}"
+            for k, v in row.items()
+            if k not in _NOT_OPTIONS and pd.notna(v)
+        ]
         tried = len(where(results["tuning"], method=row["method"]))
         rows.append(
             {"Method": labels[row["method"]], "Chosen": ", ".join(options), "Tried": str(tried)}
