@@ -5,7 +5,6 @@ ratings that a mask keeps, with all else fixed. Scores are taken as linear in th
 around the trained ones, which is exact for SVD.
 """
 
-from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -69,29 +68,28 @@ def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:
     errors, counts = case.ratings - case.scores[case.history], weights.sum(axis=1, keepdims=True)
     descents = weights @ (errors[:, None] * jacobian - penalties * theta)
     descents += damping * (_mean_user(case) - theta)
+    # A larger penalty on one parameter curves the loss as a further rating of it alone would.
+    excess = penalties - penalties.min()
+    jacobian = np.vstack([jacobian, np.eye(len(theta))[excess > 0]])
+    weights = np.hstack([weights, counts * excess[excess > 0]])
     # On these axes each mask's matrix is nearly diagonal.
-    axes = np.linalg.eigh(jacobian.T @ jacobian)[1]
-    turned, penalty = jacobian @ axes, axes.T * penalties @ axes
-
-    def product(x: Floats) -> Floats:
-        return (x @ turned.T * weights) @ turned + counts * (x @ penalty) + damping * x
-
-    diagonal = weights @ (turned**2 + np.diag(penalty)) + damping
-    return _solve_each(product, diagonal, descents @ axes) @ axes.T
+    axes, ridges = np.linalg.eigh(jacobian.T @ jacobian)[1], counts * penalties.min() + damping
+    return _solve_each(jacobian @ axes, weights, ridges, descents @ axes) @ axes.T
 
 
-def _solve_each(product: Callable[[Floats], Floats], diagonal: Floats, targets: Floats) -> Floats:
-    """One system a row, all at once, by conjugate gradients.
+def _solve_each(jacobian: Floats, weights: Floats, ridges: Floats, targets: Floats) -> Floats:
+    """`(Jᵀ diag(w) J + ridge · I) x = target` for every row at once, by conjugate gradients.
 
     Forming a matrix for each mask would cost a further factor of the embedding's length.
     """
+    diagonal = weights @ jacobian**2 + ridges
     x, residual, direction = np.zeros_like(targets), targets.copy(), targets / diagonal
     error = _dots(residual, direction)
     enough, tiny = _TOLERANCE**2 * error, np.finfo(float).tiny
     for _ in range(10 * targets.shape[1]):
         if (error <= enough).all():
             return x
-        along = product(direction)
+        along = (direction @ jacobian.T * weights) @ jacobian + ridges * direction
         step = error / (_dots(direction, along) + tiny)
         x += step * direction
         residual -= step * along
