@@ -10,6 +10,11 @@ from runtime.hardware import free_megabytes, note_node
 from runtime.locks import RunMark, clear_stale_lock
 from runtime.record import NODES_FOLDER, write_record
 
+_PROFILE_HINT = (
+    "Unless --workflow-profile names contrashift's profiles/default, a fresh checkout or a `touch` "
+    "of a script redoes its step."
+)
+
 
 def planned(workflow: Any, plan: Plan) -> RunMark | None:
     """Before Snakemake decides what to run."""
@@ -18,14 +23,9 @@ def planned(workflow: Any, plan: Plan) -> RunMark | None:
     if not workflow.is_main_process:
         return None
     adopt_equal_results(plan)
-    if any(
-        trigger.name == "CODE" for trigger in getattr(workflow.dag_settings, "rerun_triggers", ())
-    ):
-        print(
-            "Without contrashift's profiles/default, a checkout or a `touch` of a script redoes its"
-            " step. Add it with --workflow-profile.",
-            file=sys.stderr,
-        )
+    # A module cannot see the triggers, and its `onstart` is never called.
+    if not workflow.modifier.is_main_snakefile():
+        print(_PROFILE_HINT, file=sys.stderr)
     if workflow.output_settings.dryrun:
         return None
     mark = RunMark()
@@ -34,6 +34,8 @@ def planned(workflow: Any, plan: Plan) -> RunMark | None:
 
 
 def started(workflow: Any, plan: Plan, mark: RunMark | None) -> None:
+    if any(trigger.name == "CODE" for trigger in workflow.dag_settings.rerun_triggers):
+        print(_PROFILE_HINT, file=sys.stderr)
     adopt_orphans(workflow)
     # For publishing a study while the run goes on, or after it was cut short.
     if any(job.output for job in workflow.dag.needrun_jobs()):
