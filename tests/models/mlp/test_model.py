@@ -59,7 +59,7 @@ def test_the_settings_of_mlp_are_those_that_stored_shards_hash(planted):
 
 
 def test_too_many_factors_are_refused_before_any_training(name, planted):
-    with pytest.raises(InputError, match="at most 1024 factors, not 5000"):
+    with pytest.raises(InputError, match="at most 2048 factors, not 5000"):
         train_model(name, planted, {"factors": 5000})
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from contrashift.models.family import COUNT, POSITIVE, Family, Option, values_to_try
 
-# A study at this size already takes core-years; see docs/mlp.md.
-MOST_FACTORS = 1024
+# A study at this size would already take core-weeks; see docs/mlp.md.
+MOST_FACTORS = 2048
 _FACTORS = COUNT | {"maximum": MOST_FACTORS}
 
 

@@ -13,7 +13,7 @@ from contrashift.errors import InputError
 from contrashift.models.mlp import MOST_FACTORS
 
 # Adam's constants, as in `torch.optim.Adam`.
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+BETA_1, BETA_2 = 0.9, 0.999
 
 _DEVICES = ("cpu", "cuda")
 _LEAST_STEPS_PER_EPOCH = 64
@@ -28,7 +28,7 @@ class Settings:
 
     model: ClassVar[str] = "mlp"
     smooth: ClassVar[bool] = False
-    epsilon: ClassVar[float] = EPSILON
+    epsilon: ClassVar[float] = 1e-8
 
     factors: int = 32
     seed: int = 0
