@@ -42,7 +42,7 @@ tuning_users: 20
 # Random subsets of each user's ratings that are removed, one retraining each.
 subsets: 100
 # How many users' subsets are removed in one retraining. 1 is the paper's protocol, and about 1% of
-# the data's users is safe for SVD. Above 1, the first `users_alone` are also retrained alone.
+# the data's users is safe for SVD. Above 1, `users_alone` users are also retrained alone.
 users_per_retraining: 1
 users_alone: 20
 # Whether each study is also scored as the paper prints it: with removed items free to return.

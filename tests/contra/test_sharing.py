@@ -135,3 +135,10 @@ def test_as_printed_is_a_study_in_which_removed_items_may_return(model, wide):
         )
     changed = wide.tables["controls"].query("control == 'own_subset'").set_index("variant")["value"]
     assert changed["main-wide"] < changed["as-printed-wide"]
+
+
+def test_too_few_tuning_users_for_a_group_leave_the_check_to_scored_ones(model):
+    design = replace(WIDE, tuning_users=2, users=8, users_alone=3, methods=["blind"], subsets=4)
+    assert design.block("alone").places == range(2, 5)
+    rows = run_study(model, design).tables["sharing"].query("metric == 'agreement'")
+    assert set(zip(rows["users"], rows["largest_group"], strict=True)) == {(3, 4)}

@@ -269,3 +269,14 @@ def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study
     assert "leads random (+7.0 to +9.0 points); leads item similarity (+4.0 points)" in said
     assert "leads influence on ML-100k (+2.0 points) and trails it on ML-1M (−3.0 points)" in said
     assert "cannot be told from blind (+0.2 points)" in said
+
+
+@pytest.mark.parametrize(("barred", "turns"), [(-5, True), (3, False)])
+def test_the_answer_turns_on_removed_items_only_if_the_standing_does(
+    study_tables, stacked, barred, turns
+):
+    tables = stacked(study_tables(), study_tables(lambda **_: barred, variant="main"))
+    row = STUDY | {"model": "svd", "method": None, "value": 60}
+    results = Results(tables | {"comebacks": pd.DataFrame([row])})
+    said = " ".join(contra_answer(results, []))
+    assert "makes up 60% of all changes" in said and ("turns on" in said) == turns

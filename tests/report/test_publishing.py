@@ -1,3 +1,5 @@
+import os
+
 import pandas as pd
 import pytest
 
@@ -136,6 +138,18 @@ def test_the_readme_opens_with_the_answer_that_the_published_tables_give():
     assert "M_contra" in answer and "SC" in answer
     for page in (ROOT / "README.md", folder / "README.md"):
         assert answer.strip() in page.read_text("utf-8")
+
+
+def test_stale_analyses_and_an_unchecked_wide_study_are_left_out(
+    add, published, run_folder, study_tables
+):
+    alone, wide = study_tables(), study_tables(variant="as-printed-wide")
+    wide["studies"]["users_per_retraining"] = 10
+    run = run_folder("a", alone | {"ceiling": alone["controls"]}, wide)
+    os.utime(run / "studies/d/0/ceiling.csv", (0, 0))
+    (run / "studies/d/0/explanations.npz").touch()
+    assert add(run) == ["ML-100k, SVD, 32 factors"]
+    assert not (published / "tables/ceiling.csv").exists()
 
 
 def test_rebuilding_nothing_is_an_error(published):

@@ -38,6 +38,7 @@ def test_a_touch_a_checkout_and_unrelated_edits_redo_nothing(checked_out):
     append(source / "models/svd/kernel.py", "# A comment.\n")
     append(run.checkout / "workflow/scripts/retrain.py", "# A comment.\n")
     append(source / "models/mlp/step.py", "EDITED = True\n")
+    append(source / "models/svd/cuda_kernel.py", "EDITED = True\n")
     append(source / "report/style.py", "EDITED = True\n")
 
     assert run.would_run("record") == {}

@@ -3,6 +3,7 @@
 import ast
 import functools
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -24,18 +25,20 @@ _PLUMBING = {
     "contrashift.storage",
     "step",
 }
+_GPU_ENGINE = re.compile(r"\.(cuda\w*|batched)$")
 # A registry that finds the modules of its package, and so does not import them by name.
 _DISCOVERING = {"contrashift.explain.registry"}
 
 
 @functools.cache
-def code_digest(script: str, *modules: str) -> str:
+def code_digest(script: str, *modules: str, on_gpu: bool = False) -> str:
     """Covers the script, the modules that it loads by name, and all of ours that they import."""
     reached: set[str] = set()
     waiting = [script, *modules]
     while waiting:
         module = waiting.pop()
-        if module not in reached and module not in _PLUMBING and _source_file(module):
+        is_unused = module in _PLUMBING or (not on_gpu and _GPU_ENGINE.search(module))
+        if module not in reached and not is_unused and _source_file(module):
             reached.add(module)
             waiting.extend(_parse(module)[1])
     return _digest("\n".join(sorted(_parse(module)[0] for module in reached)).encode())

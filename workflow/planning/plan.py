@@ -75,14 +75,23 @@ class Plan:
         return self.counterfactual_files(self.study(wildcards))
 
     def design(self, wildcards: Any) -> str:
-        return self.study(wildcards).design_json
+        """But for the numbers of controls, so that a change to those tunes and explains nothing."""
+        return self.study(wildcards).design_json(without=("placebos", "users_alone"))
+
+    def whole_design(self, wildcards: Any) -> str:
+        return self.study(wildcards).design_json()
 
     def json_of(self, attribute: str) -> OfJob:
         return lambda wildcards: as_json(getattr(self.study(wildcards), attribute))
 
     def code(self, script: str, *parts: str) -> OfJob:
         """The digest of a script, and of these modules of the job's model family."""
-        return lambda wildcards: code_digest(script, *map(self.study(wildcards).module, parts))
+
+        def digest(wildcards: Any) -> str:
+            study = self.study(wildcards)
+            return code_digest(script, *map(study.module, parts), on_gpu=study.device == "cuda")
+
+        return digest
 
 
 def all_exist(paths: Sequence[str | Path]) -> bool:

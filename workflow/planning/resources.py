@@ -144,7 +144,7 @@ class Request:
     def __init__(self, workflow: Any, estimate: Callable[[Any], Work]) -> None:
         self._estimate, settings = estimate, workflow.resource_settings
         defaults = dict(settings.default_resources or {})
-        self._gpu = {name: defaults[name].value for name in _GPU_RESOURCES if name in defaults}
+        self._gpu = {name: defaults[name].raw for name in _GPU_RESOURCES if name in defaults}
         # Given both, SLURM would be asked for the GPU twice.
         if "gres" not in self._gpu and not any(
             "gres" in own for own in settings.overwrite_resources.values()

@@ -105,11 +105,11 @@ class StudyPlan:
         most = groups * len(self.design.methods) * len(self.design.sizes)
         return min(groups, -(-most // self.config["shard_size"]))
 
-    @cached_property
-    def design_json(self) -> str:
+    def design_json(self, without: Sequence[str] = ()) -> str:
         """With digests of the user's own explainers, so that an edit to one reruns its steps."""
         digests = [own_explainer_digest(entry) for entry in self.config["explainers"].values()]
-        return as_json({"design": asdict(self.design), "digests": digests})
+        design = {key: value for key, value in asdict(self.design).items() if key not in without}
+        return as_json({"design": design, "digests": digests})
 
     @property
     def protocol(self) -> dict[str, Any]:

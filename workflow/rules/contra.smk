@@ -161,7 +161,7 @@ rule score:
         ENVIRONMENT
     params:
         code=code_digest("score"),
-        design=PLAN.design,
+        design=PLAN.whole_design,
         protocol=PLAN.json_of("protocol"),
     script:
         "../scripts/score.py"

@@ -80,17 +80,16 @@ def _adopt_ratings(plan: Plan, record: Path) -> None:
 
 
 def _models_and_shards(plan: Plan, study: StudyPlan) -> Iterator[tuple[Path, str]]:
-    folder, model = Path(plan.model_folder(study)), study.module("model")
+    folder, job = Path(plan.model_folder(study)), {"dataset": study.dataset, "study": study.key}
     files = {
-        ("train", model): folder.glob("model.npz"),
-        ("sample",): folder.glob("removals/*/*.npz"),
-        ("retrain", model): folder.glob("outcomes/*/*.npz"),
+        plan.code("train", "model")(job): folder.glob("model.npz"),
+        code_digest("sample"): folder.glob("removals/*/*.npz"),
+        plan.code("retrain", "model")(job): folder.glob("outcomes/*/*.npz"),
     }
     if study.family.is_selected:
-        selection = study.module("selection")
-        files["validate", selection] = folder.parent.glob(f"{study.model}-grid/*.json")
-        files["choose", selection] = folder.parent.glob(f"{study.model}-choice.json")
-    return ((path, code_digest(*code)) for code, paths in files.items() for path in paths)
+        for script, pattern in (("validate", "-grid/*.json"), ("choose", "-choice.json")):
+            files[plan.code(script, "selection")(job)] = folder.parent.glob(study.model + pattern)
+    return ((path, digest) for digest, paths in files.items() for path in paths)
 
 
 def _with_options_as_one(note: dict[str, Any], study: StudyPlan) -> dict[str, Any]:

@@ -20,7 +20,7 @@ rule check_sharing:
         **GENEROUS.resources,
     params:
         code=PLAN.code("check_sharing", "probe"),
-        design=PLAN.design,
+        design=PLAN.whole_design,
     script:
         "../../scripts/check_sharing.py"
 

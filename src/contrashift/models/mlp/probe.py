@@ -47,7 +47,8 @@ class MlpProbe(Probe):
         from contrashift.models.mlp.curvature import MlpCurvature
 
         if damping not in self._curvatures:
-            self._curvatures[damping] = MlpCurvature(self._model, damping)
+            # Only the latest is kept: its preconditioner can take a gigabyte.
+            self._curvatures = {damping: MlpCurvature(self._model, damping)}
         return self._curvatures[damping]
 
     def replay(self, user: int) -> Replay:

@@ -56,10 +56,7 @@ def sharing_grid(results: Results) -> Grid:
         rows.append(
             [
                 study_label(study),
-                *(
-                    f"{n:.0f}"
-                    for n in distinct(results.rows("studies", **study), "users_per_retraining")
-                ),
+                *(f"{n:.0f}" for n in distinct(own, "largest_group")),
                 str(own["users"].max()),
                 *(_cell(own, metric=metric) for metric in ("agreement", "among_changes")),
                 next((f"{interval(row)}, {method_label(row['method'])}" for row in largest), "–"),

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift.models.registry import families
-from contrashift.report.catalogue import SCORE_TABLES, VARIANT_TABLES
+from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES, VARIANT_TABLES
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import Results, distinct, groups, records
 
@@ -41,8 +41,9 @@ def kind_of(table: str) -> str:
 def finished_settings(run: Path) -> Iterator[Setting]:
     """Studies come from their own folders, since the run's tables wait for all of them."""
     for folder in sorted(run.glob("studies/*/*")):
-        parts = Results.in_folder(folder)
-        if set(SCORE_TABLES) <= set(parts.names()):
+        parts = Results.of_files(_current_tables(folder))
+        wanted = {*SCORE_TABLES, *["sharing"] * _is_wide(parts)}
+        if wanted <= set(parts.names()):
             yield _study(parts)
         else:
             _log.warning("not finished, so left out: %s", folder.relative_to(run))
@@ -55,6 +56,18 @@ def finished_settings(run: Path) -> Iterator[Setting]:
     for row in records(tables["benchmarks"].reindex(columns=_BENCHMARK).drop_duplicates()):
         own = {"benchmarks": tables.rows("benchmarks", **row)}
         yield Setting(f"Benchmark: {row['task']}, {row['dataset']}", row, own, "benchmarks")
+
+
+def _current_tables(folder: Path) -> list[Path]:
+    """Further analyses of earlier explanations must not stand beside the scores of later ones."""
+    explained = folder / "explanations.npz"
+    since = explained.stat().st_mtime if explained.exists() else 0
+    tables = sorted(folder.glob("[!.]*.csv"))
+    return [t for t in tables if t.stem not in FURTHER_TABLES or t.stat().st_mtime >= since]
+
+
+def _is_wide(parts: Results) -> bool:
+    return any(size > 1 for size in distinct(parts["studies"], "users_per_retraining"))
 
 
 def _study(parts: Results) -> Setting:

@@ -1,16 +1,17 @@
 """Does the Contra+ paper reproduce? A few plain sentences, with their numbers from the tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-
-import pandas as pd
+from typing import Any
 
 from contrashift.report.claim import CONTRA_PLUS, Claim, tally
 from contrashift.report.names import dataset_label, listed, span
-from contrashift.report.results import Results, distinct, records
+from contrashift.report.results import Results, records
 from contrashift.studies.contra.claims.judging import on_papers_data, without_thin_intervals
 from contrashift.studies.contra.paper import BASELINES, CONTROL, MLP, RELU_MLP, SVD
 from contrashift.studies.contra.readings import Reading
+
+Row = dict[str, Any]
 
 
 def contra_answer(results: Results, claims: Sequence[Claim]) -> list[str]:
@@ -31,13 +32,14 @@ def _on_svd(results: Results, reading: Reading) -> Iterator[str]:
 def _what_it_turns_on(results: Results, reading: Reading) -> Iterator[str]:
     rows = reading.rows(results, "comebacks")
     if len(rows) and len(shares := rows.loc[rows["method"].isna(), "value"].dropna()):
-        barred = _against(
-            results, replace(reading, removed_may_return=False), ["influence"], "m_contra"
-        )
+        barring = replace(reading, removed_may_return=False)
+        sides = [_verbs(results, each, "influence") for each in (reading, barring)]
+        turns = all(sides) and sides[0] != sides[1]
+        said = _against(results, barring, ["influence"], "m_contra")
         yield (
-            "The result turns on whether a removed item may be recommended again: that is "
-            f"{span(shares, '.0f')}% of all changes."
-            + (f" With removed items barred, on M_contra Contra+ {barred}." if barred else "")
+            "The result turns on whether a removed item may be recommended again. " * turns
+            + f"A removed item that comes back makes up {span(shares, '.0f')}% of all changes."
+            + f" With removed items barred, on M_contra Contra+ {said}." * bool(said)
         )
     if said := _against(results, reading, [CONTROL], "m_contra"):
         yield f"As printed, it {said}, a control that never looks at the recommendation."
@@ -57,34 +59,37 @@ def _on_mlp(results: Results, reading: Reading) -> Iterator[str]:
         yield f"On an MLP trained with our smooth recipe ({datasets}), on M_contra it {said}."
 
 
-def _against(
-    results: Results, reading: Reading, baselines: Sequence[str] | dict[str, str], metric: str
-) -> str:
-    rows = reading.rows(results, "comparisons", method=reading.method, metric=metric, size="mean")
-    rows = without_thin_intervals(rows, results["summary"])
-    present = [name for name in baselines if name in distinct(rows, "baseline")]
-    return "; ".join(
-        _standing(rows[rows["baseline"] == name], BASELINES.get(name, name)) for name in present
+def _against(results: Results, reading: Reading, baselines: Iterable[str], metric: str) -> str:
+    parts = (
+        (_gaps(results, reading, name, metric), BASELINES.get(name, name)) for name in baselines
+    )
+    return "; ".join(_standing(rows, name) for rows, name in parts if rows)
+
+
+def _gaps(results: Results, reading: Reading, baseline: str, metric: str) -> list[Row]:
+    wanted = {"method": reading.method, "baseline": baseline, "metric": metric, "size": "mean"}
+    rows = reading.rows(results, "comparisons", **wanted)
+    return records(without_thin_intervals(rows, results["summary"]))
+
+
+def _verbs(results: Results, reading: Reading, baseline: str) -> list[str]:
+    return [_verb(row) for row in _gaps(results, reading, baseline, "m_contra")]
+
+
+def _verb(row: Row) -> str:
+    return (
+        "leads" if row["ci_low"] > 0 else "trails" if row["ci_high"] < 0 else "cannot be told from"
     )
 
 
-def _standing(rows: pd.DataFrame, name: str) -> str:
+def _standing(rows: Sequence[Row], name: str) -> str:
     """Data sets are named where they differ."""
-    by_verb: dict[str, list[dict[str, float]]] = {}
-    for row in records(rows):
-        verb = (
-            "leads"
-            if row["ci_low"] > 0
-            else "trails"
-            if row["ci_high"] < 0
-            else "cannot be told from"
-        )
-        by_verb.setdefault(verb, []).append(row)
+    by_verb: dict[str, list[Row]] = {}
+    for row in rows:
+        by_verb.setdefault(_verb(row), []).append(row)
     clauses: list[str] = []
     for verb, own in by_verb.items():
-        where = f" on {listed([dataset_label(str(row['dataset'])) for row in own])}" * (
-            len(by_verb) > 1
-        )
+        where = f" on {listed([dataset_label(row['dataset']) for row in own])}" * (len(by_verb) > 1)
         points = span([row["value"] for row in own], "+.1f")
         clauses.append(f"{verb} {'it' if clauses else name}{where} ({points} points)")
     return listed(clauses)

@@ -71,7 +71,9 @@ class Design:
         """The retrainings of one part of the study. `alone` is the check on sharing."""
         everyone = self.tuning_users + self.users
         if part == "alone":
-            places = range(min(self.users_alone, everyone))
+            # The first places may be retrained alone already; too few would form smaller groups.
+            first = 0 if self.tuning_users >= self.users_per_retraining else self.tuning_users
+            places = range(first, min(first + self.users_alone, everyone))
             return Block(Series("subsets", self.fresh_seeds), places, self.subsets)
         places = (
             range(self.tuning_users) if part == "tuning" else range(self.tuning_users, everyone)

@@ -20,8 +20,12 @@ Subsets = Sequence[Sequence[Outcome]]
 def sharing_rows(
     model: Model, design: Design, tuned: Tuned, shared: Subsets, alone: Subsets
 ) -> Iterator[dict[str, Any]]:
-    """The rows of sharing.csv, in percent. Both lists start at the first place."""
+    """The rows of sharing.csv, in percent. `shared` has every user, and `alone` those checked."""
     users = [outcomes[0].removal.user for outcomes in alone]
+    places = design.block("alone").places
+    shared = shared[places.start :]
+    block = design.block("tuning" if places.start < design.tuning_users else "scored")
+    facts = {"users": len(users), "largest_group": -(-len(block.places) // len(block.whole.places))}
     explained = explain(model, design, users, tuned)
     for reading, may_return in design.readings.items():
         pairs = [
@@ -29,7 +33,7 @@ def sharing_rows(
             for ours, own in zip(shared, alone, strict=False)
         ]
         for row in _agreement(pairs):
-            yield {"variant": reading, "method": None, **row, "users": len(users)}
+            yield {"variant": reading, "method": None, **row, **facts}
         for method, each in explained[reading].items():
             gaps = np.array([_gap(*own, design) for own in zip(pairs, each.picks, strict=True)])
             yield {

@@ -40,7 +40,10 @@ def judged(
         choice: judge(other)
         for choice, other in reading.others(results)
         if (uses_indicator or other.metric == reading.metric)
-        and (uses_metrics or not (other.only_alone or other.seed is not None))
+        and (
+            uses_metrics
+            or (other.removed_may_return and not other.only_alone and other.seed is None)
+        )
     }
     studies, sizes = reading.studies(results), distinct(reading.rows(results, "studies"), "users")
     scope = study_scope(results, studies) + retraining_doubts(results, studies) * uses_metrics

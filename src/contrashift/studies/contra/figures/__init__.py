@@ -62,7 +62,8 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
                     name + suffix,
                     Entry(
                         "contra" if is_main else "readings",
-                        title + ", with removed items barred" * bool(suffix),
+                        title
+                        + ", as configured (by default, removed items are barred)" * bool(suffix),
                         _BARS + _OUR_RECIPE * (name == "figure_4" and MLP in models),
                         "explanations",
                         f"{_HERE}.comparison:comparison",
@@ -112,9 +113,9 @@ _FIGURES = {
     ),
     "noise": Entry(
         "controls",
-        "On an ordinary ReLU network, the evaluation measures luck",
+        "Can a removal be told from noise on the MLP?",
         "How often a retraining changes the recommendation. Where removing other users' ratings "
-        "does so as often as removing the user's own, no explanation can be told from chance.",
+        "does so as often as removing the user's own, the evaluation measures luck.",
         "controls",
         f"{_HERE}.checks:noise",
     ),

@@ -1,9 +1,10 @@
 """The two overviews: Contra+ less each baseline, and every method side by side."""
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from contrashift.report.names import metric_label, study_label
-from contrashift.report.results import Results, where
+from contrashift.report.results import Results, records, where
 from contrashift.studies.contra.figures.parts import (
     dot_rows,
     method_look,
@@ -32,10 +33,10 @@ def differences(results: Results) -> Figure:
     for panel, (metric, returns) in zip(
         axes, [(m, r) for m in _METRICS for r in readings], strict=True
     ):
-        own = [s for s in studies if may_return(s) == returns]
-        shown = rows[
-            rows.index.isin([i for s in own for i in where(rows, metric=metric, **s).index])
+        own = [
+            s for s in studies if may_return(records(results.rows("studies", **s))[0]) == returns
         ]
+        shown = pd.concat([rows.iloc[:0], *(where(rows, metric=metric, **s) for s in own)])
         series = [
             (
                 {**method_look(name), "label": f"Less {method_look(name)['label'].lower()}"},
