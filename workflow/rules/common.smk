@@ -25,7 +25,7 @@ RUN = PLAN.folder
 RATINGS = f"{RUN}/data/{{dataset}}.npz"
 MODEL = f"{RUN}/models/{{dataset}}/{{model}}"
 STUDY = f"{RUN}/studies/{{dataset}}/{{study}}"
-LOGS, USAGE, TABLES = f"{RUN}/logs", f"{RUN}/usage", f"{RUN}/tables"
+LOGS, TABLES = f"{RUN}/logs", f"{RUN}/tables"
 ENVIRONMENT = conda_environment(bool(workflow.deployment_settings.deployment_method))
 
 ESTIMATES = Estimates(PLAN)

@@ -15,8 +15,6 @@ rule completion_errors:
         splits=f"{PARTS}/completion_splits-{{fraction}}.csv",
     log:
         f"{LOGS}/completion_errors/{{dataset}}/{{fraction}}.log",
-    benchmark:
-        f"{USAGE}/completion_errors/{{dataset}}/{{fraction}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -39,8 +37,6 @@ rule completion_checks:
         lists=f"{PARTS}/completion_lists.csv",
     log:
         f"{LOGS}/completion_checks/{{dataset}}.log",
-    benchmark:
-        f"{USAGE}/completion_checks/{{dataset}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -61,8 +57,6 @@ rule completion_shift:
         changes=f"{PARTS}/shift_changes.csv",
     log:
         f"{LOGS}/completion_shift/{{dataset}}.log",
-    benchmark:
-        f"{USAGE}/completion_shift/{{dataset}}.tsv"
     conda:
         ENVIRONMENT
     resources:

@@ -12,8 +12,6 @@ rule train:
         saved=f"{MODEL}/model.npz",
     log:
         f"{LOGS}/train/{{dataset}}/{{model}}.log",
-    benchmark:
-        f"{USAGE}/train/{{dataset}}/{{model}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -57,8 +55,6 @@ rule retrain:
         outcomes=f"{MODEL}/outcomes/{{series}}/{{shard}}.npz",
     log:
         f"{LOGS}/retrain/{{dataset}}/{{model}}/{{series}}/{{shard}}.log",
-    benchmark:
-        f"{USAGE}/retrain/{{dataset}}/{{model}}/{{series}}/{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: RETRAINING.threads
@@ -81,8 +77,6 @@ rule tune:
         tables=[f"{STUDY}/tuning.csv", f"{STUDY}/skipped.csv"],
     log:
         f"{LOGS}/tune/{{dataset}}/{{study}}.log",
-    benchmark:
-        f"{USAGE}/tune/{{dataset}}/{{study}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -104,8 +98,6 @@ rule explain:
         explanations=f"{STUDY}/explanations.npz",
     log:
         f"{LOGS}/explain/{{dataset}}/{{study}}.log",
-    benchmark:
-        f"{USAGE}/explain/{{dataset}}/{{study}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -127,8 +119,6 @@ rule retrain_explained:
         outcomes=f"{STUDY}/outcomes/{{part}}-of-{{parts}}.npz",
     log:
         f"{LOGS}/retrain_explained/{{dataset}}/{{study}}/{{part}}-of-{{parts}}.log",
-    benchmark:
-        f"{USAGE}/retrain_explained/{{dataset}}/{{study}}/{{part}}-of-{{parts}}.tsv"
     conda:
         ENVIRONMENT
     threads: RETRAINING_EXPLAINED.threads
@@ -154,8 +144,6 @@ rule score:
         tables=[f"{STUDY}/{table}.csv" for table in SCORE_TABLES],
     log:
         f"{LOGS}/score/{{dataset}}/{{study}}.log",
-    benchmark:
-        f"{USAGE}/score/{{dataset}}/{{study}}.tsv"
     localrule: True
     conda:
         ENVIRONMENT

@@ -4,12 +4,17 @@ import inspect
 import json
 import logging
 import os
+import re
+import resource
 import sys
+import time
 import typing
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+_STARTED = time.monotonic()
 _ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(_ROOT / "src"), str(_ROOT / "workflow")]
 
@@ -28,6 +33,8 @@ def run_step(main: Callable[..., None], on_screen: bool = False) -> None:
         named |= dict(source.items())
     try:
         main(**_arguments(main, named))
+        if not on_screen:
+            _note_usage(job.log[0], time.monotonic() - _STARTED)
     except (ContrashiftError, OSError) as error:
         logging.error("error: %s", error)
         sys.exit(1)
@@ -43,6 +50,21 @@ def _log_to(path: str, on_screen: bool) -> None:
         os.dup2(file.fileno(), sys.stderr.fileno())
     logging.basicConfig(format="%(message)s", handlers=handlers, force=True)
     logging.getLogger("contrashift").setLevel(logging.INFO)
+
+
+def _note_usage(log: str, seconds: float) -> None:
+    """In place of `benchmark:`, whose sampling of each job costs a tenth of a core."""
+    used = resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    row = (
+        f"{seconds:.2f}",
+        timedelta(seconds=round(seconds)),
+        f"{megabytes:.0f}",
+        f"{time.process_time():.2f}",
+    )
+    path = Path(re.sub(r"(results/[^/]+)/logs/", r"\1/usage/", log)).with_suffix(".tsv")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("s\th:m:s\tmax_rss\tcpu_time\n" + "\t".join(map(str, row)) + "\n", "utf-8")
 
 
 def _arguments(main: Callable[..., None], named: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,8 +35,6 @@ rule grid:
         tables=[f"{STUDY}/grid.csv", f"{STUDY}/mlp_sensitivity.csv"],
     log:
         f"{LOGS}/grid/{{dataset}}/{{study}}.log",
-    benchmark:
-        f"{USAGE}/grid/{{dataset}}/{{study}}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -62,8 +60,6 @@ rule analyse_further:
         tables=[f"{STUDY}/{table}.csv" for table in FURTHER_TABLES],
     log:
         f"{LOGS}/analyse_further/{{dataset}}/{{study}}.log",
-    benchmark:
-        f"{USAGE}/analyse_further/{{dataset}}/{{study}}.tsv"
     conda:
         ENVIRONMENT
     threads: FURTHER.threads

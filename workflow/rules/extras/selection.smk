@@ -9,8 +9,6 @@ rule validate:
         curve=f"{MODEL}-grid/{{factors}}_{{learning_rate}}.json",
     log:
         f"{LOGS}/validate/{{dataset}}/{{model}}/{{factors}}_{{learning_rate}}.log",
-    benchmark:
-        f"{USAGE}/validate/{{dataset}}/{{model}}/{{factors}}_{{learning_rate}}.tsv"
     conda:
         ENVIRONMENT
     resources:
