@@ -4,7 +4,13 @@ experiments:
   - { dataset: planted, model: svd }
   - { dataset: planted, model: svd-biased }
   - { dataset: planted, model: mlp }
-  - { dataset: planted, model: mlp-smooth, users: 12, users_per_retraining: 2, users_alone: 2 }
+  # On so few ratings this model is so calm that, with removed items barred, nothing would change.
+  - dataset: planted
+    model: mlp-smooth
+    removed_may_return: true
+    users: 12
+    users_per_retraining: 2
+    users_alone: 2
 users: 8
 tuning_users: 4
 subsets: 12

@@ -28,8 +28,8 @@ def completion_answer(results: Results, claims: Sequence[Claim]) -> list[str]:
     if len(trials := trials.dropna(subset="users_changed") if len(trials) else trials):
         most = trials.groupby("method")["users_changed"].max()
         sentences.append(
-            f"When one user shifts their ratings, the top ten of at most {most['sc']:,.0f} other "
-            f"users changes under SC, of {most['svd']:,.0f} under SVD and of "
+            f"One user's shift of their ratings changes the top ten of {most['sc']:,.0f} other "
+            f"users under SC, of up to {most['svd']:,.0f} under SVD and of up to "
             f"{most['puresvd']:,.0f} under PureSVD, reorderings included."
         )
     rankings = results.rows("completion_lists", dataset=datasets, method="sc")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from math import isnan
 from typing import Any
 
 from contrashift.report.claim import CONTRA_PLUS, Claim, tally
@@ -69,7 +70,8 @@ def _against(results: Results, reading: Reading, baselines: Iterable[str], metri
 def _gaps(results: Results, reading: Reading, baseline: str, metric: str) -> list[Row]:
     wanted = {"method": reading.method, "baseline": baseline, "metric": metric, "size": "mean"}
     rows = reading.rows(results, "comparisons", **wanted)
-    return records(without_thin_intervals(rows, results["summary"]))
+    gaps = records(without_thin_intervals(rows, results["summary"]))
+    return [row for row in gaps if not isnan(row["value"])]
 
 
 def _verbs(results: Results, reading: Reading, baseline: str) -> list[str]:
