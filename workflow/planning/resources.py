@@ -95,6 +95,9 @@ class Estimates:
             work, seconds=work.seconds + _UNKNOWN_SECONDS, memory_mb=work.memory_mb + _UNKNOWN_MB
         )
 
+    def brief(self, wildcards: Any) -> Work:
+        return Work(0, _LEAST_MB)
+
     def other(self, wildcards: Any) -> Work:
         ratings = self.size_of(wildcards["dataset"]).ratings if wildcards.get("dataset") else 10**7
         return Work(_UNKNOWN_SECONDS, _LEAST_MB + _UNKNOWN_MB + _MB_A_RATING * ratings)

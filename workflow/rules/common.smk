@@ -34,6 +34,7 @@ TRAINING = Request(workflow, ESTIMATES.train)
 RETRAINING = Request(workflow, ESTIMATES.retrain)
 RETRAINING_EXPLAINED = Request(workflow, ESTIMATES.retrain_explained)
 FURTHER = Request(workflow, ESTIMATES.further)
+BRIEF = Request(workflow, ESTIMATES.brief)
 GENEROUS = Request(workflow, ESTIMATES.other)
 
 

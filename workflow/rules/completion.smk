@@ -81,6 +81,8 @@ rule completion_three_way:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("completion_three_way", SVD_CODE),
         methods=METHOD_SETTINGS,
@@ -100,6 +102,8 @@ rule completion_tables:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("completion_tables"),
     script:

@@ -37,6 +37,8 @@ rule sample:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("sample"),
         min_ratings=config["protocol"]["min_ratings"],
@@ -147,6 +149,8 @@ rule score:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("score"),
         design=PLAN.whole_design,

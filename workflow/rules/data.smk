@@ -13,6 +13,8 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     script:
         "../scripts/download.py"
 

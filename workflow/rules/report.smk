@@ -9,6 +9,8 @@ rule collect:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("collect"),
     script:
@@ -44,6 +46,8 @@ rule leaderboard:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("leaderboard"),
     script:
@@ -62,6 +66,8 @@ rule figures:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("figures", *OUT.drawing_code),
     script:
@@ -110,6 +116,8 @@ rule record:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("record"),
     script:
@@ -131,6 +139,8 @@ rule report_page:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=code_digest("report_page"),
         # It shows these files, and never starts a job for them.

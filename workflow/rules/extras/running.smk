@@ -12,6 +12,8 @@ rule cost:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     script:
         "../../scripts/cost.py"
 

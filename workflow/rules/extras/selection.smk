@@ -30,6 +30,8 @@ rule choose:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=PLAN.code("choose", "selection"),
         device=lambda w: PLAN.study(w).device,
@@ -48,6 +50,8 @@ rule selection_table:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF.resources,
     params:
         code=PLAN.code("selection_table", "selection"),
         eligible=lambda w: as_json(PLAN.study(w).cells()),
