@@ -30,10 +30,10 @@ def paper_jobs(tmp_path_factory):
 
 def jobs_in(output):
     return [
-        {"rule": rule, "threads": "1", "local": bool(local)}
+        {"rule": rule, "threads": "1"}
         | dict(re.findall(r"^ {4}(threads): (\d+)", body, re.MULTILINE))
         | dict(re.findall(r"(\w+)=([^,\n]+)", body))
-        for local, rule, body in JOB.findall(output)
+        for _, rule, body in JOB.findall(output)
     ]
 
 
@@ -48,7 +48,7 @@ def retraining(jobs, dataset, model):
 
 
 def test_the_paper_preset_is_some_hundreds_of_jobs_each_with_limits(paper_jobs):
-    steps = [job for job in paper_jobs if not job["local"] and job["rule"] != "all"]
+    steps = [job for job in paper_jobs if job["rule"] not in ("all", "sample")]
     assert 200 < len(steps) < 1000
     assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in steps)
     assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in steps)
@@ -79,9 +79,7 @@ def test_a_site_asks_for_gpus_its_own_way_on_gpu_jobs_alone(tmp_path, way, asked
     flags = (f"--profile={ROOT / 'profiles/slurm'}", "--default-resources", way)
     experiments = [{"dataset": "planted", "model": model} for model in ("svd", "mlp")]
     run = Run(tmp_path / "run", TINY | {"experiments": experiments, "device": "cuda"}, flags=flags)
-    jobs = [
-        job for job in jobs_in(run.finish("--dry-run")) if not job["local"] and job["rule"] != "all"
-    ]
+    jobs = [job for job in jobs_in(run.finish("--dry-run")) if job["rule"] != "all"]
     for job in jobs:
         trains = job["rule"] in ("train", "retrain", "retrain_explained", "analyse_further")
         is_gpu = trains and "mlp-seed0" in (job.get("model"), job.get("study"))
