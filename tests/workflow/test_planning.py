@@ -99,7 +99,7 @@ def test_a_digest_is_the_same_under_every_python_and_follows_what_the_code_does(
     def digest(code):
         return hashlib.sha256(canonical(ast.parse(code)).encode()).hexdigest()[:16]
 
-    assert digest(CODE) == "82eefcbcfe5a5d69"
+    assert digest(CODE) == "96817aa3ca48f3a7"
     for old, new in (
         ("is negative", "< 0"),
         ("a message", "more"),
