@@ -268,7 +268,7 @@ def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study
     assert said.startswith("It reproduces in part")
     assert "leads random (+7.0 to +9.0 points); leads item similarity (+4.0 points)" in said
     assert "leads influence on ML-100k (+2.0 points) and trails it on ML-1M (−3.0 points)" in said
-    assert "cannot be told from blind (+0.2 points)" in said
+    assert "the recommendation, is +0.2 points" in said
 
 
 @pytest.mark.parametrize(("barred", "turns"), [(-5, True), (3, False)])

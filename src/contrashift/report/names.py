@@ -84,5 +84,7 @@ def listed(words: Sequence[str], last: str = "and") -> str:
 def span(values: Iterable[float], style: str) -> str:
     """The lowest and the highest, or one if they look alike."""
     ordered = sorted(values)
-    ends = dict.fromkeys(f"{each:{style}}".replace("-", "−") for each in (ordered[0], ordered[-1]))
+    ends = dict.fromkeys(
+        f"{each:{style.replace('.', 'z.')}}".replace("-", "−") for each in (ordered[0], ordered[-1])
+    )
     return " to ".join(ends)

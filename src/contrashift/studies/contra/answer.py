@@ -33,7 +33,8 @@ def _on_svd(results: Results, reading: Reading) -> Iterator[str]:
 def _what_it_turns_on(results: Results, reading: Reading) -> Iterator[str]:
     rows = reading.rows(results, "comebacks")
     if len(rows) and len(shares := rows.loc[rows["method"].isna(), "value"].dropna()):
-        barring = replace(reading, removed_may_return=False)
+        datasets = [study["dataset"] for study in reading.studies(results)]
+        barring = replace(reading, datasets=datasets, removed_may_return=False)
         sides = [_verbs(results, each, "influence") for each in (reading, barring)]
         turns = all(sides) and sides[0] != sides[1]
         said = _against(results, barring, ["influence"], "m_contra")
@@ -42,8 +43,11 @@ def _what_it_turns_on(results: Results, reading: Reading) -> Iterator[str]:
             + f"A removed item that comes back makes up {span(shares, '.0f')}% of all changes."
             + f" With removed items barred, on M_contra Contra+ {said}." * bool(said)
         )
-    if said := _against(results, reading, [CONTROL], "m_contra"):
-        yield f"As printed, it {said}, a control that never looks at the recommendation."
+    if gaps := [row["value"] for row in _gaps(results, reading, CONTROL, "m_contra")]:
+        yield (
+            "As printed, Contra+'s M_contra less that of blind, a control that never looks at the "
+            f"recommendation, is {span(gaps, '+.1f')} points."
+        )
 
 
 def _on_mlp(results: Results, reading: Reading) -> Iterator[str]:

@@ -7,10 +7,10 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from contrashift.report.names import method_label
+from contrashift.report.names import method_label, study_label
 from contrashift.report.results import Results, distinct, records
 from contrashift.report.style import method_colour
-from contrashift.studies.contra.figures.parts import panels, study_title
+from contrashift.studies.contra.figures.parts import panels
 from contrashift.studies.contra.paper import MLP, SVD
 from contrashift.studies.contra.readings import headline_studies
 
@@ -33,7 +33,8 @@ def two_by_two(results: Results) -> Figure:
             counts = results.rows("contingency", method=method, **study)
             for largest in records(counts.nlargest(1, "size")):
                 _draw(panel, largest)
-        row_of_axes[0].set_ylabel(f"{study_title(results, study)}\n\nAny of the explanation")
+        name = study_label(study, "\n")
+        row_of_axes[0].set_ylabel(f"{name}\n\nAny of the explanation", size="small")
     return figure
 
 

@@ -49,4 +49,5 @@ def _draw(axes: Axes, board: Board, column: str) -> None:
         axes.errorbar([value], [place], xerr=whiskers.clip(0), linestyle="", ms=5, lw=1.2, **look)
     if board.rows[column].isna().all():
         axes.text(0.5, 0.5, "Not measured", ha="center", va="center", transform=axes.transAxes)
+        axes.set_xlim(0, 100)
     axes.set(xlabel=_PANELS[column], xlim=(0, None))
