@@ -99,6 +99,7 @@ def test_threads_go_to_long_work_that_can_use_them():
     assert replace(long, seconds=10**6).threads == 8
     assert replace(long, seconds=60).threads == 1
     assert replace(long, is_parallel=False).threads == 1
+    assert replace(long, seconds=60, serial_seconds=7000).threads == 1
     # With fewer threads than it wanted, a job gets more time.
     assert long.minutes(threads=1) > 3 * long.minutes(threads=4)
 

@@ -41,6 +41,8 @@ class Work:
     models: int = 0
     is_parallel: bool = False
     needs_gpu: bool = False
+    # Further time, which no threads shorten.
+    serial_seconds: float = 0
 
     @property
     def threads(self) -> int:
@@ -53,6 +55,7 @@ class Work:
     def minutes(self, threads: int, attempt: int = 1) -> int:
         """Each retry doubles it. A GPU is allowed as long as the threads that it stands in for."""
         seconds = self.seconds / (self._useful_threads if self.needs_gpu else threads)
+        seconds += self.serial_seconds
         return (_LEAST_MINUTES + round(_TIME_MARGIN * seconds / 60)) * 2 ** (attempt - 1)
 
     @property
@@ -92,7 +95,7 @@ class Estimates:
         """Its few hundred retrainings must run where the model was trained."""
         work = self._trainings(self._plan.study(wildcards), 600)
         return replace(
-            work, seconds=work.seconds + _UNKNOWN_SECONDS, memory_mb=work.memory_mb + _UNKNOWN_MB
+            work, serial_seconds=_UNKNOWN_SECONDS, memory_mb=work.memory_mb + _UNKNOWN_MB
         )
 
     def brief(self, wildcards: Any) -> Work:
