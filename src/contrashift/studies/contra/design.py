@@ -7,6 +7,7 @@ from typing import Any, Literal
 from contrashift.data.ratings import Ratings
 from contrashift.explain.method import Method
 from contrashift.explain.registry import find_method
+from contrashift.studies.contra.removals import SINGLE_CONTROLS
 from contrashift.studies.contra.shards import Block, Series
 from contrashift.studies.contra.users import draw_users
 
@@ -80,7 +81,8 @@ class Design:
         )
         sharing = (self.users_per_retraining, places) if self.is_wide else ()
         if part == "controls":
-            return Block(Series("controls", self.fresh_seeds, *sharing), places, self.placebos + 2)
+            count = len(SINGLE_CONTROLS) + self.placebos
+            return Block(Series("controls", self.fresh_seeds, *sharing), places, count)
         return Block(Series("subsets", self.fresh_seeds, *sharing), places, self.subsets)
 
     @property

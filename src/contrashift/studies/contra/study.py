@@ -79,7 +79,7 @@ def assemble(
 
 def study_table(rows: Rows, model: Model, design: Design) -> pd.DataFrame:
     """Under the columns that name a study. Rows without a `variant` are the first reading's."""
-    table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
+    table = _frame(rows)
     names = {
         "dataset": design.dataset,
         "model": model.name,
@@ -91,8 +91,9 @@ def study_table(rows: Rows, model: Model, design: Design) -> pd.DataFrame:
 
 
 def stacked(by_reading: Mapping[str, Rows]) -> pd.DataFrame:
-    tables = [
-        (rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))).assign(variant=name)
-        for name, rows in by_reading.items()
-    ]
+    tables = [_frame(rows).assign(variant=name) for name, rows in by_reading.items()]
     return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+
+def _frame(rows: Rows) -> pd.DataFrame:
+    return rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
