@@ -17,6 +17,9 @@ from numba.core import caching, serialize
 # Part of each folder's name, so that a release without checksums never reads these files.
 _CACHE_FORMAT = b"checked"
 
+# A part of a kernel. It allocates nothing, so its arrays need no reference counting.
+inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+
 
 def kernel(function: Callable[..., Any], variant: str = "", **options: Any) -> Callable[..., Any]:
     """Compile `function` on its first call. It releases the GIL, so threads run it in parallel.
@@ -81,8 +84,12 @@ def _cache_root() -> Path:
 @functools.cache
 def _cpu_key() -> str:
     name = numba.config.CPU_NAME or llvm.get_host_cpu_name()
-    features = numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
-    return f"{name}-{_digest(f'{features} {numba.__version__}'.encode())}"
+    return f"{name}-{_digest(f'{cpu_features()} {numba.__version__}'.encode())}"
+
+
+def cpu_features() -> str:
+    """Those that kernels are compiled for, as in `+avx2,-avx512f`."""
+    return numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
 
 
 @functools.cache

@@ -64,6 +64,44 @@ def _vector_among(*operands: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
+def on_stack(_: Any, length: Any) -> Any:
+    """Uninitialised float32s, which LLVM keeps in registers where it can unroll the loops on them.
+
+    The length must be a compile-time constant, and the array must not outlive the kernel.
+    """
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    kind = types.Array(types.float32, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.goto_entry_block():
+            data = builder.alloca(ir.FloatType(), length.literal_value)
+        data.align = _CACHE_LINE
+        array, size = context.make_array(kind)(context, builder), values[0].type(4)
+        context.populate_array(
+            array, data=data, shape=list(values), strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(length), generate
+
+
+@intrinsic(prefer_literal=True)
+def unrolled(typing: Any, body: Any, count: Any, arguments: Any) -> Any:
+    """`body(n, *arguments)` for each n under a constant count. LLVM unrolls only short loops."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    of_body = typing.resolve_function_type(body, (types.intp, *arguments), {})
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        call, given = context.get_function(body, of_body), cgutils.unpack_tuple(builder, values[2])
+        for n in range(count.literal_value):
+            call(builder, [values[1].type(n), *given])
+
+    return types.void(body, count, arguments), generate
+
+
+@intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, offset: Any, length: Any) -> Any:
     """`array.flat[offset : offset + length]`; the length must be a compile-time constant."""
     if not isinstance(length, types.IntegerLiteral):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats
+from contrashift.kernels.compiled import inlined
 from contrashift.kernels.simd import (
     absolute,
     element,
@@ -22,7 +23,7 @@ from contrashift.kernels.simd import (
     store,
     where_positive,
 )
-from contrashift.models.mlp.blocks import LANES, inlined
+from contrashift.models.mlp.blocks import LANES
 from contrashift.models.mlp.settings import BETA_1, BETA_2, Settings
 
 

@@ -8,11 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.kernels.compiled import kernel
+from contrashift.kernels.compiled import inlined, kernel
 from contrashift.kernels.simd import (
     aligned_zeros,
     clamp,
@@ -29,8 +28,6 @@ LANES = 16
 # Rows handled between two products: few enough to stay in the first-level cache.
 CHUNK = 64
 
-# A part of a kernel. It allocates nothing, so its arrays need no reference counting.
-inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
 gate_at, slope_at = inlined(smooth_gate), inlined(smooth_slope)
 
 

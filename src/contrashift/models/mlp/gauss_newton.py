@@ -8,6 +8,7 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
+from contrashift.kernels.compiled import inlined
 from contrashift.kernels.simd import (
     aligned_zeros,
     element,
@@ -20,7 +21,6 @@ from contrashift.models.mlp.blocks import (
     CHUNK,
     LANES,
     accumulate,
-    inlined,
     multiply,
     padded,
     sized_kernel,

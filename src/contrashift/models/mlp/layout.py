@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.models.mlp.blocks import LANES, inlined, padded, padded_size
+from contrashift.kernels.compiled import inlined
+from contrashift.models.mlp.blocks import LANES, padded, padded_size
 from contrashift.models.mlp.network import Network
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
+from contrashift.kernels.compiled import inlined
 from contrashift.models.mlp.activation import BEND
-from contrashift.models.mlp.blocks import gate_at, inlined, sized_kernel, slope_at
+from contrashift.models.mlp.blocks import gate_at, sized_kernel, slope_at
 from contrashift.models.mlp.model import Mlp
 
 

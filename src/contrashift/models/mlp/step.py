@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from contrashift.arrays import Floats, Ints
+from contrashift.kernels.compiled import inlined
 from contrashift.kernels.simd import element, load, multiply_add, store, total
 from contrashift.models.mlp.adam import Adam, fill_terms, update
 from contrashift.models.mlp.batches import Batches
@@ -15,7 +16,6 @@ from contrashift.models.mlp.blocks import (
     CHUNK,
     LANES,
     accumulate,
-    inlined,
     multiply,
     sized_kernel,
     through_unit,
