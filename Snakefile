@@ -11,8 +11,8 @@ include: "workflow/rules/contra.smk"
 include: "workflow/rules/completion.smk"
 include: "workflow/rules/extras/selection.smk"
 include: "workflow/rules/extras/further.smk"
-include: "workflow/rules/report.smk"
 include: "workflow/rules/extras/benchmarks.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/extras/running.smk"
 
 

@@ -26,6 +26,16 @@ use rule collect as collect_further with:
         f"{LOGS}/collect_further.log",
 
 
+# Here, since an inherited script's path is taken from the file that inherits it.
+use rule collect as benchmarks with:
+    input:
+        parts=expand(rules.time_against_peers.output.table, task=BENCHMARKS),
+    output:
+        tables=[f"{TABLES}/benchmarks.csv"],
+    log:
+        f"{LOGS}/benchmarks.log",
+
+
 use rule collect as collect_sensitivity with:
     input:
         parts=OUT.sensitivity.parts,

@@ -22,12 +22,3 @@ rule time_against_peers:
         settings=lambda w: as_json(BENCHMARKS[w.task]),
     script:
         "../../scripts/time_against_peers.py"
-
-
-use rule collect as benchmarks with:
-    input:
-        parts=expand(rules.time_against_peers.output.table, task=BENCHMARKS),
-    output:
-        tables=[f"{TABLES}/benchmarks.csv"],
-    log:
-        f"{LOGS}/benchmarks.log",
