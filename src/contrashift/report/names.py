@@ -77,6 +77,12 @@ def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:
     return f"{dataset_label(study['dataset'])}{separator}{', '.join(parts)}"
 
 
+def size_label(size: Mapping[str, Any], times: str = "×") -> str:
+    """M_contra counts only the users for whom some subset changed the recommendation."""
+    counted = size["users"] - size["users_left_out"]
+    return f"{size['users']} users ({counted} in M_contra) {times} {size['subsets']} subsets"
+
+
 def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 

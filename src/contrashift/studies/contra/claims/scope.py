@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from contrashift.report.names import study_label
+from contrashift.report.names import size_label, study_label
 from contrashift.report.results import Results, distinct, records
 from contrashift.report.scope import Note, data_scope, listing
 from contrashift.studies.contra.paper import MLP, SUBSETS, USERS
@@ -25,7 +25,7 @@ def study_scope(results: Results, studies: Sequence[Key]) -> list[Note]:
     for study in studies:
         for size in records(results.rows("studies", **study)):
             if size["users"] < USERS or size["subsets"] < SUBSETS:
-                reduced.append(f"{size['users']} × {size['subsets']} on {study_label(study)}")
+                reduced.append(f"{size_label(size)} on {study_label(study)}")
         choices = {
             r["key"]: json.loads(r["choice"]) for r in records(results.rows("protocol", **study))
         }
@@ -37,7 +37,7 @@ def study_scope(results: Results, studies: Sequence[Key]) -> list[Note]:
     smooth = [study_label(study) for study in studies if study["model"] == MLP]
     return [
         *data_scope(list(dict.fromkeys(study["dataset"] for study in studies))),
-        *listing("fewer users or subsets than the paper's", "Users × subsets", reduced),
+        *listing("fewer users or subsets than the paper's", "Run with", reduced),
         *listing("the MLP's training recipe is ours", "Trained with our smooth recipe", smooth),
         *listing("a small MLP from the paper's grid", "Settings chosen among", restricted),
         *listing("with another protocol than the stated one", "Set in the config", altered),

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from contrashift.explain.registry import LIKED_SUFFIX
-from contrashift.report.names import CONTROLS, dataset_label, metric_label, study_label
-from contrashift.report.results import Results, distinct, groups, where
+from contrashift.report.names import CONTROLS, dataset_label, metric_label, size_label, study_label
+from contrashift.report.results import Results, distinct, groups, records, where
 from contrashift.studies.contra.design import AS_PRINTED
 from contrashift.studies.contra.figures.parts import (
     CHANCE,
@@ -64,7 +64,7 @@ def sensitivity(results: Results) -> Figure:
     ]
     keys, labels = [], []
     for key, rows in groups(table, "dataset", "variant"):
-        size = f"{rows['users'].max()} users × {rows['subsets'].max()} subsets"
+        size = size_label(records(where(rows, metric="m_contra"))[0])
         keys.append(key)
         labels.append(f"{key['variant']}\n{dataset_label(key['dataset'])}, {size}")
     figure, axes = panels(2, 2, 4.4, 0.8 + max(0.4, 0.09 * len(methods)) * len(keys), sharey=True)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from contrashift.explain.registry import LIKED_SUFFIX
-from contrashift.report.names import method_label, study_label
+from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import Results, records, where
 from contrashift.report.style import method_colour, method_marker
 from contrashift.studies.contra.paper import MLP, RELU_MLP
@@ -38,9 +38,7 @@ def panels(
 
 def study_title(results: Results, study: Key, separator: str = "\n") -> str:
     """With the study's size and, where retraining can be noisy, its placebo."""
-    size = records(results.rows("studies", **study))[0]
-    counted = size["users"] - size["users_left_out"]
-    facts = f"{size['users']} users ({counted} in M_contra) × {size['subsets']} subsets"
+    facts = size_label(records(results.rows("studies", **study))[0])
     if study["model"] in (MLP, RELU_MLP):
         for placebo in records(results.rows("controls", control="placebo", **study)):
             facts += f", placebo {placebo['value']:.0f}%"

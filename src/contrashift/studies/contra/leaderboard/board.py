@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from contrashift.explain.registry import LIKED_SUFFIX, built_in_methods
-from contrashift.report.names import dataset_label, model_label
+from contrashift.report.names import size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records
 
 METRICS = {"m_contra": "M_contra", "counterfactual": "Counterfactual"}
@@ -31,12 +31,7 @@ class Board:
 
     @property
     def title(self) -> str:
-        study, parts = self.study, [model_label(self.study["model"])]
-        parts += [f"{study['factors']} factors"] if study["factors"] else []
-        parts += [f"seed {study['seed']}"] if study["seed"] else []
-        parts += [study["variant"]] if study["variant"] != "main" else []
-        size = f"{self.facts['users']} users x {self.facts['subsets']} subsets"
-        return f"{dataset_label(study['dataset'])}, {', '.join(parts)}: {size}"
+        return f"{study_label(self.study)}: {size_label(self.facts, 'x')}"
 
     @property
     def notes(self) -> list[str]:
