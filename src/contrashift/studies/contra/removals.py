@@ -65,17 +65,19 @@ class Sampler:
 
     def _placebos(self, users: Sequence[int], number: int) -> Iterator[Removal]:
         """For each user, as many ratings as a subset has, of a further user who has more."""
-        lengths, taken = np.diff(self.ratings.user_starts), list(users)
+        available = np.diff(self.ratings.user_starts)  # ratings by user; 0 once a user is taken
+        available[list(users)] = 0
         for user in users:
             stream, size = random_stream("placebo", *self._names(user, number)), self._size(user)
-            others = np.setdiff1d(np.flatnonzero(lengths > size), taken)
+            others = np.flatnonzero(available > size)
             if not len(others):
                 cure = ": lower `users_per_retraining`" * (len(users) > 1)
                 raise InputError(
                     f"the placebo control needs another user with over {size} ratings{cure}"
                 )
-            taken.append(stream.choice(others))
-            removed = stream.choice(self.ratings.history(taken[-1]), size, replace=False)
+            other = stream.choice(others)
+            available[other] = 0
+            removed = stream.choice(self.ratings.history(other), size, replace=False)
             yield Removal(user, number, np.sort(removed), self._seed("placebo", user, number))
 
     def _size(self, user: int) -> int:
