@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Retraining, best_items
 from contrashift.models.registry import load_model, save_model, train_model
-from contrashift.models.svd import engine
+from contrashift.models.svd import engine, kernel
 from contrashift.models.svd.fitted import from_surprise
 from contrashift.models.svd.tiles import tile_by_tile
 
@@ -120,6 +122,16 @@ def test_tiles_change_no_bit(partly_ordered, name, monkeypatch):
     alone = np.vstack([model.retrain([each]) for each in work])
     np.testing.assert_array_equal(model.retrain(work), alone)
     assert len(model._engine._in_tiles.users) > 2 * partly_ordered.n_users
+
+
+@MODELS
+def test_holding_a_row_in_registers_changes_no_bit(planted, name, monkeypatch):
+    model, scores = train_model(name, planted, {}), []
+    for features in ("+avx512f", "-avx512f"):
+        monkeypatch.setattr(kernel, "cpu_features", lambda features=features: features)
+        monkeypatch.setattr(engine, "runs_kernel", cache(kernel.runs_kernel.__wrapped__))
+        scores.append(model.retrain(removals(planted)))
+    np.testing.assert_array_equal(*scores)
 
 
 def test_users_who_share_a_retraining_get_a_row_each(planted):

@@ -76,7 +76,7 @@ def runs_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
             for at in range(0, held, LANES):
                 store(p, user_row + at, load(held_row, at, LANES))
 
-    return kernel(run_epoch, f"-{width}x{replicas}{'b' * biased}")
+    return kernel(run_epoch, f"-{width}x{replicas}{'b' * biased}{'h' * bool(held)}")
 
 
 @inlined
