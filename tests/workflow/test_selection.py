@@ -12,6 +12,7 @@ from contrashift.models.mlp.selection import Curve
 from contrashift.models.mlp.settings import Settings
 from contrashift.models.registry import train_model
 from contrashift.tables import read_table
+from tests.workflow.runs import TINY, Run
 
 
 def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
@@ -37,3 +38,12 @@ def test_the_benchmark_writes_its_ratio(planted, tmp_path, monkeypatch):
     row, *_ = read_table(tmp_path / "mlp.csv").to_dict("records")
     assert list(row) == ["task", "dataset", "setting", "peer", "seconds", "peer_seconds", "ratio"]
     assert row["ratio"] == pytest.approx(row["peer_seconds"] / row["seconds"])
+
+
+def test_the_benchmarks_target_collects_every_task(tmp_path):
+    run, tasks = Run(tmp_path / "run", TINY), ["svd", "explainers", "mlp", "completion"]
+    for task in tasks:
+        (run.results / "benchmarks" / task).mkdir(parents=True)
+        (run.results / "benchmarks" / task / "benchmarks.csv").write_text(f"task,ratio\n{task},2\n")
+    run.finish("benchmarks", "--allowed-rules", "benchmarks")
+    assert read_table(run.results / "tables/benchmarks.csv")["task"].tolist() == tasks
