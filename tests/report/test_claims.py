@@ -164,7 +164,7 @@ def test_a_stand_in_is_judged_apart_and_says_so(study_tables):
     tables = study_tables(dataset="netflix-600k", users=50)
     assert claim(tables, "Netflix, SVD: Contra+ beats random")["verdict"] == "not run"
     row = claim(tables, "Netflix 600k cut, SVD: Contra+ beats random")
-    assert "Substitute data" in row["scope"] and "50 × 100" in row["scope"]
+    assert "Substitute data" in row["scope"] and "50 users (50 in M_contra) × 100" in row["scope"]
 
 
 def test_a_handful_of_users_decides_nothing(study_tables):
@@ -280,3 +280,19 @@ def test_the_answer_turns_on_removed_items_only_if_the_standing_does(
     results = Results(tables | {"comebacks": pd.DataFrame([row])})
     said = " ".join(contra_answer(results, []))
     assert "makes up 60% of all changes" in said and ("turns on" in said) == turns
+
+
+def test_the_answer_gives_replays_lead_only_with_what_carries_to_another_seed(study_tables):
+    tables = study_tables()
+    tables["comparisons"] = pd.concat(
+        [
+            tables["comparisons"],
+            tables["comparisons"]
+            .query("method == 'contra' and baseline == 'random'")
+            .assign(method="replay", baseline="contra"),
+        ]
+    )
+    assert "replay" not in " ".join(contra_answer(Results(tables), []))
+    row = STUDY | {"model": "svd", "method": "replay", "metric": "overlap", "value": 27}
+    said = contra_answer(Results(tables | {"transfer": pd.DataFrame([row])}), [])[-1]
+    assert "replay, leads Contra+ (+5.0 points)" in said and "27% of its explanation" in said

@@ -63,3 +63,14 @@ def test_the_heat_map_crosses_cells_that_ignore_the_item(study_tables):
     rows = [cell | {"gamma": g, "target": 1, "ignores_item": share} for g, share in shares.items()]
     axes = make_figure(Results(tables | {"grid": pd.DataFrame(rows)}), "grid").axes[0]
     assert axes.lines[0].get_xdata().tolist() == [0.5, 1.5]
+
+
+@pytest.mark.parametrize(("factors", "shown"), [((32, 64), 4), ((16, 32, 64, 128), 1)])
+def test_among_many_studies_every_method_is_shown_for_the_papers_own(
+    study_tables, stacked, factors, shown
+):
+    studies = [study_tables(model=m, factors=d) for m in ("svd", "svd-biased") for d in factors]
+    rows = make_figure(Results(stacked(*studies)), "methods").subfigs
+    assert len(rows) == shown
+    assert rows[0].get_suptitle().startswith("ML-100k, SVD, 32 factors, as printed: 100 users")
+    assert len(rows[0].axes) == 2, "nothing was measured under another seed"

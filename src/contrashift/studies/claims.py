@@ -22,7 +22,7 @@ from contrashift.studies.contra.claims.remarks import remark_claims
 from contrashift.studies.contra.claims.speed import speed_claims
 from contrashift.studies.contra.leaderboard.board import boards
 from contrashift.studies.contra.leaderboard.layouts import as_html
-from contrashift.studies.contra.readings import headline_studies
+from contrashift.studies.contra.readings import overview_studies
 from contrashift.studies.figures import figures_of
 
 
@@ -55,7 +55,7 @@ def make_report(
         CONTRA_PLUS: contra_answer(results, claims),
         SHIFT_CONSISTENT: completion_answer(results, claims),
     }
-    shown = headline_studies(results)
+    shown = overview_studies(results)
     own = [as_html(board) for board in boards(results)] if _is_own(results) else None
     return Report(name, results, claims, answers, figures, runs, shown, published, own)
 

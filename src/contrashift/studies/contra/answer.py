@@ -18,7 +18,12 @@ Row = dict[str, Any]
 def contra_answer(results: Results, claims: Sequence[Claim]) -> list[str]:
     """Empty if the run has none of the paper's studies."""
     svd, mlp = on_papers_data(results, SVD), on_papers_data(results, MLP)
-    sentences = [*_on_svd(results, svd), *_what_it_turns_on(results, svd), *_on_mlp(results, mlp)]
+    sentences = [
+        *_on_svd(results, svd),
+        *_what_it_turns_on(results, svd),
+        *_on_mlp(results, mlp),
+        *_on_replay(results, svd),
+    ]
     return [tally(claims, CONTRA_PLUS), *sentences] if sentences else []
 
 
@@ -64,10 +69,22 @@ def _on_mlp(results: Results, reading: Reading) -> Iterator[str]:
         yield f"On an MLP trained with our smooth recipe ({datasets}), on M_contra it {said}."
 
 
+def _on_replay(results: Results, reading: Reading) -> Iterator[str]:
+    """Its lead is never given without the share that holds for another model."""
+    ours = replace(reading, method="replay")
+    alone = replace(reading, only_alone=True)
+    recurs = alone.rows(results, "transfer", method="replay", metric="overlap")
+    if len(recurs) and (said := _against(results, ours, ["contra"], "m_contra")):
+        yield (
+            f"With SVD, our own explainer, replay, {said}. But it explains one trained model: "
+            f"{span(recurs['value'], '.0f')}% of its explanation is named again for a model with "
+            "another seed."
+        )
+
+
 def _against(results: Results, reading: Reading, baselines: Iterable[str], metric: str) -> str:
-    parts = (
-        (_gaps(results, reading, name, metric), BASELINES.get(name, name)) for name in baselines
-    )
+    names = {**BASELINES, "contra": "Contra+"}
+    parts = ((_gaps(results, reading, name, metric), names[name]) for name in baselines)
     return "; ".join(_standing(rows, name) for rows, name in parts if rows)
 
 

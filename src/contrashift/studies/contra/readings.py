@@ -12,6 +12,7 @@ from contrashift.studies.contra.paper import BIASED_SVD, FACTORS, MLP, RELU_MLP,
 
 Key = dict[str, Any]
 
+_MOST_IN_OVERVIEW = 6
 _OTHER_MODEL = {SVD: ("with biases", BIASED_SVD), MLP: ("with an ordinary ReLU network", RELU_MLP)}
 
 
@@ -98,6 +99,19 @@ def headline_studies(results: Results, by: Sequence[str] = ()) -> list[Key]:
     for row in sorted(rows, key=lambda row: (not row["may_return"], *_preference(row))):
         chosen.setdefault(tuple(row[c] for c in ("dataset", "model", "factors", *by)), key_of(row))
     return [study for study in results.studies() if study in chosen.values()]
+
+
+def overview_studies(results: Results) -> list[Key]:
+    """The headline studies, or those of the paper's own settings where all are too many to read."""
+    every = headline_studies(results)
+    stated = [
+        study
+        for study in every
+        if study["model"] in (SVD, MLP)
+        and study["factors"] == FACTORS[0]
+        and study["variant"].startswith(AS_PRINTED)
+    ]
+    return stated if stated and len(every) > _MOST_IN_OVERVIEW else every
 
 
 def _preference(row: Key) -> tuple[Any, ...]:

@@ -15,7 +15,7 @@ from contrashift.studies.contra.figures.parts import (
 from contrashift.studies.contra.leaderboard.board import board
 from contrashift.studies.contra.leaderboard.figure import leaderboard_figure
 from contrashift.studies.contra.paper import BASELINES, CONTROL, RELU_MLP
-from contrashift.studies.contra.readings import headline_studies, may_return
+from contrashift.studies.contra.readings import headline_studies, may_return, overview_studies
 
 _METRICS = ("m_contra", "counterfactual")
 
@@ -63,6 +63,6 @@ def _setting(study: dict[str, object]) -> tuple[tuple[str, object], ...]:
 
 
 def every_method(results: Results) -> Figure:
-    studies = headline_studies(results)
+    studies = overview_studies(results)
     studies = [study for study in studies if study["model"] != RELU_MLP] or studies
     return leaderboard_figure([board(results, study) for study in studies])

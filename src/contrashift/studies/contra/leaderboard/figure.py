@@ -25,19 +25,19 @@ _PANELS = {
 def leaderboard_figure(boards: Sequence[Board]) -> Figure:
     if not boards:
         return nothing_to_draw("No study of explanations was run.")
+    columns = [c for c in _PANELS if c != "recurs" or any(b.rows[c].notna().any() for b in boards)]
     heights = [0.9 + 0.22 * len(board.rows) for board in boards]
     figure = Figure(figsize=(10, sum(heights)), layout="constrained")
-    grid = figure.subplots(
-        len(boards), len(_PANELS), sharey="row", squeeze=False, height_ratios=heights
-    )
-    for board, (left, middle, right) in zip(boards, grid, strict=True):
+    rows = figure.subfigures(len(boards), squeeze=False, height_ratios=heights).flat
+    for board, row in zip(boards, rows, strict=True):
+        left, middle, *_ = panels = row.subplots(1, len(columns), sharey=True)
         left.axvline(board.chance, **CHANCE)
         middle.axvline(board.placebo, color="black", linestyle=":", linewidth=1.2, label="Placebo")
-        for axes, column in zip((left, middle, right), _PANELS, strict=True):
+        for axes, column in zip(panels, columns, strict=True):
             _draw(axes, board, column)
         left.set_yticks(range(len(board.rows)), board.rows["label"])
         left.set_ylim(len(board.rows) - 0.5, -0.5)
-        middle.set_title(board.title)
+        row.suptitle(board.title, size="medium")
     return with_legend(figure)
 
 
