@@ -3,6 +3,7 @@ import pytest
 
 from contrashift.report.results import Results
 from contrashift.studies.claims import claims_table, judge_claims
+from contrashift.studies.completion.answer import completion_answer
 from contrashift.studies.contra.answer import contra_answer
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
@@ -254,6 +255,25 @@ def test_figure_7s_range_is_the_featured_users(counts, verdict):
         for n, c in enumerate(counts)
     ]
     assert claim({"shift_users": rows}, "500 to 1,000")["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("datasets", "words"),
+    [
+        (["ml-100k"], "21 under SVD and 31 under PureSVD. That"),
+        (["ml-100k", "ml-1m"], "42 under SVD and 62 under PureSVD (the paper has 500 to 1,000)"),
+    ],
+)
+def test_the_answer_counts_figure_7s_user_with_and_without_reorderings(datasets, words):
+    rows = [
+        {"dataset": name, "method": method, "top_n": 10}
+        | {"users_changed": n * count, "sets_changed": n * (count // 10)}
+        for n, name in enumerate(datasets, 1)
+        for method, count in {"sc": 0, "svd": 21, "puresvd": 31}.items()
+    ]
+    tables = {"completion": pd.DataFrame({"dataset": datasets}), "shift": pd.DataFrame(rows)}
+    said = completion_answer(Results(tables), [])[-1]
+    assert words in said and said.endswith(f"PureSVD's count is {3 * len(datasets)}.")
 
 
 def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study_tables, stacked):
