@@ -30,16 +30,16 @@ experiments:
   - &ml-1m { <<: *ml-100k, dataset: ml-1m, users: 1000, users_per_retraining: 60, users_alone: 30 }
   - &netflix { <<: *ml-1m, dataset: netflix-600k, users_per_retraining: 50 }
   - { <<: *ml-100k, model: svd-biased, users_alone: 30 }
-  - { <<: *ml-1m, model: svd-biased }
-  - { <<: *netflix, model: svd-biased }
+  - { <<: *ml-1m, model: svd-biased, users_alone: 10 }
+  - { <<: *netflix, model: svd-biased, users_alone: 10 }
   - &large { <<: *ml-1m, factors: 64, subsets: 50, users_alone: 20 }
   - { <<: *large, factors: 128 }
-  - { <<: *large, model: svd-biased, users: 500 }
-  - { <<: *large, model: svd-biased, users: 500, factors: 128 }
-  - { <<: *ml-100k, seed: 1, users: 500, subsets: 50, users_alone: 20 }
-  - { <<: *ml-100k, seed: 2, users: 500, subsets: 50, users_alone: 20 }
-  - { <<: *ml-1m, seed: 1, users: 500, subsets: 50, users_alone: 20 }
-  - { <<: *ml-1m, seed: 2, users: 500, subsets: 50, users_alone: 20 }
+  - &large-biased { <<: *large, model: svd-biased, users: 500, users_alone: 10 }
+  - { <<: *large-biased, factors: 128 }
+  - &seed { <<: *ml-100k, seed: 1, users: 500, subsets: 50, users_alone: 20 }
+  - { <<: *seed, seed: 2 }
+  - &ml-1m-seed { <<: *ml-1m, seed: 1, users: 500, subsets: 50, users_alone: 10 }
+  - { <<: *ml-1m-seed, seed: 2 }
   # The largest groups at which own subsets change five times as much as the placebo.
   - &smooth
     dataset: ml-100k
