@@ -27,6 +27,7 @@ experiments:
     tuning_users: 200
     users_per_retraining: 10
     users_alone: 120
+    further: false
   - &ml-1m { <<: *ml-100k, dataset: ml-1m, users: 1000, users_per_retraining: 60, users_alone: 30 }
   - &netflix { <<: *ml-1m, dataset: netflix-600k, users_per_retraining: 50 }
   - { <<: *ml-100k, model: svd-biased, users_alone: 30 }
@@ -48,6 +49,7 @@ experiments:
     subsets: 50
     users_per_retraining: 10
     users_alone: 10
+    further: false
   - &larger
     <<: *smooth
     dataset: netflix-600k
