@@ -16,8 +16,8 @@ from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
 from contrashift.tables import write_table
 
-# Tables with a row for each user are most of the bytes, and are stored compressed.
-_BY_USER = ("user_scores", "smallest")
+# Tables with rows for single users are most of the bytes, and are stored compressed.
+_BY_USER = ("user_scores", "smallest", "examples", "shift_users")
 _ORDER = ("dataset", "model", "factors", "seed")
 
 _log = logging.getLogger(__name__)

@@ -29,8 +29,8 @@ def contra_answer(results: Results, claims: Sequence[Claim]) -> list[str]:
 
 def _on_svd(results: Results, reading: Reading) -> Iterator[str]:
     if said := _against(results, reading, BASELINES, "m_contra"):
-        datasets = listed([dataset_label(study["dataset"]) for study in reading.studies(results)])
-        yield f"On M_contra, with SVD as the paper prints it ({datasets}), Contra+ {said}."
+        scope = _scope(results, reading)
+        yield f"On M_contra, with SVD as the paper prints it ({scope}), Contra+ {said}."
     if said := _against(results, reading, ["influence"], "counterfactual"):
         yield f"On the counterfactual metric it {said}."
 
@@ -65,8 +65,8 @@ def _on_mlp(results: Results, reading: Reading) -> Iterator[str]:
             f"{span(placebo['value'], '.0f')}%."
         )
     if said := _against(results, reading, BASELINES, "m_contra"):
-        datasets = listed([dataset_label(study["dataset"]) for study in reading.studies(results)])
-        yield f"On an MLP trained with our smooth recipe ({datasets}), on M_contra it {said}."
+        scope = _scope(results, reading)
+        yield f"On an MLP trained with our smooth recipe ({scope}), on M_contra it {said}."
 
 
 def _on_replay(results: Results, reading: Reading) -> Iterator[str]:
@@ -80,6 +80,13 @@ def _on_replay(results: Results, reading: Reading) -> Iterator[str]:
             f"{span(recurs['value'], '.0f')}% of its explanation is named again for a model with "
             "another seed."
         )
+
+
+def _scope(results: Results, reading: Reading) -> str:
+    studies = reading.studies(results)
+    datasets = listed([dataset_label(study["dataset"]) for study in studies])
+    factors = span([study["factors"] for study in studies], ".0f")
+    return f"{datasets}, at {factors} factors"
 
 
 def _against(results: Results, reading: Reading, baselines: Iterable[str], metric: str) -> str:
