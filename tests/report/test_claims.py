@@ -291,6 +291,15 @@ def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study
     assert "the recommendation, is +0.2 points" in said
 
 
+def test_the_answer_gives_the_blind_control_beside_a_lead_on_the_mlp(study_tables):
+    tables = study_tables(
+        lambda baseline, **_: -4 if baseline == "blind" else 3, model="mlp-smooth"
+    )
+    lead, control = contra_answer(Results(tables), [])[-2:]
+    assert "at 32 factors" in lead and "leads influence (+3.0 points)" in lead
+    assert control == "On that MLP it trails the blind control (−4.0 points)."
+
+
 @pytest.mark.parametrize(("barred", "turns"), [(-5, True), (3, False)])
 def test_the_answer_turns_on_removed_items_only_if_the_standing_does(
     study_tables, stacked, barred, turns

@@ -16,8 +16,8 @@ from contrashift.report.publishing.settings import Setting, kind_of
 from contrashift.report.results import Results, groups, where
 from contrashift.tables import write_table
 
-# Tables with rows for single users are most of the bytes, and are stored compressed.
-_BY_USER = ("user_scores", "smallest", "examples", "shift_users")
+# Rows for single users or for the cells of a search are most of the bytes.
+_COMPRESSED = ("user_scores", "smallest", "examples", "shift_users", "tuning", "grid")
 _ORDER = ("dataset", "model", "factors", "seed")
 
 _log = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ def _replace_rows(
 
 def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
     for name, table in tables.items():
-        path = folder / "tables" / f"{name}.csv{'.gz' * name.endswith(_BY_USER)}"
+        path = folder / "tables" / f"{name}.csv{'.gz' * name.endswith(_COMPRESSED)}"
         if len(table):
             write_table(_in_order(name, table), path)
             if path.suffix == ".gz":

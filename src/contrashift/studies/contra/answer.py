@@ -67,6 +67,8 @@ def _on_mlp(results: Results, reading: Reading) -> Iterator[str]:
     if said := _against(results, reading, BASELINES, "m_contra"):
         scope = _scope(results, reading)
         yield f"On an MLP trained with our smooth recipe ({scope}), on M_contra it {said}."
+    if said := _against(results, reading, [CONTROL], "m_contra"):
+        yield f"On that MLP it {said}."
 
 
 def _on_replay(results: Results, reading: Reading) -> Iterator[str]:
@@ -90,7 +92,7 @@ def _scope(results: Results, reading: Reading) -> str:
 
 
 def _against(results: Results, reading: Reading, baselines: Iterable[str], metric: str) -> str:
-    names = {**BASELINES, "contra": "Contra+"}
+    names = {**BASELINES, "contra": "Contra+", CONTROL: "the blind control"}
     parts = ((_gaps(results, reading, name, metric), names[name]) for name in baselines)
     return "; ".join(_standing(rows, name) for rows, name in parts if rows)
 

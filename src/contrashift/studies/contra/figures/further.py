@@ -40,7 +40,7 @@ _AT_MOST = {
 
 def quality_against_time(results: Results) -> Figure:
     studies = studies_in(results, "timings")
-    figure, axes = panels(len(studies), 4 if len(studies) > 6 else 3, 3, 2.8, sharey=True)
+    figure, axes = panels(len(studies), 4 if len(studies) > 6 else 3, 4.3, 2.8, sharey=True)
     for panel, study in zip(axes, studies, strict=True):
         quality = results.rows("summary", metric="m_contra", **study)
         rows = quality.merge(results.rows("timings", **study)[["method", "median_seconds"]])
