@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -23,3 +24,14 @@ def test_a_missing_peer_is_reported_and_the_other_is_as_accurate(planted, monkey
     assert np.isnan(missing["ratio"]) and missing["note"].startswith("not run")
     assert max(lsmr["error"], lsmr["peer_error"]) <= ACCURACY
     assert lsmr["ratio"] == pytest.approx(lsmr["peer_seconds"] / lsmr["seconds"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports the peak")
+def test_peak_memory_leaves_out_what_the_calling_script_holds(tmp_path):
+    (script := tmp_path / "caller.py").write_text(
+        "from contrashift.benchmarks.completion import peak_megabytes, skewed_ratings\n"
+        "held = b'x' * 600_000_000\n"
+        "if __name__ == '__main__':\n"
+        "    print(peak_megabytes(skewed_ratings(100_000)))\n"
+    )
+    assert 50 < float(subprocess.check_output([sys.executable, script])) < 600

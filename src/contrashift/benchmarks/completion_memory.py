@@ -1,9 +1,10 @@
 """The peak memory of a whole process that loads ratings, completes them and recommends."""
 
-import multiprocessing
+import os
 import re
+import subprocess
+import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from contrashift.completion.api import complete
@@ -17,10 +18,12 @@ def peak_megabytes(ratings: Ratings) -> float:
     """NaN where the system does not say."""
     if not _STATUS.exists():
         return float("nan")
-    fresh = multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, fresh) as process:
+    # The workflow finds this package by its path, without installing it.
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with tempfile.TemporaryDirectory() as folder:
         ratings.save(path := Path(folder) / "ratings.npz")
-        return process.submit(_complete_and_report, path).result()
+        # Not multiprocessing, whose child imports all that the calling script does, torch included.
+        return float(subprocess.check_output([sys.executable, "-m", __name__, path], env=env))
 
 
 def _complete_and_report(path: Path) -> float:
@@ -28,3 +31,7 @@ def _complete_and_report(path: Path) -> float:
     complete(ratings).top_n(ratings.user_ids[0])
     peak = re.search(r"VmHWM:\s*(\d+) kB", _STATUS.read_text())
     return round(int(peak[1]) * 1024 / 1e6) if peak else float("nan")
+
+
+if __name__ == "__main__":
+    print(_complete_and_report(Path(sys.argv[1])))
