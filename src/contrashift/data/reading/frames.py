@@ -1,6 +1,7 @@
 """What other libraries hold in memory or store in their own formats, as pandas frames."""
 
 import io
+import logging
 import re
 from typing import Any
 
@@ -12,7 +13,9 @@ from contrashift.data.files import DataFile, readable
 from contrashift.data.reading.text import as_text, check_size, read_bytes
 from contrashift.errors import InputError
 
-_JSON = re.compile(rb"""\s*(\[)?\s*\{\s*["']""")
+_log = logging.getLogger(__name__)
+
+_JSON = re.compile(rb"""(?P<comments>(\s*[#%].*\n){0,100})\s*(?P<array>\[)?\s*\{\s*["']""")
 
 
 def as_frame(source: Any) -> pd.DataFrame:
@@ -50,8 +53,9 @@ def load(file: DataFile, encoding: str | None) -> tuple[Any, str]:
 
             return mmread(io.BytesIO(text)), "MatrixMarket"
         if start := _JSON.match(text):
-            records = pd.read_json(
-                io.BytesIO(text), lines=not start[1], dtype=False, precise_float=True
-            )
-            return records.set_axis(records.index + 1), "JSON" if start[1] else "JSON Lines"
+            if start["comments"]:
+                _log.warning("%s: skipping the comments above the records", file)
+            body, is_lines = io.BytesIO(text[start.end("comments") :]), not start["array"]
+            records = pd.read_json(body, lines=is_lines, dtype=False, precise_float=True)
+            return records.set_axis(records.index + 1), "JSON Lines" if is_lines else "JSON"
     return text, "text"
