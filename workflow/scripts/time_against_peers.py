@@ -1,6 +1,7 @@
 """Time one of our engines beside its peers."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ def main(
 ) -> None:
     # For the libraries that are yet to be loaded, and then for those that are.
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")})
+    # Some benchmarks start a new Python, and the library need not be installed.
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
     data = {path.stem: Ratings.load(path) for path in prepared}
     with threadpool_limits(1):
         write_table(pd.DataFrame(_rows(task, data, settings, threads)), table)

@@ -1,6 +1,5 @@
 """The peak memory of a whole process that loads ratings, completes them and recommends."""
 
-import os
 import re
 import subprocess
 import sys
@@ -18,12 +17,10 @@ def peak_megabytes(ratings: Ratings) -> float:
     """NaN where the system does not say."""
     if not _STATUS.exists():
         return float("nan")
-    # The workflow finds this package by its path, without installing it.
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with tempfile.TemporaryDirectory() as folder:
         ratings.save(path := Path(folder) / "ratings.npz")
         # Not multiprocessing, whose child imports all that the calling script does, torch included.
-        return float(subprocess.check_output([sys.executable, "-m", __name__, path], env=env))
+        return float(subprocess.check_output([sys.executable, "-m", __name__, path]))
 
 
 def _complete_and_report(path: Path) -> float:
