@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from contrashift.data.files import DataFile, readable
+from contrashift.data.reading.layout import COMMENT_MARKS
 from contrashift.data.reading.text import as_text, check_size, read_bytes
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
 
-_JSON = re.compile(rb"""(?P<comments>(\s*[#%].*\n){0,100})\s*(?P<array>\[)?\s*\{\s*["']""")
+_COMMENT = rb"\s*[%b].*\n" % "".join(COMMENT_MARKS).encode()
+_JSON = re.compile(rb"""(?P<comments>(%b){0,100})\s*(?P<array>\[)?\s*\{\s*["']""" % _COMMENT)
 
 
 def as_frame(source: Any) -> pd.DataFrame:

@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
 SAMPLE_ROWS = 300
-_COMMENT_MARKS = ("#", "%")
+COMMENT_MARKS = ("#", "%")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -97,7 +97,7 @@ def guess_layout(
     if (found := max(len(row.cells) for row in rows)) < len(wanted):
         cause = "it has no rating column" if with_value and found > 1 else "set the separator"
         raise InputError(f"{source}: expected the fields {', '.join(wanted)}, not {found}: {cause}")
-    if rows[0].cells[0] in _COMMENT_MARKS:
+    if rows[0].cells[0] in COMMENT_MARKS:
         # numpy.savetxt puts "# " before its header.
         width = usual_width(rows)
         rows = [_unmarked(row) if len(row.cells) == width + 1 else row for row in rows]
@@ -121,7 +121,7 @@ def table_rows(rows: Iterable[Row]) -> list[Row]:
     rows = list(rows)
     width = usual_width(rows)
     starts = (i for i, r in enumerate(rows) if _filled(r) > 1 and len(r.cells) >= width - 1)
-    return rows[next((i for i in starts if rows[i].cells[0] not in _COMMENT_MARKS), 0) :]
+    return rows[next((i for i in starts if rows[i].cells[0] not in COMMENT_MARKS), 0) :]
 
 
 def _fit(rows: list[Row], options: ReadOptions, with_value: bool) -> tuple[int, ...]:
@@ -140,7 +140,7 @@ def _fit(rows: list[Row], options: ReadOptions, with_value: bool) -> tuple[int, 
 
 
 def _unmarked(row: Row) -> Row:
-    return Row(row.line, row.cells[1:]) if row.cells[0] in _COMMENT_MARKS else row
+    return Row(row.line, row.cells[1:]) if row.cells[0] in COMMENT_MARKS else row
 
 
 def _are_positions(cells: list[str], start: int) -> bool:
@@ -188,7 +188,7 @@ def _is_full_data(row: Row, width: int, wanted: list[str]) -> bool:
 
 def _is_title(row: Row, later: list[Row], width: int) -> bool:
     """A faulty first row must not count, so that it is reported and not skipped."""
-    if row.cells[0] in _COMMENT_MARKS and len(row.cells) != width:
+    if row.cells[0] in COMMENT_MARKS and len(row.cells) != width:
         return True
     if _recurs(row, later):
         return False
