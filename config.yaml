@@ -66,7 +66,7 @@ seed: 0
 top: [1]
 # Items in an explanation.
 sizes: [1, 2, 3, 5]
-# Explainers to score; docs/published-explainers.md has more. NAME-lead explains the lead over the
+# Explainers to score; docs/explainers.md has more. NAME-lead explains the lead over the
 # rivals, and NAME-liked is NAME with liked items first, as Contra+ has them.
 methods:
   [contra, contra-rating, random, similarity, influence, blind, margin, margin-liked, replay, replay-liked]

@@ -3,7 +3,7 @@ from typing import Any
 
 from contrashift.models.family import COUNT, POSITIVE, Family, Option, values_to_try
 
-# A study at this size would already take core-weeks; see docs/mlp.md.
+# A study at this size would already take core-weeks; see docs/models.md.
 MOST_FACTORS = 2048
 _FACTORS = COUNT | {"maximum": MOST_FACTORS}
 
