@@ -123,3 +123,20 @@ def test_the_table_and_the_scores_are_the_pooled_ones(runs):
 def test_no_replicate_is_refused(planted):
     with pytest.raises(InputError, match="replicates"):
         contrashift.benchmark(planted, replicates=0)
+
+
+@pytest.mark.slow
+def test_every_replicate_keeps_both_kinds_of_influence_and_what_caveats_need(planted):
+    options = SMALL | {"top": [1], "threads": 1, "learning_rate": 0.03, "allow_noise": True}
+    tables = contrashift.benchmark(planted, "svd", ["influence"], replicates=2, **options).tables
+    kept = where(tables["replicates"], variant="main", method="influence")
+    for scope in ("all", "user"):
+        rows = where(kept, metric=f"tried_{scope}")
+        tried = where(tables["tuning"], variant="main", method="influence", scope=scope)
+        assert rows["replicate"].tolist() == [1, 2]
+        assert rows[["value", "median_seconds"]].iloc[0].tolist() == pytest.approx(
+            [tried["value"].max(), tried["seconds"].median()]
+        )
+    assert len(where(kept, source="diagnostics", metric="first_pick_not_liked")) == 2
+    counted = where(kept, source="summary", metric="m_contra", replicate=1)["users"].item()
+    assert counted == SMALL["users"] - tables["studies"]["users_left_out"].iloc[0]

@@ -1,6 +1,7 @@
 """replicates.csv: the values of every replicate of a study, without their intervals."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import nan
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ TIMES = ["median_seconds", "p10_seconds", "p90_seconds"]
 _SETTING = ["dataset", "model", "factors", "seed"]
 _COLUMNS = [
     *(*_SETTING, "variant", "replicate", "base_seed", "source", "method", "metric", "size"),
-    *("control", "liked_by", "steps", "eta", "value", *TIMES),
+    *("control", "liked_by", "steps", "eta", "value", *TIMES, "users"),
 ]
 
 
@@ -47,13 +48,21 @@ def user_means(scores: pd.DataFrame) -> pd.DataFrame:
 def _values(tables: Tables) -> Iterator[tuple[str, pd.DataFrame]]:
     for name, keys in ROW_KEYS.items():
         if len(tables.get(name, ())):
-            rows = tables[name][["variant", *keys, "value"]]
+            rows = tables[name][["variant", *keys, "value"]].assign(users=_counted(tables[name]))
             if name in ("explanations", "summary"):
                 rows = rows.assign(size=rows["size"].astype(str) if "size" in rows else "mean")
             yield name, rows
     yield "timings", tables["timings"][["variant", "method", *TIMES]]
     yield "tuning", pd.DataFrame(_tuning(tables["tuning"]))
+    yield "tuning", pd.DataFrame(_tried(tables["tuning"]))
+    notes = tables["diagnostics"][["variant", "method", "note", "value"]]
+    yield "diagnostics", notes.rename(columns={"note": "metric"})
     yield "user_scores", pd.DataFrame(_correlations(tables["user_scores"]))
+
+
+def _counted(table: pd.DataFrame) -> pd.Series | float:
+    """The users behind each value, where the table says."""
+    return table["users"] - table.get("users_left_out", 0) if "users" in table else nan
 
 
 def _tuning(tuning: pd.DataFrame) -> Iterator[dict[str, object]]:
@@ -63,6 +72,18 @@ def _tuning(tuning: pd.DataFrame) -> Iterator[dict[str, object]]:
         yield names | {"metric": "users_counted", "value": row["users_counted"]}
         if row["method"] == "influence":
             yield names | {"metric": "all_parameters", "value": float(row["scope"] == "all")}
+
+
+def _tried(tuning: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """Over the options tried, the best M_contra and the times; for influence, of each scope."""
+    for (variant, method), own in tuning.groupby(["variant", "method"], sort=False):
+        kinds = {"tried": own}
+        if method == "influence":
+            kinds = {f"tried_{scope}": rows for scope, rows in own.groupby("scope")}
+        for metric, rows in kinds.items():
+            times = dict(zip(TIMES, rows["seconds"].quantile([0.5, 0.1, 0.9]), strict=True))
+            names = {"variant": variant, "method": method, "metric": metric}
+            yield names | {"value": rows["value"].max()} | times
 
 
 def _correlations(scores: pd.DataFrame) -> Iterator[dict[str, object]]:

@@ -12,7 +12,7 @@ SCORE_TABLES = (
 # Those of which every replicate's values are kept. The others are the first replicate's alone.
 REPLICATED_TABLES = (
     *("explanations", "summary", "controls", "comebacks", "masking", "mlp_sensitivity"),
-    *("studies", "timings", "tuning", "user_scores"),
+    *("studies", "timings", "tuning", "user_scores", "diagnostics"),
 )
 FURTHER_TABLES = (
     "ceiling",
