@@ -140,6 +140,20 @@ def test_the_preconditioned_solve_gives_the_converged_influences(mlp):
     np.testing.assert_allclose(solved, expected, atol=0.02 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("damping", [0.1, 10.0])
+def test_the_solver_stops_once_the_influences_have_settled(mlp, damping):
+    curvature = probe_model(mlp).curvature(damping)
+    gradient = curvature.score_gradient(0, 3) - curvature.score_gradient(0, 5)
+    matrix = LinearOperator((len(gradient), len(gradient)), curvature.product, dtype=float)
+    expected = curvature.loss_slopes(0, cg(matrix, gradient, rtol=1e-6, maxiter=3000)[0])
+    asked = ([0], [(np.array([3, 5]), np.array([1.0, -1.0]))])
+    # No residual meets a tolerance of 0.
+    [(slopes, has_settled)] = curvature.solved_slopes(*asked, tolerance=0, most_steps=100)
+    assert has_settled
+    assert np.linalg.norm(slopes - expected) < 0.01 * np.linalg.norm(expected)
+    assert not curvature.solved_slopes(*asked, tolerance=0, most_steps=3)[0][1]
+
+
 def test_curvature_needs_damping(mlp):
     with pytest.raises(InputError, match="damping"):
         probe_model(mlp).curvature(0.0)
