@@ -64,9 +64,10 @@ def _digest(file: str) -> str:
     return files_digest([Path(file)])
 
 
-def code_digest(*patterns: str) -> str:
+def code_digest(*patterns: str, without: Iterable[str] = ()) -> str:
     """Of the project's files that match, so that an edit changes it and a `touch` does not."""
-    return files_digest(sorted(path for pattern in patterns for path in ROOT.glob(pattern)))
+    paths = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
+    return files_digest(path for path in paths if not any(map(path.match, without)))
 
 
 def files_digest(files: Iterable[Path]) -> str:

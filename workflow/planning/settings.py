@@ -21,6 +21,13 @@ from planning.studies import StudyPlan
 
 Named = Iterator[tuple[str, dict[str, Any]]]
 
+_SCRIPTS = "workflow/scripts/*.py"
+# These lie among the code that computes, but only present its results. An edit redoes no study.
+_PRESENTING = (
+    *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
+    *(f"papers/completion/{name}.py" for name in ("answer", "claims")),
+)
+
 
 def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:
     config, studies = plan.config, plan.studies
@@ -96,17 +103,17 @@ def computing_code() -> dict[str, Any]:
 
 
 def _code_digests() -> dict[str, str]:
-    def of(*patterns: str) -> str:
-        return code_digest(*(f"src/contrashift/{pattern}" for pattern in patterns))
+    def of(*patterns: str, without: Sequence[str] = _PRESENTING) -> str:
+        return code_digest(*(f"src/contrashift/{p}" for p in patterns), _SCRIPTS, without=without)
 
     models = ("*.py", "data/ratings.py", "kernels/*.py", "models/**/*.py")
-    scripts = code_digest("workflow/scripts/*.py")
     return {
         "sample": of("seeds.py", "evaluation/removals.py", "evaluation/shards.py"),
-        "study": of(*models, "explain/*.py", "evaluation/*.py", "papers/contra/nudges.py")
-        + scripts,
-        "completion": of(*models, "completion/*.py", "papers/completion/*.py") + scripts,
-        "benchmarks": of(*models, "explain/*.py", "completion/*.py", "benchmarks/*.py") + scripts,
-        "tables": of("tables.py") + scripts,
-        "all": of("**/*.py", "report/templates/*") + scripts,
+        "study": of(*models, "explain/*.py", "evaluation/*.py", "papers/contra/nudges.py"),
+        "completion": of(
+            *models, "completion/*.py", "papers/completion/*.py", "evaluation/statistics.py"
+        ),
+        "benchmarks": of(*models, "explain/*.py", "completion/*.py", "benchmarks/*.py"),
+        "tables": of("tables.py"),
+        "all": of("**/*.py", "report/templates/*", without=()),
     }

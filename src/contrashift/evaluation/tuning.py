@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from contrashift.arrays import Floats
-from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.metrics import Trials, m_contra
 from contrashift.evaluation.outcomes import Outcome
@@ -126,8 +125,6 @@ def tune(tuning_set: TuningSet) -> tuple[Tuned, dict[str, list[dict[str, Any]]]]
             tuned[reading][method.name] = best.options
             names = {"variant": reading, "method": method.name}
             rows[reading] += [names | {"chosen": each is best} | _describe(each) for each in tried]
-    if not any(tuned.values()):
-        raise InputError(f"no method is left: {'; '.join(reasons.values())}")
     skipped = [{"method": name, "reason": reason} for name, reason in reasons.items()]
     return tuned, {"tuning": [row for own in rows.values() for row in own], "skipped": skipped}
 
