@@ -148,3 +148,12 @@ def test_what_needs_ratings_says_so(command, saved, capsys):
     for source in (path, read_ratings(path)):
         with pytest.raises(InputError, match="clicks"):
             contrashift.complete(source)
+
+
+def test_ratings_in_the_place_of_the_items_are_not_read_as_five_items(tmp_path):
+    rows = [(user, 1 + (user + item) % 5, item) for user in range(4) for item in range(1, 31)]
+    (path := tmp_path / "clicks.csv").write_text("".join(f"{u},{r},{i}\n" for u, r, i in rows))
+    with pytest.raises(InputError, match="--axes 1,3 or --axes 1,2"):
+        read_ratings(path, clicks=True)
+    assert read_ratings(path, clicks=True, axes=["1", "3"]).n_items == 30
+    assert read_ratings(path, clicks=True, axes=["1", "2"]).n_items == 5

@@ -161,6 +161,14 @@ def _by_order(
         return [*left[:count], _value(source, columns, ids, left[count:])]
     if len(columns) == count == 2 and left[0].is_key and left[1].is_stars:
         raise InputError(_one_person(source, left[0]))
+    if count == 2 < len(left):
+        users, second, third = left[:3]
+        if second.is_stars and third.could_be_ids and third.levels > _STAR_LEVELS:
+            raise InputError(
+                f"{source} has no header, and column {second} is like ratings, while {third} is "
+                f"like items: say which holds the items, with --axes {users},{third} or "
+                f"--axes {users},{second}"
+            )
     return left
 
 
