@@ -371,3 +371,55 @@ def test_the_answer_gives_replays_lead_only_with_what_carries_to_another_seed(st
     row = STUDY | {"model": "svd", "method": "replay", "metric": "overlap", "value": 27}
     said = contra_answer(Results(tables | {"transfer": pd.DataFrame([row])}), [])[-1]
     assert "replay, leads Contra+ (+5.0 points)" in said and "27% of its explanation" in said
+
+
+@pytest.mark.parametrize(("wide", "alone"), [(32, 128), (64, 32)])
+def test_the_wide_mlp_decides_whatever_size_was_chosen(study_tables, stacked, wide, alone):
+    tables = stacked(
+        study_tables(model="mlp-smooth", factors=wide, variant="as-printed-wide"),
+        study_tables(lambda **_: -9, model="mlp-smooth", factors=alone),
+    )
+    row = claim(tables, "keeps up with influence")
+    assert row["verdict"] == "holds" and row["other_readings"].startswith(
+        "It does not hold on the paper's few users, each retrained alone. "
+    )
+
+
+@pytest.mark.parametrize(
+    ("costs", "verdict"),
+    [([90, 1] * 5, "inconclusive"), ([90] * 9 + [1], "holds"), ([1, 1.1] * 5, "does not hold")],
+)
+def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_tables, costs, verdict):
+    tables = study_tables()
+    times = tables["timings"].assign(source="timings")
+    seconds, is_influence = times.filter(like="seconds"), times["method"] == "influence"
+    tables["replicates"] = pd.concat(
+        times.assign(
+            replicate=n, value=0, metric="", size="mean", **seconds.mask(is_influence, cost / 10)
+        )
+        for n, cost in enumerate(costs, 1)
+    )
+    row = claim(tables, "SVD: influence can take")
+    assert row["verdict"] == verdict and "Not run on: ML-1M; Netflix." in row["scope"]
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(3, "inconclusive"), (6, "holds")])
+def test_a_few_equal_gaps_decide_nothing(study_tables, count, verdict):
+    tables = study_tables()
+    scores = tables["explanations"].assign(source="explanations")
+    tables["replicates"] = pd.concat(
+        scores.assign(replicate=n, value=20 + n + (scores["method"] == "contra") / 3)
+        for n in range(1, count + 1)
+    )
+    row = claim(tables, BEATS_RANDOM)
+    assert row["verdict"] == verdict and ("no interval" in row["to_decide"]) == (count == 3)
+
+
+def test_a_solver_that_stops_short_in_a_later_replicate_is_said(study_tables):
+    tables = study_tables()
+    note = {"source": "diagnostics", "method": "influence", "metric": "solver_converged"}
+    tables["replicates"] = [
+        STUDY | note | {"model": "svd", "size": None, "replicate": n, "value": share}
+        for n, share in enumerate([1, 0.5, 1], 1)
+    ]
+    assert "in 1 of its replicates" in claim(tables, "ML-100k, SVD: Contra+ beats infl")["scope"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import isnan
 
 from contrashift.report.names import listed
 from contrashift.report.rules import MOST_REPLICATES, POWER, Finding, Verdict
@@ -99,6 +100,8 @@ class Claim:
         if self.verdict != Verdict.INCONCLUSIVE or not self.is_sampled:
             return ""
         needed = self.finding.replicates_needed
+        if needed is None and any(isnan(cell.measured.low) for cell in self.finding.cells):
+            return "a measurement has no interval, so the replicates that it needs are unknown"
         if needed is None:
             return f"even {MOST_REPLICATES:,} replicates of these studies would not decide it"
         # One replicate shows only the users' part of the spread.

@@ -11,6 +11,10 @@ from contrashift.report.results import STUDY, Results, where
 
 _ESTIMATE = ["value", "ci_low", "ci_high"]
 _SCORE = ["method", "metric", "size"]
+# Six gaps of one sign are the fewest that a sign test accepts at 5%.
+_FEWEST_ALIKE = 6
+# In points: the tables keep eight digits.
+_ROUNDING = 1e-4
 _COLUMNS = [
     *("dataset", "model", "factors", "variant", "method", "baseline", "metric", "size"),
     *(*_ESTIMATE, "replicates", "seed", "interval"),
@@ -63,7 +67,7 @@ class Pooled(Results):
             return _updated(table, _typical_times(where(values, source=name)))
         if name == "comparisons":
             gaps = _differences(table, where(values, source=["explanations", "summary"]))
-            return _updated(table, _t_intervals(gaps, ["baseline", *_SCORE]))
+            return _updated(table, _unless_alike(_t_intervals(gaps, ["baseline", *_SCORE])))
         own = where(values, source=name)
         return _updated(table, _t_intervals(own, ROW_KEYS[name])) if len(own) else table
 
@@ -84,6 +88,13 @@ def _t_intervals(values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     half = t_quantile(count) * grouped.sem()
     columns = {"value": mean, "ci_low": mean - half, "ci_high": mean + half, "replicates": count}
     return pd.DataFrame(columns)
+
+
+def _unless_alike(gaps: pd.DataFrame) -> pd.DataFrame:
+    """A few replicates can give the same gap by luck, and an interval of no width would decide."""
+    is_alike = (gaps["ci_high"] - gaps["ci_low"] < _ROUNDING) & (gaps["value"].abs() > _ROUNDING)
+    is_luck = is_alike & (gaps["replicates"] < _FEWEST_ALIKE)
+    return gaps.assign(**{end: gaps[end].mask(is_luck) for end in ("ci_low", "ci_high")})
 
 
 def _differences(comparisons: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

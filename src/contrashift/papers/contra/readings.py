@@ -47,7 +47,9 @@ class Interpretation:
             and row["factors"] in (self.factors or [row["factors"]])
         ]
         chosen: dict[Any, Key] = {}
-        for row in sorted(found, key=_preference):
+        # An MLP's size is chosen on a validation split, so it does not say which study decides.
+        is_sized = self.model in (SVD, BIASED_SVD)
+        for row in sorted(found, key=_preference if is_sized else _wide_first):
             chosen.setdefault((row["dataset"], row["factors"] if self.factors else 0), key_of(row))
         return sorted(
             chosen.values(), key=lambda s: (self.datasets.index(s["dataset"]), s["factors"])
@@ -152,6 +154,10 @@ def _setting(study: Key) -> list[Any]:
 def _of_first_place(studies: pd.DataFrame) -> list[Key]:
     """The paper asks only whether the recommendation loses first place."""
     return [row for row in records(studies) if VARIANTS[row["variant"]].top == 1]
+
+
+def _wide_first(row: Key) -> tuple[Any, ...]:
+    return row["seed"], not shares_retrainings(row), *_preference(row)
 
 
 def _preference(row: Key) -> tuple[Any, ...]:

@@ -15,8 +15,8 @@ from contrashift.report.claim import CONTRA_PLUS, Claim
 from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
-from contrashift.report.rules import Finding, Measured
-from contrashift.report.scope import nearest
+from contrashift.report.rules import Finding, Measured, Verdict
+from contrashift.report.scope import listing, nearest
 
 Judge = Callable[[Interpretation], Finding]
 
@@ -39,19 +39,22 @@ def judged(
     uses_indicator: bool = False,
 ) -> Claim:
     """A claim that does not use the metrics rests on no retraining, and on no number of users."""
-    others = {
-        choice: judge(other)
-        for choice, other in reading.others(results)
-        if (uses_indicator or other.metric == reading.metric)
-        and (
-            uses_metrics
-            or (other.removed_may_return and not other.only_alone and other.seed is None)
-        )
-    }
+    others, seen = {}, []
+    for choice, other in reading.others(results):
+        is_of_model = other.removed_may_return and not other.only_alone and other.seed is None
+        bears = (uses_indicator or other.metric == reading.metric) and (uses_metrics or is_of_model)
+        # The paper's own protocol at another size is one reading, though two choices lead to it.
+        if bears and (basis := (other.method, other.metric, other.studies(results))) not in seen:
+            others[choice] = judge(other)
+            seen.append(basis)
     studies = reading.studies(results)
     scope = study_scope(results, studies)
     scope += retraining_doubts(results, studies) if uses_metrics else []
     finding = judge(reading)
+    if finding.verdict != Verdict.NOT_RUN:
+        present = {study["dataset"] for study in studies}
+        missing = [dataset_label(name) for name in reading.datasets if name not in present]
+        scope += listing("not on all of the paper's data sets", "Not run on", missing)
     return Claim(
         CONTRA_PLUS,
         section,

@@ -8,6 +8,7 @@ import pandas as pd
 from contrashift.papers.contra.paper import MLP, SUBSETS, USERS
 from contrashift.papers.contra.readings import Key
 from contrashift.report.names import size_label, study_label
+from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records
 from contrashift.report.scope import Note, data_scope, listing
 
@@ -79,10 +80,19 @@ def retraining_doubts(results: Results, studies: Sequence[Key]) -> list[Note]:
 
 def method_doubts(results: Results, studies: Sequence[Key], baselines: Sequence[str]) -> list[Note]:
     def mostly_not(method: str, note: str, share: float) -> list[str]:
-        found = [(s, results.rows("diagnostics", method=method, note=note, **s)) for s in studies]
-        return [
-            study_label(s) for s, rows in found if any(v < share for v in distinct(rows, "value"))
-        ]
+        cases = []
+        for study in studies:
+            wanted = {"source": "diagnostics", "method": method, "metric": note}
+            each = Pooled.of(results).rows("replicates", **wanted, **study)
+            rows = (
+                each
+                if len(each)
+                else results.rows("diagnostics", method=method, note=note, **study)
+            )
+            if count := sum(row["value"] < share for row in records(rows)):
+                among = f", in {count} of its replicates" if len(each) else ""
+                cases.append(study_label(study) + among)
+        return cases
 
     unsolved = mostly_not("influence", "solver_converged", 0.95) if "influence" in baselines else []
     return [

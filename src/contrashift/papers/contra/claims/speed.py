@@ -4,9 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from contrashift.evaluation.replicates import TIMES
+from contrashift.evaluation.statistics import t_interval
 from contrashift.papers.contra.claims.judging import judged, on_papers_data, setting_label
 from contrashift.papers.contra.paper import BASELINES, MLP, SVD
-from contrashift.papers.contra.readings import Interpretation, key_of
+from contrashift.papers.contra.readings import Interpretation, Key, key_of
 from contrashift.report.claim import Claim
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, Results, groups, records, where
@@ -58,7 +63,8 @@ def _influence_is_slower(results: Results, model: str, section: str, name: str) 
         section=section,
         text=f"{name}: influence can take far longer than Contra+ (at least {_SLOWER} times).",
         rule="most: the 10th percentile of the CPU time of influence, as tuned for the verdicts on"
-        f" accuracy, is over {_SLOWER} times Contra+'s 90th.",
+        f" accuracy, is over {_SLOWER} times Contra+'s 90th. Over replicates, the t interval of"
+        " that ratio's logarithm decides.",
     )
     beside = {
         f"with influence always on {words}": _slower_in_tuning(results, reading, scope)
@@ -77,7 +83,9 @@ def _slower_in_tuning(results: Results, reading: Interpretation, scope: str) -> 
         if len(contra) and "seconds" in rows:
             above, below = (tuple(r["seconds"].quantile([0.5, 0.1, 0.9])) for r in (rows, contra))
             name = f"{setting_label(study)}, influence's time over Contra+'s"
-            ratios.append(_ratio(name, above, below))
+            ours = _each(results, study, "tuning", method="influence", metric=f"tried_{scope}")
+            theirs = _each(results, study, "tuning", method=reading.method, metric="tried")
+            ratios.append(_replicated_ratio(name, ours, theirs) or _ratio(name, above, below))
     return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
 
 
@@ -120,11 +128,35 @@ def _time_ratios(
     results: Results, reading: Interpretation, method: str, other: str
 ) -> list[Measured]:
     ours, theirs = (BASELINES.get(name, "Contra+") for name in (method, other))
-    return [
-        _ratio(f"{setting_label(row)}, {ours}'s time over {theirs}'s", _seconds(row), _seconds(own))
-        for row in records(reading.rows(results, "timings", method=method))
-        for own in records(results.rows("timings", method=other, **key_of(row)))
-    ]
+    ratios = []
+    for row in records(reading.rows(results, "timings", method=method)):
+        name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", key_of(row)
+        each = [_each(results, study, "timings", method=m) for m in (method, other)]
+        ratios += [
+            _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(own))
+            for own in records(results.rows("timings", method=other, **study))
+        ]
+    return ratios
+
+
+def _each(results: Results, study: Key, source: str, **wanted: str) -> pd.DataFrame:
+    """The logarithms of the times, by replicate; empty unless the study has several."""
+    rows = Pooled.of(results).rows("replicates", source=source, **wanted, **study)
+    times = rows.reindex(columns=["replicate", *TIMES]).set_index("replicate")
+    return times.clip(lower=1e-9).apply(np.log)
+
+
+def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Measured | None:
+    """Tuning may choose a hundredfold cost in one replicate and not in the next."""
+    if not len(above) or not len(below):
+        return None
+    median, low, high = TIMES
+    parts = {"value": (median, median), "ci_low": (low, high), "ci_high": (high, low)}
+    ends = {
+        end: np.exp(t_interval((above[ours] - below[theirs]).to_numpy(float))[end])
+        for end, (ours, theirs) in parts.items()
+    }
+    return Measured.of(name, ends | {"replicates": len(above)})
 
 
 def _seconds(row: Mapping[str, Any]) -> Seconds:
