@@ -42,9 +42,11 @@ def main(run: Path | None, published: Path, force: bool, drop_other_code: bool) 
 
 def _is_current(run: Path, record: dict[str, Any], job: str) -> bool:
     """A result must not go out under the record of other code than computed it."""
-    asked = run / "settings" / f"{job}.json"
-    if not asked.exists() or "branch_code" not in record:
+    if "branch_code" not in record:
         return True
+    asked = run / "settings" / f"{job.replace('selection_table/', 'choose/')}.json"
+    if not asked.exists():
+        return False
     is_same_code = formats.SETTINGS.load_json(asked)["code"] in record["branch_code"].values()
     return is_same_code and is_honoured(run / "receipts" / f"{job}.json")
 

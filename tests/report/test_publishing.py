@@ -6,12 +6,15 @@ import pytest
 from contrashift.errors import InputError
 from contrashift.papers.claims import make_report
 from contrashift.papers.rebuild import rebuild
+from contrashift.report.page.grids import mlp_grid
 from contrashift.report.publishing.merge import publish, published_runs
 from contrashift.report.publishing.settings import finished_settings
 from contrashift.report.publishing.versions import mixed_code_warning
 from contrashift.report.results import Results
 from contrashift.tables import write_table
 from tests.workflow.runs import ROOT
+
+GRID = "models/ml-100k/{}-grid/mlp_selection.csv"
 
 
 @pytest.fixture
@@ -87,9 +90,9 @@ def test_a_study_may_gain_methods_but_not_lose_them(add, run_folder, study_table
 def test_a_smaller_run_leaves_completion_and_the_mlps_choice(add, run_folder, study_tables):
     def run(name, rows, users):
         folder = run_folder(name, study_tables(model="mlp", users=users))
-        for table in ("completion", "mlp_selection"):
-            values = pd.DataFrame({"dataset": "ml-100k", "model": "mlp", "value": range(rows)})
-            write_table(values, folder / "tables" / f"{table}.csv")
+        values = pd.DataFrame({"dataset": "ml-100k", "model": "mlp", "value": range(rows)})
+        write_table(values, folder / "tables/completion.csv")
+        write_table(values.assign(eligible=values["value"] == 0), folder / GRID.format("mlp"))
         return folder
 
     add(run("a", 2, users=50))
@@ -137,7 +140,7 @@ def test_the_readme_opens_with_the_answer_that_the_published_tables_give():
     folder = ROOT / "results/published"
     results = Results.in_folder(folder / "tables")
     answer = make_report("published", results, [], published_runs(folder)).render("answer.md")
-    assert "M_contra" in answer and "SC" in answer
+    assert "M_contra" in answer and ("SC" in answer) == ("completion" in results.names())
     for page in (ROOT / "README.md", folder / "README.md"):
         assert answer.strip() in page.read_text("utf-8")
 
@@ -193,3 +196,27 @@ def test_stale_analyses_and_an_unchecked_wide_study_are_left_out(
 def test_rebuilding_nothing_is_an_error(published):
     with pytest.raises(InputError, match="no published results"):
         rebuild(published)
+
+
+def test_two_choices_of_one_mlp_stand_side_by_side(add, published, run_folder, study_tables):
+    names = {"dataset": "ml-100k", "model": "mlp-smooth", "learning_rate": 0.01}
+    grid = pd.DataFrame(names | {"factors": [32, 128], "validation_rmse": [0.92, 0.91]})
+    for variant, factors in (("as-printed-wide", 32), ("as-printed", 128)):
+        study = study_tables(model="mlp-smooth", variant=variant, factors=factors)
+        run, sizes = run_folder(variant, study), grid["factors"]
+        cells = grid.assign(eligible=sizes <= factors, chosen=sizes == factors)
+        write_table(cells, run / GRID.format("mlp-smooth"))
+        assert len(add(run)) == 2
+    tables = Results.in_folder(published / "tables")
+    assert [study["factors"] for study in tables.studies()] == [32, 128]
+    assert [row[1:3] for row in mlp_grid(tables).rows] == [
+        ["1 of 2", "0.9200 (32 factors, rate 0.01)"],
+        ["2 of 2", "0.9100 (128 factors, rate 0.01)"],
+    ]
+
+
+def test_an_emptied_table_goes_however_it_was_stored(add, published, run_folder, study_tables):
+    run = run_folder("a", study_tables())
+    write_table(study_tables()["controls"], published / "tables/mlp_sensitivity.csv")
+    add(run)
+    assert not list(published.glob("tables/mlp_sensitivity*"))

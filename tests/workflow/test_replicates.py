@@ -82,8 +82,12 @@ def test_a_replicate_is_added_without_redoing_any_and_equals_the_librarys(tmp_pa
     record.write_text(written.replace(study_code, "later code"))
     assert "out of date, so left out" in publish().stderr
     record.write_text(written)
+    asked = run.results / "settings/replicates/planted/svd-32-seed0-wide.json"
+    asked.rename(aside := tmp_path / "aside.json")
+    assert "not finished" in publish().stderr
+    aside.rename(asked)
     assert publish().returncode == 0
-    pooled = read_table(tmp_path / "published/tables/pooled.csv")
+    pooled = read_table(tmp_path / "published/tables/pooled.csv.gz")
     assert set(where(pooled, metric="counterfactual")["replicates"]) == {2}
 
 

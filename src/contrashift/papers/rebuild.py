@@ -27,14 +27,19 @@ def rebuild(folder: Path) -> Report:
         raise InputError(f"{folder} holds no published results: it has no tables/runs.csv")
     names = figure_names(results.names(), results.contents())
     pngs = [folder / "figures" / f"{name}.png" for name in names]
-    with ProcessPoolExecutor(min(_MOST_PROCESSES, os.cpu_count() or 1)) as pool:
-        list(pool.map(partial(draw_figures, results), [[png] for png in pngs]))
+    count = min(_MOST_PROCESSES, os.cpu_count() or 1)
+    with ProcessPoolExecutor(count) as pool:
+        # Each process reads and pools the tables once, while this one judges the claims.
+        unread = Results.in_folder(folder / "tables")
+        drawn = pool.map(partial(draw_figures, unread), [pngs[n::count] for n in range(count)])
+        report = make_report(folder.name, results, pngs, published_runs(folder))
+        list(drawn)
     for stale in folder.glob("figures/*"):
         if stale.stem not in names:
             stale.unlink()
-    report = make_report(folder.name, results, pngs, published_runs(folder))
     write_table(claims_table(report.claims), folder / "tables" / "claims.csv")
-    write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv")
+    write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
+    (folder / "tables" / "pooled.csv").unlink(missing_ok=True)
     report.write_page(folder / "report.html")
     report.write("summary.md", folder / "README.md")
     return report

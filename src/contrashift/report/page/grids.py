@@ -8,6 +8,7 @@ import pandas as pd
 
 from contrashift.evaluation.leaderboard.board import Board, board
 from contrashift.report.names import CONTROLS, dataset_label, method_label, study_label
+from contrashift.report.publishing.settings import with_chosen_among
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 
 
@@ -131,8 +132,8 @@ def benchmarks_grid(results: Results) -> Grid:
 
 
 def mlp_grid(results: Results) -> Grid:
-    rows = []
-    for key, cells in groups(results["mlp_selection"], "dataset", "model"):
+    rows, table = [], with_chosen_among(results["mlp_selection"])
+    for key, cells in groups(table, "dataset", "model", "chosen_among"):
         chosen, best = (
             "{validation_rmse:.4f} ({factors} factors, rate {learning_rate:g})".format(**row)
             for part in (where(cells, chosen=True), cells.nsmallest(1, "validation_rmse"))

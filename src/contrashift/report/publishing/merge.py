@@ -14,13 +14,21 @@ from contrashift import formats
 from contrashift.evaluation.design import VARIANTS
 from contrashift.models.registry import families
 from contrashift.report.publishing.precedence import why_keep
-from contrashift.report.publishing.settings import Setting, kind_of, published_settings
+from contrashift.report.publishing.settings import (
+    Setting,
+    kind_of,
+    published_settings,
+    with_chosen_among,
+)
 from contrashift.report.publishing.versions import code_version
 from contrashift.report.results import Results, distinct, groups, where
 from contrashift.tables import write_table
 
-# Rows for single users or for the cells of a search are most of the bytes.
-_COMPRESSED = ("user_scores", "smallest", "examples", "shift_users", "tuning", "grid", "replicates")
+# Rows for single users, pairs of methods or the cells of a search are most of the bytes.
+_COMPRESSED = (
+    *("user_scores", "smallest", "examples", "shift_users", "tuning", "grid", "replicates"),
+    *("comparisons", "contingency", "mlp_sensitivity", "transfer"),
+)
 _ORDER = ("dataset", "model", "factors", "seed")
 
 _log = logging.getLogger(__name__)
@@ -39,6 +47,7 @@ def publish(
     """
     stored = Results.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name not in ("claims", "pooled")}
+    tables["mlp_selection"] = with_chosen_among(stored["mlp_selection"])
     name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
     changed, kept = [], set()
     of_other_code = {
@@ -55,7 +64,10 @@ def publish(
     for setting in map(_without_bulk, settings):
         before = _rows_of(setting, tables)
         why = why_keep(setting, before)
-        if setting.kind == "mlp_selection" and tuple(setting.key.values()) in kept:
+        if (
+            setting.kind == "mlp_selection"
+            and (setting.key["dataset"], setting.key["model"]) in kept
+        ):
             why = "its study was kept"
         if why and not force:
             _log.warning("kept the published %s, since %s", setting.label, why)
@@ -80,7 +92,7 @@ def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
 
 
 def _without_bulk(setting: Setting) -> Setting:
-    """Single users, and tests at single sizes, take megabytes where no claim needs them."""
+    """Single users, tests at single sizes and the printed indicator, where no claim needs them."""
     scored = distinct(setting.tables.get("studies", pd.DataFrame()), "variant")
     trimmed = [name for name in scored if VARIANTS[name].top > 1]
     if trimmed and not any(VARIANTS[name].as_printed for name in scored):
@@ -90,6 +102,10 @@ def _without_bulk(setting: Setting) -> Setting:
         if len(table := tables.get(name, pd.DataFrame())):
             is_mean = table["size"] == "mean" if name == "comparisons" else False
             tables[name] = table[~table["variant"].isin(trimmed) | is_mean]
+    for name, table in tables.items():
+        if trimmed and "metric" in table:
+            is_literal = table["metric"] == "m_contra_literal"
+            tables[name] = table[~(is_literal & table["variant"].isin(trimmed))]
     return replace(setting, tables=tables)
 
 
@@ -129,13 +145,13 @@ def _replace_rows(
 
 def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
     for name, table in tables.items():
-        path = folder / "tables" / f"{name}.csv{'.gz' * name.endswith(_COMPRESSED)}"
+        plain, packed = (folder / "tables" / f"{name}{end}" for end in (".csv", ".csv.gz"))
+        path, other = (packed, plain) if name.endswith(_COMPRESSED) else (plain, packed)
         if len(table):
             write_table(_in_order(name, table), path)
-            if path.suffix == ".gz":
-                path.with_suffix("").unlink(missing_ok=True)
         else:
             path.unlink(missing_ok=True)
+        other.unlink(missing_ok=True)
     for record in folder.glob("runs/run-*.json"):
         if record.stem not in set(tables["runs"]["run"]):
             record.unlink()

@@ -13,6 +13,7 @@ from contrashift.models.registry import families
 from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES, VARIANT_TABLES
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records
+from contrashift.tables import read_table
 
 _COMPLETION_PREFIXES = ("completion", "shift", "theorems")
 _BENCHMARK = ("task", "dataset")
@@ -42,7 +43,7 @@ def kind_of(table: str) -> str:
 def finished_settings(
     run: Path, is_current: Callable[[str], bool] = lambda job: True
 ) -> Iterator[Setting]:
-    """Studies come from their own folders, since the run's tables wait for all of them.
+    """Studies and grids come from their own folders, since the run's tables wait for all of them.
 
     `is_current` says whether a job has run since the config or the code last changed.
     """
@@ -51,11 +52,18 @@ def finished_settings(
             continue
         parts = Results.of_files(_current_tables(folder))
         wanted = {*SCORE_TABLES, "sharing"} if _shares_retrainings(parts) else {*SCORE_TABLES}
-        jobs = [f"{step}/{folder.parent.name}/{folder.name}" for step in ("score", "replicates")]
+        is_experiment = set(distinct(parts["studies"], "variant")) <= set(VARIANTS)
+        steps = ("score", "replicates") if is_experiment else ("score",)
+        jobs = [f"{step}/{folder.parent.name}/{folder.name}" for step in steps]
         if wanted <= set(parts.names()) and all(map(is_current, jobs)):
             yield _study(parts)
         else:
             _log.warning(_LEFT_OUT, folder.relative_to(run))
+    for path in sorted(run.glob("models/*/*-grid/mlp_selection.csv")):
+        if is_current(f"selection_table/{path.parts[-3]}/{path.parent.name.removesuffix('-grid')}"):
+            yield from _choices(read_table(path))
+        else:
+            _log.warning(_LEFT_OUT, path.relative_to(run))
     for setting in _other_settings(Results.in_folder(run / "tables")):
         if is_current("completion_tables" if setting.kind == "completion" else setting.kind):
             yield setting
@@ -67,15 +75,28 @@ def published_settings(tables: Results) -> Iterator[Setting]:
     """Each with its label and key, but without rows."""
     for name in ("studies", "sensitivity_summary"):
         yield from (_named(study) for study, _ in groups(tables[name], *STUDY))
-    yield from (replace(setting, tables={}) for setting in _other_settings(tables))
+    for setting in (*_choices(tables["mlp_selection"]), *_other_settings(tables)):
+        yield replace(setting, tables={})
+
+
+def with_chosen_among(cells: pd.DataFrame) -> pd.DataFrame:
+    """Two studies of one MLP may choose among different cells of its grid."""
+    if not len(cells) or "chosen_among" in cells:
+        return cells
+    return cells.assign(
+        chosen_among=cells.groupby(["dataset", "model"])["eligible"].transform("sum")
+    )
+
+
+def _choices(table: pd.DataFrame) -> Iterator[Setting]:
+    for key, rows in groups(with_chosen_among(table), "dataset", "model", "chosen_among"):
+        among = f" among {key['chosen_among']}" if key["chosen_among"] > 1 else ""
+        label = f"{study_label(key)}, choice of settings{among}"
+        yield Setting(label, key, {"mlp_selection": rows}, "mlp_selection")
 
 
 def _other_settings(tables: Results) -> Iterator[Setting]:
     yield from _completions(tables)
-    for key, rows in groups(tables["mlp_selection"], "dataset", "model"):
-        yield Setting(
-            f"{study_label(key)}, choice of settings", key, {"mlp_selection": rows}, "mlp_selection"
-        )
     for row in records(tables["benchmarks"].reindex(columns=_BENCHMARK).drop_duplicates()):
         own = {"benchmarks": tables.rows("benchmarks", **row)}
         yield Setting(f"Benchmark: {row['task']}, {row['dataset']}", row, own, "benchmarks")
