@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,34 @@ def test_all_pairs_are_tested_by_user_and_corrected_together():
     a, b = values["a"].mean(axis=1), values["b"].mean(axis=1)
     assert means.loc[("a", "b"), "value"] == pytest.approx((a - b).mean())
     assert means.loc[("a", "b"), "p_value"] == pytest.approx(ttest_rel(a, b).pvalue, abs=0.02)
-    assert means.loc[("a", "c"), "p_adjusted"] == pytest.approx(3 / 10_001)
+    # No random flip is as extreme, so p is Hoeffding's bound.
+    gaps = a - values["c"].mean(axis=1)
+    bound = 2 * np.exp(-(gaps.sum() ** 2) / (2 * gaps @ gaps))
+    assert means.loc[("a", "c"), "p_value"] == pytest.approx(bound, rel=1e-6, abs=0)
+    assert means["p_adjusted"].min() == pytest.approx(3 * means["p_value"].min(), rel=1e-6, abs=0)
     assert set(where(pairs, metric="m_contra")["size"]) == {"1", "5", "mean"}
     assert set(where(pairs, metric="counterfactual")["p_adjusted"]) == {1}
+
+
+def test_a_clear_lead_passes_holms_correction_among_many_methods():
+    study = {"dataset": "d", "model": "svd", "factors": 32, "seed": 0, "variant": "main"}
+    rows = [
+        study
+        | {"method": str(method), "user": user}
+        | dict.fromkeys(["m_contra_1", "counterfactual_1"], 100.0 * (method == 0))
+        for method in range(33)
+        for user in range(40)
+    ]
+    pairs = all_pairs(Results({"user_scores": pd.DataFrame(rows)}), by_size=False)
+    leads = pairs["method"] == "0"
+    # Of 2**40 ways to flip the signs, two are as extreme.
+    assert pairs.loc[leads, "p_value"].min() >= 2 / 2**40
+    assert ((pairs["p_adjusted"] < 0.05) == leads).all()
+
+
+@pytest.mark.parametrize(("count", "is_said"), [(3, True), (10, False)])
+def test_the_notes_say_when_replicates_are_too_few_for_the_tests(results, count, is_said):
+    (board,) = boards(results)
+    notes = replace(board, facts={**board.facts, "replicates": count}).notes
+    # For the six pairs of four methods, Student's t at 0.05 / 6 and two degrees is 10.9.
+    assert any("a lead of 11 standard errors" in note for note in notes) == is_said

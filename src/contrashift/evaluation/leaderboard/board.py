@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.design import VARIANTS
-from contrashift.evaluation.statistics import is_noise
+from contrashift.evaluation.statistics import is_noise, t_quantile
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
 
 METRICS = {"m_contra": "M_contra", "counterfactual": "Counterfactual"}
 _ESTIMATE = {"value": "", "ci_low": "_low", "ci_high": "_high"}
+# In standard errors.
+_WEAK_TEST = 10
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Board:
             notes.append(f"A change means that the recommendation leaves the top {top}.")
         if self.is_noisy:
             notes.append("No method is marked best, since this model's training is mostly noise.")
+        else:
+            notes.append("The best is the highest value, whether or not its lead is significant.")
+        if needed := self._lead_needed():
+            notes.append(
+                f"Among {len(self.rows)} methods and {count} replicates, a paired test passes only "
+                f"a lead of {needed:.0f} standard errors: one that fails shows no tie."
+            )
         if not np.isnan(self.chance):
             notes.append(f"M_contra is {self.chance:.1f} by chance.")
         if left_out := self.facts["users_left_out"]:
@@ -83,6 +93,12 @@ class Board:
         if self.facts.get("removed_may_return"):
             notes.append("An item that is removed from the history may be recommended.")
         return notes + [f"Skipped: {reason}." for reason in self.skipped]
+
+    def _lead_needed(self) -> float:
+        """By the first step of Holm's correction; 0 unless few real leads would reach it."""
+        count, pairs = self.facts.get("replicates", 1), comb(len(self.rows), 2)
+        needed = float(t_quantile(count, pairs)) if count > 1 and pairs else 0
+        return needed if needed > _WEAK_TEST else 0
 
 
 def boards(results: Results) -> list[Board]:

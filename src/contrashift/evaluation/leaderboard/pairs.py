@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from contrashift.arrays import Floats
 from contrashift.evaluation.leaderboard.board import METRICS
 from contrashift.evaluation.statistics import (
     holm,
@@ -16,6 +18,7 @@ from contrashift.evaluation.statistics import (
 )
 from contrashift.report.results import STUDY, Results, distinct, groups, where
 
+_LOWEST_SAMPLED = 1e-4
 _COLUMNS = [
     "method",
     "other",
@@ -67,9 +70,20 @@ def _by_replicate(replicates: pd.DataFrame, metric: str) -> dict[str, pd.DataFra
     }
 
 
+def _sign_flip_p_value(gaps: Floats) -> float:
+    """Random flips give no p under 1 in 10,001, which Holm's correction for 33 methods undoes.
+
+    Where no flip is as extreme, Hoeffding's bound is taken if it is lower: it is above the exact p.
+    """
+    p = paired_p_value(gaps)
+    if not p < _LOWEST_SAMPLED:
+        return p
+    return min(p, 2 * np.exp(-(np.nansum(gaps) ** 2) / (2 * np.nansum(gaps**2))))
+
+
 def _tests(values: pd.DataFrame, is_replicated: bool) -> Iterator[dict[str, Any]]:
     interval = t_interval if is_replicated else mean_with_interval
-    test = t_p_value if is_replicated else paired_p_value
+    test = t_p_value if is_replicated else _sign_flip_p_value
     pairs = list(combinations(values.columns, 2))
     gaps = [(values[method] - values[other]).to_numpy(float) for method, other in pairs]
     p_values = [test(gap) for gap in gaps]
