@@ -1,5 +1,6 @@
 from contextlib import nullcontext
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from torch.utils._pytree import tree_leaves
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.kernels import cuda
 from contrashift.models.base import Retraining
+from contrashift.models.mlp import batched
 from contrashift.models.mlp.batched import replicas_for_card, train_group
 from contrashift.models.mlp.plain import train_plainly
 from contrashift.models.mlp.settings import RECIPES, Settings
@@ -123,3 +125,13 @@ def test_a_full_card_names_the_setting_to_lower(planted, monkeypatch):
     monkeypatch.setattr(cuda, "captured", run_out)
     with pytest.raises(InputError, match=r"no room for 4 replicas.*`replicas`"):
         train_model("mlp", planted, SMALL)
+
+
+def test_a_new_seed_trains_one_replica_and_agrees_with_the_cpu(planted, monkeypatch):
+    on_gpu = train_model("mlp-smooth", planted, SMALL | {"replicas": 4})
+    on_cpu = train_model("mlp-smooth", planted, SMALL | {"device": "cpu"})
+    groups = Mock(wraps=train_group)
+    monkeypatch.setattr(batched, "train_group", groups)
+    work = [Retraining(0, np.arange(3), seed=7), Retraining(0, np.arange(3))]
+    np.testing.assert_allclose(on_gpu.retrain(work), on_cpu.retrain(work), atol=1e-4)
+    assert [call.args[1].replicas for call in groups.call_args_list] == [1, 4]

@@ -52,6 +52,9 @@ class Mlp(Model):
         scores = np.empty((rows[-1], self.ratings.n_items))
         for seed, numbers in by_seed.items():
             settings = replace(self.recipe, seed=seed)
+            if seed != self.recipe.seed and settings.replicas:
+                # Replicas share their batches, so a new seed would leave the rest of a group idle.
+                settings = replace(settings, replicas=1)
             removals = [self._positions(retrainings[n].removed) for n in numbers]
             networks = train_networks(self.ratings, settings, removals, threads)
             for n, network in zip(numbers, networks, strict=True):
