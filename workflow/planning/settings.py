@@ -27,6 +27,8 @@ _PRESENTING = (
     *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
     *(f"papers/completion/{name}.py" for name in ("answer", "claims")),
 )
+# These only train, which a family's version identifies, or check that training.
+_OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu*.py")
 
 
 def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:
@@ -103,7 +105,7 @@ def computing_code() -> dict[str, Any]:
 
 
 def _code_digests() -> dict[str, str]:
-    def of(*patterns: str, without: Sequence[str] = _PRESENTING) -> str:
+    def of(*patterns: str, without: Sequence[str] = _PRESENTING + _OF_GPU) -> str:
         return code_digest(*(f"src/contrashift/{p}" for p in patterns), _SCRIPTS, without=without)
 
     models = ("*.py", "data/ratings.py", "kernels/*.py", "models/**/*.py")

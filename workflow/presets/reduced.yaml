@@ -56,8 +56,8 @@ experiments:
     users: 500
     users_per_retraining: 60
     users_alone: 30
-  - { <<: *ml-1m, factors: 64, users_alone: 10 }
-  - { <<: *ml-1m, factors: 128, users_alone: 10 }
+  - { <<: *ml-1m, factors: 64, users: 300, users_alone: 10 }
+  - { <<: *ml-1m, factors: 128, users: 300, users_alone: 10 }
   - &netflix { <<: *ml-1m, dataset: netflix-600k, users_per_retraining: 50 }
 
   # The same with biases.
@@ -78,12 +78,14 @@ experiments:
     subsets: 30
     users_per_retraining: 10
     users_alone: 10
-  - { <<: *smooth, dataset: ml-1m, tuning_users: 100, users_per_retraining: 25, users_alone: 5 }
-  - { <<: *smooth, dataset: netflix-600k, tuning_users: 100, users_alone: 5 }
+  - <<: [&larger { users: 150, tuning_users: 100, users_alone: 5 }, *smooth]
+    dataset: ml-1m
+    users_per_retraining: 25
+  - { <<: [*larger, *smooth], dataset: netflix-600k }
 
   # An ordinary ReLU network, to show its noise.
   - { <<: *paper, model: mlp, users: 50, subsets: 50 }
-  - { <<: *paper, model: mlp, dataset: ml-1m, users: 25, subsets: 25 }
+  - { <<: *paper, model: mlp, dataset: ml-1m, users: 25, tuning_users: 10, subsets: 25 }
 
   # The leaderboard, with removed items barred. Its seed tells it apart from the studies above.
   - &board
