@@ -4,9 +4,6 @@ import pandas as pd
 import pytest
 
 from contrashift.papers.claims import claims_table, judge_claims
-from contrashift.papers.completion.answer import completion_answer
-from contrashift.papers.contra.answer import contra_answer
-from contrashift.report.claim import CONTRA_PLUS, tally
 from contrashift.report.results import Results
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
@@ -95,14 +92,6 @@ def test_dimensions_are_compared_only_at_as_many_subsets(study_tables, stacked):
     assert row["verdict"] == "inconclusive" and "100 at 32 factors; 50 at 64" in row["scope"]
 
 
-def test_the_tally_counts_a_stand_in_once_and_the_main_claims_apart(study_tables):
-    def counts(dataset):
-        said = tally(judge_claims(Results(study_tables(dataset=dataset))), CONTRA_PLUS)
-        return re.findall(r"Of (?:its|the other) (\d+)", said)
-
-    assert counts("netflix-600k") == counts("netflix") == ["7", "26"]
-
-
 def test_a_count_of_products_that_the_data_lack_does_not_hold():
     row = {"dataset": "ml-1m", "users": 6040, "items": 3706, "ratings": 1_000_209}
     found = claim({"completion_datasets": [row]}, "3,900 products")
@@ -119,12 +108,21 @@ def test_a_sensitivity_variant_is_reported_and_decides_nothing(study_tables, is_
     assert (row["verdict"], row["sensitivity"]) == ("does not hold", said)
 
 
-@pytest.mark.parametrize(("moved", "is_said"), [(-1.2, True), (0.9, False)])
-def test_sharing_that_moves_m_contra_by_over_a_point_is_said(study_tables, moved, is_said):
+@pytest.mark.parametrize(
+    ("method", "moved", "is_said"),
+    [("contra", -1.2, True), ("random", -1.2, True), ("contra", 0.9, False), ("replay", -3, False)],
+)
+def test_sharing_that_moves_a_compared_m_contra_is_said(study_tables, method, moved, is_said):
     study = STUDY | {"model": "svd", "variant": "as-printed-wide"}
-    row = {"metric": "m_contra_difference", "method": "contra", "value": moved, "users": 20}
+    row = {"metric": "m_contra_difference", "method": method, "value": moved, "users": 20}
     tables = study_tables(**study) | {"sharing": [study | row]}
-    assert ("shared less retrained alone: -1.2" in claim(tables, BEATS_RANDOM)["scope"]) == is_said
+    assert ("shared minus retrained alone" in claim(tables, BEATS_RANDOM)["scope"]) == is_said
+
+
+def test_few_users_do_not_bear_on_a_claim_about_time(study_tables):
+    tables = study_tables(users=50)
+    assert "50 users" in claim(tables, BEATS_RANDOM)["scope"]
+    assert "50 users" not in claim(tables, "as cheap as")["scope"]
 
 
 @pytest.mark.parametrize(
@@ -295,82 +293,6 @@ def test_figure_7s_range_is_the_featured_users(counts, verdict):
     row = claim({"shift_users": rows}, "500 to 1,000")
     assert row["verdict"] == verdict and "we picked the user" in row["scope"]
     assert "for the median eligible user: does not hold" in row["readings"]
-
-
-@pytest.mark.parametrize(
-    ("datasets", "words"),
-    [
-        (["ml-100k"], "21 under SVD and 31 under PureSVD. That"),
-        (["ml-100k", "ml-1m"], "42 under SVD and 62 under PureSVD (the paper has 500 to 1,000)"),
-    ],
-)
-def test_the_answer_counts_figure_7s_user_with_and_without_reorderings(datasets, words):
-    rows = [
-        {"dataset": name, "method": method, "top_n": 10}
-        | {"users_changed": n * count, "sets_changed": n * (count // 10)}
-        for n, name in enumerate(datasets, 1)
-        for method, count in {"sc": 0, "svd": 21, "puresvd": 31}.items()
-    ]
-    tables = {"completion": pd.DataFrame({"dataset": datasets}), "shift": pd.DataFrame(rows)}
-    said = completion_answer(Results(tables), [])[-1]
-    assert words in said and said.endswith(f"PureSVD's count is {3 * len(datasets)}.")
-
-
-def test_the_answer_has_the_tables_numbers_and_names_data_sets_that_differ(study_tables, stacked):
-    gaps = {"random": 9, "similarity": 4, "influence": 2, "blind": 0.2}
-    tables = stacked(
-        study_tables(lambda baseline, **_: gaps[baseline]),
-        study_tables(
-            lambda baseline, **_: (gaps | {"influence": -3, "random": 7})[baseline], dataset="ml-1m"
-        ),
-    )
-    said = " ".join(contra_answer(Results(tables), judge_claims(Results(tables))))
-    assert said.startswith("It reproduces in part")
-    assert "leads random (+7.0 to +9.0 points); leads item similarity (+4.0 points)" in said
-    assert "leads influence on ML-100k (+2.0 points) and trails it on ML-1M (−3.0 points)" in said
-    assert "the recommendation, is +0.2 points" in said
-
-
-def test_the_answer_gives_the_counterfactual_metric_at_both_ends(study_tables):
-    tables = study_tables(lambda size, **_: {1: 6, 5: -8}.get(size, 0))
-    said = " ".join(contra_answer(Results(tables), []))
-    assert "at size 1 it leads influence (+6.0 points); at size 5 it trails influence (−8.0" in said
-
-
-def test_the_answer_gives_the_blind_control_beside_a_lead_on_the_mlp(study_tables):
-    tables = study_tables(
-        lambda baseline, **_: -4 if baseline == "blind" else 3, model="mlp-smooth"
-    )
-    lead, control = contra_answer(Results(tables), [])[-2:]
-    assert "at 32 factors" in lead and "leads influence (+3.0 points)" in lead
-    assert control == "On that MLP it trails the blind control (−4.0 points)."
-
-
-@pytest.mark.parametrize(("barred", "turns"), [(-5, True), (3, False)])
-def test_the_answer_turns_on_removed_items_only_if_the_standing_does(
-    study_tables, stacked, barred, turns
-):
-    tables = stacked(study_tables(), study_tables(lambda **_: barred, variant="main"))
-    row = STUDY | {"model": "svd", "method": None, "value": 60}
-    results = Results(tables | {"comebacks": pd.DataFrame([row])})
-    said = " ".join(contra_answer(results, []))
-    assert "makes up 60% of all changes" in said and ("turns on" in said) == turns
-
-
-def test_the_answer_gives_replays_lead_only_with_what_carries_to_another_seed(study_tables):
-    tables = study_tables()
-    tables["comparisons"] = pd.concat(
-        [
-            tables["comparisons"],
-            tables["comparisons"]
-            .query("method == 'contra' and baseline == 'random'")
-            .assign(method="replay", baseline="contra"),
-        ]
-    )
-    assert "replay" not in " ".join(contra_answer(Results(tables), []))
-    row = STUDY | {"model": "svd", "method": "replay", "metric": "overlap", "value": 27}
-    said = contra_answer(Results(tables | {"transfer": pd.DataFrame([row])}), [])[-1]
-    assert "replay, leads Contra+ (+5.0 points)" in said and "27% of its explanation" in said
 
 
 @pytest.mark.parametrize(("wide", "alone"), [(32, 128), (64, 32)])

@@ -63,14 +63,37 @@ def test_the_heat_map_crosses_cells_that_ignore_the_item(study_tables):
     rows = [cell | {"gamma": g, "target": 1, "ignores_item": share} for g, share in shares.items()]
     axes = make_figure(Results(tables | {"grid": pd.DataFrame(rows)}), "grid").axes[0]
     assert axes.lines[0].get_xdata().tolist() == [0.5, 1.5]
+    assert "users" not in axes.get_title(), "the grid may be of fewer users than its study"
 
 
-@pytest.mark.parametrize(("factors", "shown"), [((32, 64), 4), ((16, 32, 64, 128), 1)])
-def test_among_many_studies_every_method_is_shown_for_the_papers_own(
-    study_tables, stacked, factors, shown
-):
+def test_among_many_studies_every_method_is_shown_for_the_papers_own(study_tables, stacked):
+    factors = (16, 32, 64, 128)
     studies = [study_tables(model=m, factors=d) for m in ("svd", "svd-biased") for d in factors]
-    rows = make_figure(Results(stacked(*studies)), "methods").subfigs
-    assert len(rows) == shown
-    assert rows[0].get_suptitle().startswith("ML-100k, SVD, 32 factors, as printed: 100 users")
-    assert len(rows[0].axes) == 2, "nothing was measured under another seed"
+    (row,) = make_figure(Results(stacked(*studies)), "methods").subfigs
+    assert row.get_suptitle().startswith("ML-100k, SVD, 32 factors, as printed: 100 users")
+    assert len(row.axes) == 2, "nothing was measured under another seed"
+
+
+def test_several_studies_stand_abreast_and_a_lead_shares_its_methods_row(study_tables, stacked):
+    studies = [study_tables(factors=d, score=d, own=["influence-lead"]) for d in (8, 16, 32, 64)]
+    panels = make_figure(Results(stacked(*studies)), "methods").axes
+    labels = [tick.get_text() for tick in panels[0].get_yticklabels()]
+    x, y = np.ravel(panels[-1].containers[-1].lines[0].get_data())
+    assert (len(panels), len(labels), x, labels[round(y)]) == (4, 7, 64, "Influence")
+
+
+def test_the_answer_shows_each_methods_share_of_comebacks(study_tables):
+    tables = study_tables()
+    row = tables["controls"].iloc[0].to_dict()
+    shares = {None: 40, "influence": 3, "contra": 84, "blind": 85}
+    tables["comebacks"] = pd.DataFrame(row | {"method": m, "value": v} for m, v in shares.items())
+    (axes,) = make_figure(Results(tables), "answer").axes
+    assert [bar.get_width() for bar in axes.containers[-1]] == [84, 3]
+    assert [text.get_text() for text in axes.texts] == ["84%", "3%"]
+    assert axes.get_yticklabels()[0].get_text() == "Contra+"
+
+
+@pytest.mark.parametrize("dataset", ["ml-100k", "books"])
+def test_the_answer_says_so_where_no_item_may_return(study_tables, dataset):
+    figure = make_figure(Results(study_tables(dataset=dataset, variant="main")), "answer")
+    assert "lets a removed item return" in figure.texts[0].get_text()

@@ -1,9 +1,16 @@
 import re
+from dataclasses import replace
+from itertools import product
 
 import pytest
+from markupsafe import escape
+from PIL import Image
 
 from contrashift.papers.claims import claims_table, judge_claims, make_report
-from contrashift.report.page.agreement import agreement
+from contrashift.papers.contra.readings import leaderboard_studies
+from contrashift.papers.figures import figures_of
+from contrashift.report.page.agreement import agreement, agreement_grid
+from contrashift.report.page.grids import Grid, headline_grids
 from contrashift.report.results import Results
 
 
@@ -29,7 +36,7 @@ def test_a_run_without_tables_still_gets_an_offline_page(record, tmp_path):
 @pytest.mark.parametrize(("score", "agrees"), [(20, "yes"), (21.9, "yes"), (22.1, "no")])
 def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agrees):
     published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
-    (row,) = agreement(Results(study_tables(score=score)), published).rows
+    (row,) = agreement_grid(agreement(Results(study_tables(score=score)), published)).rows
     assert row[:2] == ["ML-100k, SVD, 32 factors, as printed", agrees]
     assert row[-1].startswith("Contra+ (score), M_contra at 1; ") == (agrees == "no")
 
@@ -45,5 +52,51 @@ def test_a_published_verdict_is_shown_where_it_differs(
 
 
 def test_a_run_of_another_protocol_says_so_beside_its_agreement(study_tables):
-    (row,) = agreement(Results(study_tables(stars="3")), Results(study_tables())).rows
-    assert row[0].endswith("(run with other protocol.liked_stars)")
+    (row,) = agreement(Results(study_tables(stars="3")), Results(study_tables()))
+    assert row.label.endswith("(run with other protocol.liked_stars)")
+
+
+def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record, tmp_path):
+    text = page(study_tables(), record, tmp_path)
+    claims = judge_claims(Results(study_tables()))
+    shown = re.findall(r'<span class="text">(.*?)(?: <span|</span>)', text)
+    assert sorted(shown) == sorted(str(escape(claim.text)) for claim in claims)
+    assert set(shown[:7]) == {c.text for c in claims if c.is_main and c.paper == "Contra+"}
+    before = text.partition('<details class="claim">')[0]
+    assert "<details" not in before
+    assert text.count("Some studies have one trained model") == 1
+
+
+@pytest.mark.parametrize("dataset", ["ml-1m", "books"])
+def test_the_text_links_to_every_figure(study_tables, stacked, record, tmp_path, dataset):
+    studies = product(("svd", "svd-biased", "mlp", "mlp-smooth"), ("main", "as-printed"))
+    tables = stacked(*(study_tables(dataset=dataset, model=m, variant=v) for m, v in studies))
+    contents = replace(Results(tables).contents(), completed=[dataset], shifted=[dataset])
+    pngs = [tmp_path / f"{name}.png" for name in figures_of(contents)]
+    for png in pngs:
+        Image.new("L", (1, 1)).save(png)
+    report = make_report("mine", Results(tables), [], [(record, ())])
+    figures = list(zip(figures_of(contents).values(), pngs, strict=True))
+    replace(report, figures=figures).write_page(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text("utf-8")
+    shown = set(re.findall(r'id="figure-(.*?)"', text))
+    assert shown == set(re.findall(r'href="#figure-(.*?)"', text))
+    assert shown == {png.stem for png in pngs} - {"answer"}
+
+
+def test_rows_and_columns_of_dashes_are_dropped():
+    rows = [["a", "1", "–", "–"], ["b", "–", "–", "–"], ["c", "–", "–", "2"]]
+    grid = Grid("", ["Setting", "x", "y", "z"], rows).without_blanks()
+    assert (grid.columns, grid.rows) == (["Setting", "x", "z"], [["a", "1", "–"], ["c", "–", "2"]])
+
+
+def test_the_leaderboard_has_a_table_for_each_length_of_list(study_tables, stacked):
+    own = [f"mine-{number}" for number in range(20)]
+    boards = [study_tables(variant=v, seed=1, own=own) for v in ("main-wide", "main-wide-top5")]
+    tables = stacked(*boards, study_tables(model="mlp-smooth", variant="main-wide"))
+    tables["summary"].loc[tables["summary"]["method"] == "mine-7", "value"] = 21
+    results = Results(tables)
+    for longer, ending in ((False, "wide"), (True, "wide, top 5")):
+        grid, _ = headline_grids(results, leaderboard_studies(results), longer)
+        assert grid.columns == ["Method", f"ML-100k, SVD, 32 factors, seed 1, {ending}"]
+        assert grid.rows[0][0] == "mine-7" and len(grid.rows) == 27 + 1

@@ -139,10 +139,11 @@ def test_a_variant_named_like_a_number_stays_text(add, published, run_folder, st
 def test_the_readme_opens_with_the_answer_that_the_published_tables_give():
     folder = ROOT / "results/published"
     results = Results.in_folder(folder / "tables")
-    answer = make_report("published", results, [], published_runs(folder)).render("answer.md")
-    assert "M_contra" in answer and ("SC" in answer) == ("completion" in results.names())
-    for page in (ROOT / "README.md", folder / "README.md"):
-        assert answer.strip() in page.read_text("utf-8")
+    report = make_report("published", results, [], published_runs(folder))
+    assert report.render("answer.md") in (ROOT / "README.md").read_text("utf-8")
+    opening = " ".join(report.opening)
+    assert opening in " ".join((folder / "README.md").read_text("utf-8").split())
+    assert len(opening.split()) < 200
 
 
 def test_the_published_results_stay_under_15_mb():

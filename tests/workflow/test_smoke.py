@@ -89,10 +89,10 @@ def test_the_pages_tables_find_a_value_for_every_column(smoke, make):
         assert [name for name, cells in columns.items() if set(cells) == {"–"}] == []
 
 
-def test_the_run_ends_with_its_verdicts_and_the_reports_path(smoke):
+def test_the_run_ends_with_its_answer_and_the_reports_path(smoke):
     said = smoke.log.read_text()
-    assert "holds         SC is shift-consistent." in said
-    assert "The report: results/smoke/report.html" in said
+    assert "Contra+ ran on synthetic data, so its numbers and verdicts mean nothing." in said
+    assert "nothing to compare.\nThe report: results/smoke/report.html" in said
 
 
 def test_a_second_run_does_nothing(smoke):

@@ -43,7 +43,8 @@ def succeeded(workflow: Any, plan: Plan) -> None:
     if prepared and record not in wanted and any(job.output for job in workflow.dag.finished_jobs):
         write_record(record, plan.config, prepared)
     if page in wanted:
-        print(page.with_name("verdicts.txt").read_text("utf-8"), f"The report: {page}", sep="\n")
+        answer = page.with_name("verdicts.txt").read_text("utf-8")
+        print(f"\n{answer}The report: {page}")
 
 
 def failed(plan: Plan) -> None:

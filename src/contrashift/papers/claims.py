@@ -11,17 +11,16 @@ from contrashift.evaluation.leaderboard.board import shown_boards
 from contrashift.evaluation.leaderboard.layouts import as_html
 from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.models.registry import families
-from contrashift.papers.completion.answer import completion_answer
 from contrashift.papers.completion.claims import completion_claims
-from contrashift.papers.contra.answer import contra_answer
 from contrashift.papers.contra.claims.checks import our_checks
 from contrashift.papers.contra.claims.comparisons import figure_claims
 from contrashift.papers.contra.claims.nudges import nudge_claims
 from contrashift.papers.contra.claims.remarks import remark_claims
 from contrashift.papers.contra.claims.speed import speed_claims
 from contrashift.papers.contra.readings import leaderboard_studies, overview_studies
+from contrashift.papers.facts import facts
 from contrashift.papers.figures import figures_of
-from contrashift.report.claim import CONTRA_PLUS, SHIFT_CONSISTENT, Claim
+from contrashift.report.claim import Claim
 from contrashift.report.page.render import Report
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct
@@ -55,17 +54,13 @@ def make_report(
     results = Pooled.of(results)
     claims, drawn = judge_claims(results), {png.stem: png for png in pngs}
     figures = [(e, drawn[n]) for n, e in figures_of(results.contents()).items() if n in drawn]
-    answers = {
-        CONTRA_PLUS: contra_answer(results, claims),
-        SHIFT_CONSISTENT: completion_answer(results, claims),
-    }
     shown = overview_studies(results)
     own = [as_html(board) for board in shown_boards(results)] if _is_own(results) else None
     return Report(
         name,
         results,
         claims,
-        answers,
+        facts(results, claims),
         figures,
         runs,
         shown,

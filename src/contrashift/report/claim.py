@@ -53,20 +53,27 @@ class Claim:
         return {name: f for name, f in self.others.items() if f.verdict != Verdict.NOT_RUN}
 
     @property
-    def agreement(self) -> str:
-        """In words: whether the other readings agree, and which choices change the verdict."""
+    def disagreement(self) -> str:
+        """In words: which choices change the verdict."""
         named = _by_verdict({name: f.verdict for name, f in self.other_findings.items()})
-        agreeing = len(named.pop(self.verdict, []))
-        said = [f"It {_VERBS[verdict]} {listed(names, 'or')}." for verdict, names in named.items()]
-        if agreeing:
-            which = "other reading agrees" if agreeing == 1 else f"{agreeing} other readings agree"
-            said.append(f"The {which}.")
-        return " ".join(said)
+        named.pop(self.verdict, None)
+        return " ".join(f"It {_VERBS[v]} {listed(names, 'or')}." for v, names in named.items())
+
+    @property
+    def agreement(self) -> str:
+        """The same, and how many other readings agree."""
+        count = sum(each.verdict == self.verdict for each in self.other_findings.values())
+        which = "other reading agrees" if count == 1 else f"{count} other readings agree"
+        return f"{self.disagreement} The {which}.".strip() if count else self.disagreement
+
+    @property
+    def notes(self) -> Sequence[Note]:
+        return self.scope if self.finding.evidence else ()
 
     @property
     def caveats(self) -> list[str]:
-        """What must stand beside the verdict, however little room there is."""
-        phrases = [note.phrase for note in self.scope if self.finding.evidence]
+        """What bears on this claim in particular, and so stands beside its verdict."""
+        phrases = [note.phrase for note in self.notes if not note.is_general]
         return list(dict.fromkeys([*filter(None, [self._to_decide()]), *phrases]))
 
     @property
@@ -85,7 +92,7 @@ class Claim:
             "evidence": (self.finding.evidence + run_it).strip(),
             "place": self.section,
             "rule": self.rule,
-            "scope": " ".join(dict.fromkeys(n.text for n in self.scope if self.finding.evidence)),
+            "scope": " ".join(dict.fromkeys(note.text for note in self.notes)),
             "readings": "; ".join(f"{name}: {f.verdict}" for name, f in readings.items()),
             "sensitivity": "; ".join(variants),
             "command": self.command,
@@ -114,41 +121,21 @@ def _by_verdict(verdicts: Mapping[str, Verdict]) -> dict[Verdict, list[str]]:
     return {verdict: names for verdict, names in named.items() if names}
 
 
-def tally(claims: Sequence[Claim], paper: str) -> str:
+def headline(claims: Sequence[Claim], paper: str, subject: str) -> str:
+    """The main claims decide, unless too few of them were run."""
     own = [claim for claim in claims if claim.paper == paper and not claim.has_stand_in]
     main = [claim.verdict for claim in own if claim.is_main]
-    others = [claim.verdict for claim in own if not claim.is_main]
-    if set(main + others) <= {Verdict.NOT_RUN}:
-        return "None of its claims was run."
-    counts = f"Of its {len(main)} main claims, {_counted(main)}"
-    return f"{_answer(main, others)}. {counts}. Of the other {len(others)}, {_counted(others)}."
-
-
-def _answer(main: Sequence[Verdict], others: Sequence[Verdict]) -> str:
-    """The main claims decide, unless too few of them were run."""
-    every = {*main, *others} - {Verdict.NOT_RUN}
+    every = {claim.verdict for claim in own} - {Verdict.NOT_RUN}
     has_main = 2 * main.count(Verdict.NOT_RUN) < len(main)
     deciding = set(main) - {Verdict.NOT_RUN} if has_main else every
+    if deciding == every == {Verdict.HOLDS}:
+        return f"{subject} reproduces."
     if deciding == {Verdict.HOLDS}:
-        return "It reproduces" if every == deciding else "Its main claims reproduce"
+        return f"{subject} reproduces in its main claims."
     if not every & {Verdict.FAILS, Verdict.TIE}:
-        return "Nothing speaks against it so far"
+        return f"Nothing speaks against {subject} so far."
     if Verdict.HOLDS in deciding:
-        return "It reproduces in part"
-    return (
-        "Its main claims are undecided"
-        if Verdict.INCONCLUSIVE in deciding and has_main
-        else "It does not reproduce"
-    )
-
-
-def _counted(verdicts: Sequence[Verdict]) -> str:
-    words = {
-        Verdict.HOLDS: ("holds", "hold"),
-        Verdict.FAILS: ("does not hold", "do not hold"),
-        Verdict.TIE: ("is a tie", "are ties"),
-        Verdict.INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
-        Verdict.NOT_RUN: ("was not run", "were not run"),
-    }
-    counts = ((verdicts.count(verdict), *forms) for verdict, forms in words.items())
-    return listed([f"{n} {one if n == 1 else several}" for n, one, several in counts if n])
+        return f"{subject} reproduces in part."
+    if Verdict.INCONCLUSIVE in deciding and has_main:
+        return f"The main claims of {subject} are undecided."
+    return f"{subject} does not reproduce."

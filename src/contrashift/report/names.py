@@ -62,6 +62,13 @@ def dataset_label(dataset: str) -> str:
     return _DATASETS.get(dataset, dataset)
 
 
+def data_in_words(datasets: Sequence[str]) -> str:
+    """For a reader who has not met the labels."""
+    parts = [name for name in datasets if name.startswith("netflix-")]
+    names = [dataset_label(n).replace("ML-", "MovieLens-") for n in datasets if n not in parts]
+    return listed([*names, "part of Netflix"] if parts else names)
+
+
 def model_label(model: str) -> str:
     return families()[model].labels[model] if model in families() else model
 

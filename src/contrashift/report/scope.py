@@ -11,10 +11,14 @@ _PAPERS_DATA = ("ml-100k", "ml-1m", "ml-10m", "netflix")
 
 
 class Note(NamedTuple):
-    """`phrase` stands beside the verdict, and `text` in its details."""
+    """`phrase` stands beside the verdict, and `text` in its details.
+
+    A general note is about the studies as a whole. Its phrase is a sentence, which is said once.
+    """
 
     phrase: str
     text: str
+    is_general: bool = False
 
 
 def nearest(dataset: str, present: Sequence[str]) -> str:
@@ -42,3 +46,7 @@ def data_scope(datasets: Sequence[str]) -> list[Note]:
 
 def listing(phrase: str, lead: str, cases: Sequence[str]) -> list[Note]:
     return [Note(phrase, f"{lead}: {'; '.join(cases)}.")] if cases else []
+
+
+def general(sentence: str, lead: str, cases: Sequence[str]) -> list[Note]:
+    return [note._replace(is_general=True) for note in listing(sentence, lead, cases)]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contrashift.evaluation.leaderboard.board import METRICS, Board
+from contrashift.report.page.grids import Grid
 from contrashift.report.page.templating import render
 from contrashift.report.results import records
 
@@ -49,8 +50,8 @@ def as_text(board: Board) -> str:
     return "".join(f"{line.rstrip()}\n" for line in parts + _masking_text(board))
 
 
-def masking_table(board: Board) -> tuple[list[str], list[list[str]], str] | None:
-    """Headings, rows and a note, if the model allows masks."""
+def masking_table(board: Board) -> tuple[Grid, str] | None:
+    """The table and its note, if the model allows masks."""
     if not board.masking:
         return None
     columns = {
@@ -70,20 +71,20 @@ def masking_table(board: Board) -> tuple[list[str], list[list[str]], str] | None
         note += f", and on {found['among_changes']:.0f}% of those where either finds a change"
     if not np.isnan(found["rank_correlation"]):
         note += f". Their rankings of the methods correlate at {found['rank_correlation']:.2f}"
-    return ["Method", *columns], rows, f"{note}. A low POS and a high NEG are good."
+    title = "Masking against retraining, in percent and over the sizes"
+    return Grid(title, ["Method", *columns], rows), f"{note}. A low POS and a high NEG are good."
 
 
 def _masking_text(board: Board) -> list[str]:
     if not (table := masking_table(board)):
         return []
-    headings, rows, note = table
-    width = max(len(label) for label, *_ in (headings, *rows))
+    grid, note = table
+    width = max(len(label) for label, *_ in (grid.columns, *grid.rows))
     lines = [
         label.ljust(width) + "".join(cell.rjust(11) for cell in cells)
-        for label, *cells in (headings, *rows)
+        for label, *cells in (grid.columns, *grid.rows)
     ]
-    title = "Masking against retraining, in percent and over the sizes"
-    return ["", title, "", *lines, "", *textwrap.wrap(note, 100)]
+    return ["", grid.title, "", *lines, "", *textwrap.wrap(note, 100)]
 
 
 def as_latex(board: Board) -> str:

@@ -146,7 +146,7 @@ def _errors(
     rule = "every: SC's RMSE and MAE are lower at the largest fraction than at the smallest."
     text = f"{name}: the error falls as the training fraction grows."
     yield Claim(SHIFT_CONSISTENT, both, text, rule, _MEAN, falls[0], {_MAXIMUM: falls[1]}, scope)
-    rule = "every: UC's error less SC's, paired by split, is above 0 at each fraction."
+    rule = "every: UC's error minus SC's, paired by split, is above 0 at each fraction."
     text = f"{name}: SC is better than UC on both RMSE and MAE."
     yield Claim(
         SHIFT_CONSISTENT,

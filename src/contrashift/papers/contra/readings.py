@@ -135,12 +135,15 @@ def leaderboard_studies(results: Results) -> list[Key]:
     longer = [each for each in every if VARIANTS[each["variant"]].top > 1]
     beside = [each | {"variant": replace(VARIANTS[each["variant"]], top=1).name} for each in longer]
     kept = [each for each in every if each in shown + longer + beside]
-    # Of two studies of one setting, one that has fewer of the methods adds nothing.
     methods = [set(distinct(results.rows("summary", **each), "method")) for each in kept]
+    # A study of the paper's few methods would be a column of dashes, and has a figure of its own.
+    fewest = max(map(len, methods), default=0) / 2
+    # Of two studies of one setting, one that has fewer of the methods adds nothing.
     return [
         study
         for study, own in zip(kept, methods, strict=True)
-        if not any(
+        if (len(own) >= fewest or study["model"] not in (SVD, MLP))
+        and not any(
             own < theirs and _setting(study) == _setting(other)
             for other, theirs in zip(kept, methods, strict=True)
         )

@@ -1,8 +1,8 @@
 """Whether a run agrees with the published results, wherever both have a setting."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -26,12 +26,45 @@ _MOST_NAMED = 3
 _ROUNDING = 1e-6
 
 
-def agreement(run: Results, published: Results) -> Grid:
-    """Two values agree if their 95% intervals overlap."""
+class Compared(NamedTuple):
+    """One setting. Two values agree if their 95% intervals overlap."""
+
+    setting: Mapping[str, Any]
+    label: str
+    values: int
+    equal: int
+    apart: int
+    largest_difference: float
+    first_apart: str
+
+    @property
+    def agrees(self) -> bool:
+        return not self.apart
+
+    @property
+    def is_identical(self) -> bool:
+        return self.equal == self.values
+
+
+def agreement(run: Results, published: Results) -> list[Compared]:
     contra = _paired(run, published, "explanations", [*STUDY, "method", "size", "metric"])
     errors = _paired(run, published, "completion", ["dataset", "method", "fraction", "metric"])
     label = partial(_study_label, run, published)
-    rows = [*_rows(contra, STUDY, label), *_rows(errors, ["dataset"], _completion_label)]
+    return [*_compared(contra, STUDY, label), *_compared(errors, ["dataset"], _completion_label)]
+
+
+def agreement_grid(settings: Sequence[Compared]) -> Grid:
+    rows = [
+        [
+            each.label,
+            "yes" if each.agrees else "no",
+            f"{each.values - each.apart} of {each.values}",
+            f"{each.equal} of {each.values}",
+            f"{each.largest_difference:.3g}",
+            each.first_apart,
+        ]
+        for each in settings
+    ]
     return Grid("This run against results/published", _COLUMNS, rows)
 
 
@@ -52,16 +85,15 @@ def _paired(run: Results, published: Results, table: str, key: list[str]) -> pd.
     return pairs.dropna(subset=["value", "value_published"])
 
 
-def _rows(
+def _compared(
     pairs: pd.DataFrame, setting: list[str], label: Callable[[Mapping[str, Any]], str]
-) -> Iterator[list[str]]:
+) -> Iterator[Compared]:
     for key, own in groups(pairs, *setting):
         (low, high), (their_low, their_high) = _ends(own, ""), _ends(own, "_published")
         overlap = (low <= their_high + _ROUNDING) & (their_low <= high + _ROUNDING)
         gaps = (own["value"] - own["value_published"]).abs()
-        counts = [f"{each.sum()} of {len(own)}" for each in (overlap, gaps <= _ROUNDING)]
-        agrees = "yes" if overlap.all() else "no"
-        yield [label(key), agrees, *counts, f"{gaps.max():.3g}", _named(own[~overlap])]
+        equal, apart = int((gaps <= _ROUNDING).sum()), own[~overlap]
+        yield Compared(key, label(key), len(own), equal, len(apart), gaps.max(), _named(apart))
 
 
 def _named(pairs: pd.DataFrame) -> str:

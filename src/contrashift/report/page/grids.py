@@ -18,6 +18,13 @@ class Grid:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def without_blanks(self) -> "Grid":
+        """Without the rows and columns that hold only dashes."""
+        rows = [row for row in self.rows if set(row[1:]) != {"–"}]
+        kept = [n for n in range(len(self.columns)) if any(row[n] != "–" for row in rows)]
+        columns, *rows = ([row[n] for n in kept] for row in (self.columns, *rows))
+        return Grid(self.title, columns, rows)
+
 
 def interval(row: Mapping[str, Any], digits: int = 1) -> str:
     if pd.isna(row["value"]):
@@ -26,25 +33,31 @@ def interval(row: Mapping[str, Any], digits: int = 1) -> str:
     return value if pd.isna(row["ci_low"]) else f"{value} [{low}, {high}]"
 
 
-def headline_grids(results: Results, studies: Sequence[Mapping[str, Any]]) -> Iterator[Grid]:
-    """A row for each method, since there are more of those than of studies worth a column."""
-    shown = [board(results, study) for study in studies]
-    if shown:
-        size = max(each.sizes[-1] for each in shown)
-        yield _side_by_side("M_contra, mean over the sizes (%)", shown, "m_contra_mean")
-        title = f"Counterfactual metric at size {size} (%)"
+def headline_grids(
+    results: Results, studies: Sequence[Mapping[str, Any]], longer: bool = False
+) -> Iterator[Grid]:
+    """A row for each method. The tables are of first place, or else of each `longer` list."""
+    every = [board(results, study) for study in studies]
+    for top in sorted({each.top for each in every if (each.top > 1) == longer}):
+        shown = [each for each in every if each.top == top]
+        size, of_list = max(each.sizes[-1] for each in shown), f", top {top}" if longer else ""
+        yield _side_by_side(f"M_contra, mean over the sizes{of_list} (%)", shown, "m_contra_mean")
+        title = f"Counterfactual metric at size {size}{of_list} (%)"
         yield _side_by_side(title, shown, f"counterfactual_{size}")
 
 
 def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
-    """One column of each study's leaderboard."""
+    """One column of each study's leaderboard, with the best method over all studies first."""
     estimates = [each.estimates(column) for each in boards]
+    values = pd.DataFrame([{m: row["value"] for m, row in own.items()} for own in estimates])
+    # Each study's own level is taken out, or a method would gain by missing a hard study.
+    means = values.sub(values.mean(axis=1), axis=0).mean()
     rows = [
         [
             method_label(method),
             *(interval(own[method]) if method in own else "–" for own in estimates),
         ]
-        for method in dict.fromkeys(method for own in estimates for method in own)
+        for method in means.sort_values(ascending=False, kind="stable").index
     ]
     sizes = []
     for facts in (each.facts for each in boards):

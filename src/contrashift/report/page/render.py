@@ -1,9 +1,10 @@
 """Fills the templates. Everything that reaches the page is escaped."""
 
 import base64
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from PIL import Image
 from contrashift.report.catalogue import Entry
 from contrashift.report.claim import CONTRA_PLUS, OUR_CHECKS, SHIFT_CONSISTENT, Claim
 from contrashift.report.page import grids
-from contrashift.report.page.agreement import agreement, published_caveats
+from contrashift.report.page.agreement import Compared, agreement, agreement_grid, published_caveats
 from contrashift.report.page.examples import examples
 from contrashift.report.page.templating import render
 from contrashift.report.pooling import Pooled
@@ -35,8 +36,8 @@ class Report:
     name: str
     results: Pooled
     claims: Sequence[Claim]
-    # A few sentences, by paper.
-    answers: Mapping[str, Sequence[str]]
+    # What prose takes its numbers and conditions from. Every template gets these by name.
+    facts: Mapping[str, Any]
     figures: Sequence[tuple[Entry, Path]]
     # Each run record, with the settings that it made where there are several.
     runs: Sequence[tuple[Mapping[str, Any], Sequence[str]]]
@@ -58,15 +59,27 @@ class Report:
     def warning(self) -> str:
         return mixed_code_warning(self.runs)
 
+    @cached_property
+    def opening(self) -> list[str]:
+        return self.paragraphs("opening.md")
+
+    @cached_property
+    def agreement(self) -> list[Compared]:
+        """A published study's first replicate is what a run with one replicate computes."""
+        return [] if self.published is None else agreement(self.results.first, self.published)
+
+    def paragraphs(self, template: str) -> list[str]:
+        """Each on one line."""
+        parts = re.split(r"\n\s*\n", self.render(template).strip())
+        return [" ".join(part.split()) for part in parts]
+
     def write_page(self, path: Path) -> None:
         self.write(
             "report.html",
             path,
-            figures=[self._figure(*each) for each in self.figures],
+            figures={png.stem: self._figure(entry, png) for entry, png in self.figures},
             examples=list(examples(self.results, self.headline)),
-            agreement=None
-            if self.published is None
-            else agreement(self.results.first, self.published),
+            agreement=agreement_grid(self.agreement),
         )
 
     def write(self, template: str, path: Path, **more: Any) -> None:
@@ -74,31 +87,36 @@ class Report:
             scratch.write_text(self.render(template, **more), "utf-8")
 
     def render(self, template: str, **more: Any) -> str:
-        return render(template, report=self, papers=self._papers(), grids=grids, **more)
+        return render(template, report=self, papers=self._papers, grids=grids, **self.facts, **more)
 
+    @cached_property
     def _papers(self) -> list[dict[str, Any]]:
         papers = []
         for name, title in _PAPERS.items():
             own = [claim for claim in self.claims if claim.paper == name]
             own = [claim for claim in own if claim.verdict != Verdict.NOT_RUN or not self.is_own]
-            sections: dict[str, list[Claim]] = {}
-            for claim in own:
-                sections.setdefault(claim.section.partition(",")[0], []).append(claim)
-            grouped = [
-                {"section": section, **self._group(claims)} for section, claims in sections.items()
-            ]
-            facts = {"name": name, "title": title, "answer": self.answers.get(name, ())}
-            papers += [facts | self._group(own) | {"sections": grouped}] if own else []
+            own.sort(key=lambda claim: (not claim.is_main, claim.verdict == Verdict.NOT_RUN))
+            notes = [note.phrase for claim in own for note in claim.notes if note.is_general]
+            # Our checks rest on the paper's studies, whose notes stand just above them.
+            notes = [] if name == OUR_CHECKS else list(dict.fromkeys(notes))
+            if own:
+                papers.append({"title": title, "notes": notes, "claims": [*map(self._claim, own)]})
         return papers
 
-    def _group(self, claims: Sequence[Claim]) -> dict[str, Any]:
-        counted = Counter(claim.verdict for claim in claims)
-        counts = {str(verdict): counted[verdict] for verdict in Verdict}
-        return {"claims": [self._claim(claim) for claim in claims], "counts": counts}
-
     def _claim(self, claim: Claim) -> dict[str, Any]:
-        caveats = claim.caveats + published_caveats(claim, self.published)
-        return {**claim.row(), "findings": claim.other_findings, "caveats": caveats}
+        is_completion = claim.paper == SHIFT_CONSISTENT
+        figures = [
+            png.stem
+            for entry, png in self.figures
+            if (entry.section == "completion") == is_completion
+            and entry.title.startswith(claim.section.partition(",")[0])
+        ]
+        return claim.row() | {
+            "findings": claim.other_findings,
+            "disagreement": claim.disagreement,
+            "caveats": claim.caveats + published_caveats(claim, self.published),
+            "figures": figures,
+        }
 
     def _figure(self, entry: Entry, png: Path) -> dict[str, Any]:
         return asdict(entry) | _embedded(png) | {"command": self._command(entry.target)}

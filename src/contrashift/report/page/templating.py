@@ -7,6 +7,8 @@ from typing import Any
 
 import jinja2
 
+from contrashift.report.names import data_in_words
+
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
@@ -23,7 +25,6 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
-    # A table's cell may wrap before an interval, but not inside it.
-    environment.filters["unbroken"] = lambda cell: re.sub(r", (?=[-\d.]+\])", ",\xa0", str(cell))
+    environment.filters["data_in_words"] = data_in_words
     environment.filters["md"] = lambda text: re.sub(r"([\\`*|<>]|(?<!\w)_|_(?!\w))", r"\\\1", text)
     return environment

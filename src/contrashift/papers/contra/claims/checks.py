@@ -44,9 +44,10 @@ def _comebacks(results: Results, dataset: str) -> Claim:
         Interpretation(SVD, [dataset]),
         judge,
         section="Removed items that come back",
-        text=f"{dataset_label(dataset)}, SVD: most changes of the recommendation are a removed item"
-        " taking first place.",
+        text=f"{dataset_label(dataset)}, SVD: most changes that random removals cause are a"
+        " removed item taking first place.",
         rule="every: of the random subsets that change the recommendation, in over half a removed"
         " item takes first place.",
         uses_metrics=True,
+        methods=(),
     )

@@ -61,7 +61,16 @@ class Comparison:
 
         reading = Interpretation(self.model, self.datasets, self.factors)
         words = {"section": section, "text": text, "rule": self._rule()}
-        claim = judged(results, reading, judge, **words, uses_metrics=True, uses_indicator=True)
+        methods = [reading.method, *self.baselines]
+        claim = judged(
+            results,
+            reading,
+            judge,
+            **words,
+            uses_metrics=True,
+            uses_indicator=True,
+            methods=methods,
+        )
         doubts = method_doubts(results, reading.studies(results), self.baselines)
         variants = dict(self._variants(results, reading))
         return replace(claim, scope=[*claim.scope, *doubts], variants=variants, **marks)
@@ -70,7 +79,7 @@ class Comparison:
         sizes = "over the sizes" if "mean" in self.sizes else f"at sizes {', '.join(self.sizes)}"
         metrics = "both metrics" if self.with_counterfactual else "mean M_contra"
         return (
-            f"{self.decide.__name__}: Contra+ less the baseline, paired by user, "
+            f"{self.decide.__name__}: Contra+ minus the baseline, paired by user, "
             f"{_RELATIONS[self.relation]} ({metrics} {sizes})."
         )
 
@@ -104,7 +113,7 @@ class Comparison:
         parts = [dataset_label(row["dataset"])] if len(self.datasets) > 1 else []
         parts += [f"{row['factors']} factors"] if self.factors else []
         parts += [f"size {row['size']}"] if row["size"] != "mean" else []
-        parts += [f"{metric_label(row['metric'])} less {baseline}'s"]
+        parts += [f"{metric_label(row['metric'])} minus {baseline}'s"]
         margin = COUNTERFACTUAL_MARGIN if row["metric"] == "counterfactual" else M_CONTRA_MARGIN
         bounds = {
             "better": (0, inf),

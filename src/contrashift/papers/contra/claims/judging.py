@@ -1,6 +1,6 @@
 """Makes a claim of the Contra+ paper from one judge, applied to each reading."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import hypot, nan
 from typing import Any
 
@@ -37,8 +37,12 @@ def judged(
     rule: str,
     uses_metrics: bool = False,
     uses_indicator: bool = False,
+    methods: Sequence[str] = ("contra",),
 ) -> Claim:
-    """A claim that does not use the metrics rests on no retraining, and on no number of users."""
+    """A claim that does not use the metrics rests on no retraining, and on no number of users.
+
+    One that does rests on the M_contra of `methods`.
+    """
     others, seen = {}, []
     for choice, other in reading.others(results):
         is_of_model = other.removed_may_return and not other.only_alone and other.seed is None
@@ -48,8 +52,8 @@ def judged(
             others[choice] = judge(other)
             seen.append(basis)
     studies = reading.studies(results)
-    scope = study_scope(results, studies)
-    scope += retraining_doubts(results, studies) if uses_metrics else []
+    scope = study_scope(results, studies, uses_metrics)
+    scope += retraining_doubts(results, studies, methods) if uses_metrics else []
     finding = judge(reading)
     if finding.verdict != Verdict.NOT_RUN:
         present = {study["dataset"] for study in studies}

@@ -67,7 +67,7 @@ def _eta_claim(results: Results) -> Claim:
         judge,
         beside,
         "MLP: a higher η works less well.",
-        "most: over the three data sets, the paper's k and each η above its grid, M_contra less"
+        "most: over the three data sets, the paper's k and each η above its grid, M_contra minus"
         " that at the paper's largest η is below 0.",
     )
 

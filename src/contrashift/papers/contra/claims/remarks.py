@@ -48,7 +48,7 @@ def _robust_to_factors(results: Results) -> Claim:
             difference(
                 results,
                 "summary",
-                f"M_contra at {row['factors']} factors less that at {first['factors']}",
+                f"M_contra at {row['factors']} factors minus that at {first['factors']}",
                 row,
                 first,
                 # More subsets bring in users whose recommendation seldom changes.

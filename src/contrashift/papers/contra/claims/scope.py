@@ -7,13 +7,14 @@ import pandas as pd
 
 from contrashift.papers.contra.paper import MLP, SUBSETS, USERS
 from contrashift.papers.contra.readings import Key
-from contrashift.report.names import size_label, study_label
+from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records
-from contrashift.report.scope import Note, data_scope, listing
+from contrashift.report.scope import Note, data_scope, general, listing
 
 _PAPERS_MLP_CELLS = 9
 _SHARING_POINTS = 1
+_STANDS_IN = "Other data stands in for one of the paper's data sets."
 _STATED = {
     "protocol.fresh_seeds": False,
     "protocol.indicator": "count",
@@ -21,7 +22,8 @@ _STATED = {
 }
 
 
-def study_scope(results: Results, studies: Sequence[Key]) -> list[Note]:
+def study_scope(results: Results, studies: Sequence[Key], uses_metrics: bool) -> list[Note]:
+    """The users, the subsets and the protocol bear only on a claim that uses the metrics."""
     reduced, restricted, altered = [], [], []
     for study in studies:
         for size in records(results.rows("studies", **study)):
@@ -36,32 +38,45 @@ def study_scope(results: Results, studies: Sequence[Key]) -> list[Note]:
             f"{key} = {choices[key]}" for key, v in _STATED.items() if choices.get(key, v) != v
         ]
     smooth = [study_label(study) for study in studies if study["model"] == MLP]
-    return [
-        *data_scope(list(dict.fromkeys(study["dataset"] for study in studies))),
-        *listing("fewer users or subsets than the paper's", "Run with", reduced),
-        *listing("the MLP's training recipe is ours", "Trained with our smooth recipe", smooth),
-        *listing("a small MLP from the paper's grid", "Settings chosen among", restricted),
-        *listing("with another protocol than the stated one", "Set in the config", altered),
+    stand_ins = data_scope(list(dict.fromkeys(study["dataset"] for study in studies)))
+    notes = [
+        *(note._replace(phrase=_STANDS_IN, is_general=True) for note in stand_ins),
+        *general("The MLP's training recipe is ours.", "Trained with our smooth recipe", smooth),
+        *general(
+            "The MLP's settings were chosen from only part of the paper's grid.",
+            "Settings chosen among",
+            restricted,
+        ),
     ]
+    if uses_metrics:
+        notes += general(
+            "Some studies have fewer users or subsets than the paper's.", "Run with", reduced
+        )
+        notes += listing("with another protocol than the stated one", "Set in the config", altered)
+    return notes
 
 
-def retraining_doubts(results: Results, studies: Sequence[Key]) -> list[Note]:
+def retraining_doubts(
+    results: Results, studies: Sequence[Key], methods: Sequence[str]
+) -> list[Note]:
+    """`methods` are those whose M_contra the claim rests on."""
     noisy = [study_label(each) for each in studies if is_noisy(results.rows("controls", **each))]
     moved = []
     for study in studies:
-        gaps = results.rows("sharing", metric="m_contra_difference", **study)
+        gaps = results.rows("sharing", metric="m_contra_difference", method=methods, **study)
         if len(gaps) and gaps["value"].abs().max() > _SHARING_POINTS:
             most = max(records(gaps.dropna(subset="value")), key=lambda row: abs(row["value"]))
-            said = f"{most['value']:+.1f} for {most['method']}, over {most['users']} users"
-            moved.append(f"{said}, on {study_label(study)}")
+            said = f"{most['value']:+.1f} for {method_label(most['method'])}"
+            moved.append(f"{said}, over {most['users']} users, on {study_label(study)}")
     single = [
         study_label(study)
         for study in studies
         if distinct(results.rows("studies", **study), "replicates") == [1]
     ]
     return [
-        *listing(
-            "on one trained model",
+        *general(
+            "Some studies have one trained model, so their intervals leave out the luck of "
+            "training.",
             "One replicate, whose bootstrap over users holds for one model and one tuning",
             single,
         ),
@@ -71,8 +86,8 @@ def retraining_doubts(results: Results, studies: Sequence[Key]) -> list[Note]:
             noisy,
         ),
         *listing(
-            "sharing retrainings moved a method's M_contra by over a point",
-            "M_contra, shared less retrained alone",
+            "sharing retrainings moved one of these M_contra values by over a point",
+            "M_contra, shared minus retrained alone",
             moved,
         ),
     ]
@@ -96,9 +111,10 @@ def method_doubts(results: Results, studies: Sequence[Key], baselines: Sequence[
 
     unsolved = mostly_not("influence", "solver_converged", 0.95) if "influence" in baselines else []
     return [
-        *listing(
-            "Contra+'s tuned nudge mostly leaves the item first",
-            "The tuned nudge leaves most recommendations in first place",
+        *general(
+            "In some studies, tuning chose a perturbation that mostly leaves the recommendation "
+            "in first place, though the paper means it to lose that place.",
+            "The tuned perturbation leaves most recommendations in first place",
             mostly_not("contra", "lost_first_place", 0.5),
         ),
         *listing(

@@ -19,11 +19,14 @@ _COMPARISONS = {
     "figure_2": "Figure 2: SVD on ML-1M, by latent dimension",
     "figure_3": "Figure 3: SVD on the other data sets",
     "figure_4": "Figure 4: the MLP",
+    "other_models": "The same for other models",
+}
+_OTHER_MODELS = {
     "figure_2_biased": "Figure 2 again, for SVD with biases",
     "figure_3_biased": "Figure 3 again, for SVD with biases",
     "figure_4_relu": "Figure 4 again, for an ordinary ReLU network",
-    "other_models": "The same for other models",
 }
+_AS_CONFIGURED = ", as configured (by default, removed items are barred)"
 _OUR_RECIPE = " The paper leaves the MLP's training open; the smooth recipe is ours."
 
 
@@ -53,42 +56,31 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
         if VARIANTS[study[2]].top == 1
     }
     yield "answer", _FIGURES["answer"]
-    for suffix in ("", _BARRED):
-        for name, title in _COMPARISONS.items():
-            if name + suffix in compared:
-                is_main = not suffix and name in (
-                    "figure_2",
-                    "figure_3",
-                    "figure_4",
-                    "other_models",
-                )
-                yield (
-                    name + suffix,
-                    Entry(
-                        "contra" if is_main else "readings",
-                        f"{title}, as configured (by default, removed items are barred)"
-                        if suffix
-                        else title,
-                        _BARS + _OUR_RECIPE if name == "figure_4" and MLP in models else _BARS,
-                        "explanations",
-                        f"{_HERE}.comparison:comparison",
-                        [name + suffix],
-                    ),
-                )
+    yield "figure_1", _FIGURES["figure_1"]
+    titles = _COMPARISONS | _OTHER_MODELS
+    # A verdict's other readings are one choice away, so another model is not also drawn barred.
+    titles |= {name + _BARRED: title + _AS_CONFIGURED for name, title in _COMPARISONS.items()}
+    for name, title in titles.items():
+        if name in compared:
+            section = "contra" if name in _COMPARISONS else "readings"
+            caption = _BARS + _OUR_RECIPE if name == "figure_4" and MLP in models else _BARS
+            drawer = f"{_HERE}.comparison:comparison"
+            yield name, Entry(section, title, caption, "explanations", drawer, [name])
     has_gamma = any("gamma" in families()[m].nudges for m in models if m in families())
-    is_absent = {"answer": True, "grid": not has_gamma, "noise": not models & {MLP, RELU_MLP}}
-    yield from ((name, entry) for name, entry in _FIGURES.items() if not is_absent.get(name))
+    is_absent = {"grid": not has_gamma, "noise": not models & {MLP, RELU_MLP}}
+    for name, entry in _FIGURES.items():
+        if name not in ("answer", "figure_1") and not is_absent.get(name):
+            yield name, entry
 
 
 _FIGURES = {
     "answer": Entry(
         "answer",
-        "Contra+ less each baseline",
-        "Paired differences in points, with 95% intervals. M_contra is the mean over the "
-        "sizes, and the counterfactual metric is at the smallest and the largest. Right of "
-        "the line, Contra+ is ahead. Each setting's largest study is shown.",
+        "The share of successes that are a removed item being recommended back",
+        "An explanation succeeds if retraining without it changes the recommendation. The bars "
+        "take all sizes together, and the whiskers are 95% intervals.",
         "comparisons",
-        f"{_HERE}.answer:differences",
+        f"{_HERE}.answer:comebacks",
     ),
     "figure_1": Entry(
         "contra",
@@ -125,15 +117,6 @@ _FIGURES = {
         "controls",
         f"{_HERE}.checks:noise",
     ),
-    "controls": Entry(
-        "controls",
-        "The controls",
-        "How often a retraining changes the recommendation. With nothing removed it must never. "
-        "The placebo removes other users' ratings, and is the noise floor. A new seed shows how "
-        "much of a recommendation is luck.",
-        "controls",
-        f"{_HERE}.checks:controls",
-    ),
     "sensitivity": Entry(
         "controls",
         "Does the verdict depend on how the paper is read?",
@@ -146,7 +129,8 @@ _FIGURES = {
     "methods": Entry(
         "methods",
         "Every method",
-        "Means over the sizes, with 95% intervals. All methods are tuned on the same users.",
+        "Means over the sizes, with 95% intervals. In a study, all methods are tuned on the same "
+        "users.",
         "summary",
         f"{_HERE}.answer:every_method",
     ),
@@ -191,7 +175,7 @@ _FIGURES = {
         "timings",
         "Quality against time",
         "Mean M_contra over the sizes against the median CPU time of one explanation. Work that "
-        "is done once a model is not counted; the table gives it.",
+        "is done once a model is not counted; tables/timings.csv has it.",
         "timings",
         f"{_HERE}.further:quality_against_time",
     ),

@@ -3,27 +3,12 @@
 from matplotlib.figure import Figure
 
 from contrashift.evaluation.design import VARIANTS
-from contrashift.explain.registry import split_name
-from contrashift.papers.contra.figures.parts import dot_rows, panels, plain_look, study_rows
+from contrashift.papers.contra.figures.parts import dot_rows, main_forms, panels, plain_look
 from contrashift.papers.contra.paper import MLP, RELU_MLP
 from contrashift.papers.contra.readings import headline_studies
 from contrashift.report.names import CONTROLS, dataset_label, metric_label, size_label, study_label
-from contrashift.report.results import Results, distinct, groups, records, where
+from contrashift.report.results import Results, groups, records, where
 from contrashift.report.style import CHANCE, method_look, with_legend
-
-_CONTROL_MARKS = (("o", "white"), ("s", "white"), ("s", "black"), ("^", "0.7"))
-
-
-def controls(results: Results) -> Figure:
-    studies = headline_studies(results, ["may_return"])
-    figure, (axes,) = study_rows(results, studies, 1, len(CONTROLS))
-    series = [
-        (plain_look(label, *marks), results.rows("controls", control=control))
-        for (control, label), marks in zip(CONTROLS.items(), _CONTROL_MARKS, strict=True)
-    ]
-    dot_rows(axes, studies, series)
-    axes.set(xlabel="Retrainings that changed the recommendation (%)", xlim=(-2, 102))
-    return with_legend(figure)
 
 
 def noise(results: Results) -> Figure:
@@ -47,10 +32,7 @@ def noise(results: Results) -> Figure:
 
 def sensitivity(results: Results) -> Figure:
     table = results["sensitivity_summary"]
-    scored = distinct(table, "method")
-    methods = [
-        m for m in scored if not split_name(m).liked or split_name(m).without_liking not in scored
-    ]
+    methods = main_forms(table)
     keys, labels = [], []
     for key, rows in groups(table, "dataset", "variant"):
         size = size_label(records(where(rows, metric="m_contra"))[0])

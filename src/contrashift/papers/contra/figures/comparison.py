@@ -24,9 +24,7 @@ def comparison(results: Results, name: str) -> Figure:
     figure, axes = panels(2 * len(studies), len(studies), 4, 2.8, sharey="row")
     for study, top, bottom in zip(studies, axes, axes[len(studies) :], strict=False):
         rows = _of_the_paper(results.rows("explanations", **study))
-        _draw_m_contra(
-            top, where(rows, metric="m_contra"), study_title(results, study, pooled=True)
-        )
+        _draw_m_contra(top, where(rows, metric="m_contra"), study_title(results, study, sized=True))
         _draw_bars(bottom, where(rows, metric="counterfactual"))
         bottom.set(xlabel="Explanation size", ylim=(0, 102))
         for placebo in records(results.rows("controls", control="placebo", **study)):

@@ -3,8 +3,10 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from contrashift.papers.contra.figures.answer import drawn_boards
 from contrashift.papers.contra.figures.parts import (
     dot_rows,
+    main_forms,
     panels,
     plain_look,
     studies_in,
@@ -37,19 +39,19 @@ _AT_MOST = {
 
 
 def quality_against_time(results: Results) -> Figure:
-    studies = studies_in(results, "timings")
-    figure, axes = panels(len(studies), 4 if len(studies) > 6 else 3, 4.3, 2.8, sharey=True)
+    studies = drawn_boards(results)
+    figure, axes = panels(len(studies), 3 if len(studies) > 4 else 2, 3.7, 3, sharey=True)
     for panel, study in zip(axes, studies, strict=True):
         quality = results.rows("summary", metric="m_contra", **study)
         rows = quality.merge(results.rows("timings", **study)[["method", "median_seconds"]])
         rows["ms"] = (1000 * rows["median_seconds"]).clip(lower=1e-3)
-        for key, row in groups(rows, "method"):
+        for key, row in groups(where(rows, method=main_forms(rows)), "method"):
             look = method_look(key["method"])
             panel.errorbar(row["ms"], row["value"], whiskers(row), ls="", lw=1, ms=5, **look)
         panel.axhline(rows["chance"].mean(), **CHANCE)
         panel.set_xlim(rows["ms"].min() / 4, rows["ms"].max() * 4)
         panel.set(
-            title=study_title(results, study, pooled=True), xscale="log", xlabel="ms an explanation"
+            title=study_title(results, study, sized=True), xscale="log", xlabel="ms an explanation"
         )
         panel.xaxis.set_major_formatter("{x:g}")
         panel.xaxis.set_minor_locator(NullLocator())
@@ -79,10 +81,14 @@ def ceiling(results: Results) -> Figure:
 def datamodel(results: Results) -> Figure:
     if not len(results["datamodel"]):
         return nothing_to_draw("No method of this run predicts a score.")
-    figure, axes = study_rows(results, studies_in(results, "datamodel"), len(_TARGETS), 3)
+    methods = main_forms(results["datamodel"])
+    figure, axes = study_rows(
+        results, studies_in(results, "datamodel"), len(_TARGETS), len(methods)
+    )
     for panel, (target, title) in zip(axes, _TARGETS.items(), strict=True):
         series = []
-        for key, rows in groups(results.rows("datamodel", target=target), "method", "prediction"):
+        shown = results.rows("datamodel", target=target, method=methods)
+        for key, rows in groups(shown, "method", "prediction"):
             look = dict(method_look(key["method"]))
             if key["prediction"] == "whole":
                 label = f"{method_label(key['method'])}, whole subset at once"
@@ -95,7 +101,7 @@ def datamodel(results: Results) -> Figure:
 
 
 def transfer(results: Results) -> Figure:
-    methods = distinct(results["transfer"], "method")
+    methods = main_forms(results["transfer"])
     figure, axes = study_rows(
         results, studies_in(results, "transfer"), len(_TRANSFERS), len(methods)
     )

@@ -41,22 +41,21 @@ class _HeatMaps:
     cross_means: str
 
     def draw(self, results: Results, cells: pd.DataFrame) -> Figure:
+        studies = studies_in(Results({"studies": results["studies"], "cells": cells}), "cells")
         parts = [
             (study | key, rows)
-            for study in studies_in(
-                Results({"studies": results["studies"], "cells": cells}), "cells"
-            )
+            for study in studies
             for key, rows in groups(where(cells, **study), "method")
         ]
-        values = cells["value"].dropna()
+        values = pd.concat(rows["value"] for _, rows in parts).dropna()
         scale = {"vmin": values.min(), "vmax": values.max()} if len(values) else {}
-        figure, axes = panels(len(parts), 4 if len(parts) > 6 else 2, 3.6, 2.1)
+        figure, axes = panels(len(parts), 2, 4, 2.3)
         for panel, (key, rows) in zip(axes, parts, strict=True):
             chosen = next(iter(records(results.rows("tuning", chosen=True, **key))), {})
             liking = chosen.get("liked_by", rows["liked_by"].iloc[0])
             mesh = self._draw_panel(panel, where(rows, liked_by=liking), chosen, scale)
             ranking = f"{method_label(key.pop('method'))}, liked by {liking}"
-            panel.set_title(f"{study_title(results, key, ', ')}\n{ranking}", fontsize="small")
+            panel.set_title(f"{study_title(results, key)}\n{ranking}", fontsize="small")
         figure.colorbar(mesh, ax=axes, label="Mean M_contra (%)", fraction=0.03, aspect=30)
         figure.supxlabel(f"Box: chosen by tuning. Cross: {self.cross_means}.", size="medium")
         return figure

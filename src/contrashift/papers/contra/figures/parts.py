@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from contrashift.explain.registry import split_name
 from contrashift.papers.contra.paper import MLP, RELU_MLP
-from contrashift.papers.contra.readings import headline_studies, key_of
+from contrashift.papers.contra.readings import key_of, overview_studies
 from contrashift.report.names import size_label, study_label
-from contrashift.report.results import Results, records, where
+from contrashift.report.results import Results, distinct, records, where
 from contrashift.report.style import Look
 
 Key = Mapping[str, Any]
@@ -32,16 +33,23 @@ def panels(
     return figure, axes[:count]
 
 
-def study_title(results: Results, study: Key, separator: str = "\n", pooled: bool = False) -> str:
-    """With its size, its replicates if the figure is `pooled`, and a noisy model's placebo."""
-    size = records(results.rows("studies", **study))[0]
-    facts = size_label(size | {"replicates": 1})
-    if pooled and size.get("replicates", 1) > 1:
-        facts += f"\n{size['replicates']} replicates"
+def study_title(results: Results, study: Key, sized: bool = False) -> str:
+    """With a noisy model's placebo. `sized` is for a figure of all its users and replicates."""
+    lines, last = [study_label(study, "\n")], []
+    if sized:
+        size = records(results.rows("studies", **study))[0]
+        lines.append(size_label(size | {"replicates": 1}))
+        last += [f"{size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
     if study["model"] in (MLP, RELU_MLP):
-        for placebo in records(results.rows("controls", control="placebo", **study)):
-            facts += f", placebo {placebo['value']:.0f}%"
-    return f"{study_label(study, separator)}\n{facts}"
+        placebos = records(results.rows("controls", control="placebo", **study))
+        last += [f"placebo {placebo['value']:.0f}%" for placebo in placebos]
+    return "\n".join([*lines, ", ".join(last)]).strip()
+
+
+def main_forms(rows: pd.DataFrame) -> list[str]:
+    """The methods, but not NAME-lead or NAME-liked beside NAME: a legend of all is unreadable."""
+    methods = distinct(rows, "method")
+    return [m for m in methods if m == split_name(m).plain or split_name(m).plain not in methods]
 
 
 def plain_look(label: str, marker: str, face: str = "black") -> Look:
@@ -72,13 +80,13 @@ def study_rows(
     results: Results, studies: Sequence[Key], count: int, dots: int
 ) -> tuple[Figure, list[Axes]]:
     """`count` panels side by side, with a band for each study that has room for `dots` dots."""
-    height = 0.6 + max(0.5, 0.1 * dots) * max(len(studies), 2)
+    height = 0.6 + max(0.55, 0.1 * dots) * max(len(studies), 2)
     figure, axes = panels(count, count, 3.2 + 3.4 / count, height, sharey=True)
-    axes[0].set_yticks(range(len(studies)), [study_title(results, s, ", ") for s in studies])
+    axes[0].set_yticks(range(len(studies)), [study_title(results, s) for s in studies])
     return figure, axes
 
 
 def studies_in(results: Results, table: str) -> list[dict[str, Any]]:
-    """Of those that have rows in the table, the one that speaks for each setting."""
+    """Of those that have rows in the table, those that an overview shows."""
     having = [row for row in records(results["studies"]) if len(results.rows(table, **key_of(row)))]
-    return headline_studies(Results({"studies": pd.DataFrame(having)}))
+    return overview_studies(Results({"studies": pd.DataFrame(having)}))

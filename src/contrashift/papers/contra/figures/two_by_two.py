@@ -27,6 +27,7 @@ def two_by_two(results: Results) -> Figure:
     scored = distinct(results["contingency"], "method")
     methods = [method for method in _SHOWN if method in scored] or scored[: len(_SHOWN)]
     figure, axes = panels(len(firsts) * len(methods), len(methods), 2.8, 3.0)
+    figure.set_layout_engine("constrained", hspace=0.08)
     for number, study in enumerate(firsts.values()):
         row_of_axes = axes[number * len(methods) :]
         for method, panel in zip(methods, row_of_axes, strict=False):
@@ -41,7 +42,7 @@ def two_by_two(results: Results) -> Figure:
 def _draw(axes: Axes, row: dict[str, Any]) -> None:
     counts = np.array([row[cell] for cell in _CELLS]).reshape(2, 2)
     colours = sns.light_palette(method_colour(row["method"]), as_cmap=True)
-    axes.pcolormesh([[0.7, 0.3], [0.3, 0]], cmap=colours, vmin=0, vmax=1, edgecolor="white")
+    axes.pcolormesh([[0.7, 0.3], [0.3, 0]], cmap=colours, vmin=0, vmax=1.5, edgecolor="white")
     for number, ((y, x), count) in enumerate(np.ndenumerate(counts), 1):
         axes.text(x + 0.5, y + 0.5, f"({number})\n{count:,}", ha="center", va="center")
     axes.set_xticks([0.5, 1.5], ["changed", "unchanged"])
