@@ -84,19 +84,28 @@ def test_every_finding_fits_one_screen(svd, study_tables, report):
         "(SVD) on MovieLens-100k, MovieLens-1M and part of Netflix.",
         "it beats naming random or similar items. It sometimes beats and sometimes trails",
         "With our neural network, it mostly beats them.",
-        "most of its successes (62 to 89%) are just a removed item being recommended back, against "
+        "most of its successes (62 to 89%) are a removed item being recommended back, against "
         "3% for influence functions.",
-        "other readings of its text give 28%.",
+        "other readings give 28%.",
         "With removed items barred, it trails influence functions.",
-        "whatever is recommended, does about as well as Contra+.",
+        "whatever is recommended, does about as well.",
         "**Shift-consistent completion reproduces.**",
-        "Numerical checks confirm",
+        "This and its other main theorems pass",
         "its typical error is 0.027 to 0.028 stars lower",
-        "in the same order for everyone.",
+        "identically for everyone.",
     ):
         assert words in text
     lines = whole.render("verdicts.txt").splitlines()
     assert len(lines) < 24 and max(map(len, lines)) <= 80
+
+
+@pytest.mark.slow
+def test_undecided_findings_stay_under_200_words_too(svd, study_tables, opening):
+    parts = [study_tables(lambda **_: 0, dataset=name, model="mlp-smooth") for name in ALL_DATA]
+    for number, name in enumerate(ALL_DATA):
+        parts += svd(name, {m: share + number for m, share in SHARES.items()}, similarity=0)
+    text = opening(*parts, completion("ml-100k"), completion("ml-1m", 0.028))
+    assert text.count("The results do not show") == 2
 
 
 @pytest.mark.parametrize(
@@ -149,7 +158,7 @@ def test_replicates_overrule_the_first_model(svd, opening):
 def test_a_partial_set_says_what_it_lacks(svd, opening):
     text = opening(*svd())
     assert "(SVD) on MovieLens-100k." in text
-    assert "on a neural network across data sets was not tested." in text
+    assert "on neural networks across data sets was not tested." in text
     assert text.endswith("**Shift-consistent completion was not tested in these results.**")
 
 
@@ -166,10 +175,10 @@ def test_the_network_alone(study_tables, opening, gap, said):
 @pytest.mark.parametrize(
     ("changed", "said", "unsaid"),
     [
-        ({"violated": 1}, "not hold here that its main theorems pass", "confirm"),
+        ({"violated": 1}, "not hold here that its main theorems pass", "This and its other"),
         ({"gap": -0.02}, "not hold here that it is more accurate", "stars"),
         ({"gap": 0}, "do not show that it is more accurate", "stars"),
-        ({"rankings": 7}, "not hold here that it ranks", "same order"),
+        ({"rankings": 7}, "not hold here that it ranks", "identically"),
     ],
 )
 def test_a_finding_on_completion_gives_way_to_the_tables(opening, changed, said, unsaid):

@@ -22,8 +22,8 @@ class Grid:
         """Without the rows and columns that hold only dashes."""
         rows = [row for row in self.rows if set(row[1:]) != {"–"}]
         kept = [n for n in range(len(self.columns)) if any(row[n] != "–" for row in rows)]
-        columns, *rows = ([row[n] for n in kept] for row in (self.columns, *rows))
-        return Grid(self.title, columns, rows)
+        columns, *body = ([row[n] for n in kept] for row in (self.columns, *rows))
+        return Grid(self.title, columns, body)
 
 
 def interval(row: Mapping[str, Any], digits: int = 1) -> str:

@@ -28,7 +28,7 @@ def comebacks(results: Results) -> Figure:
         return nothing_to_draw("No study of Contra+ in this run lets a removed item return.")
     figure = Figure(figsize=(6, 1 + 1.55 * len(studies)))
     figure.set_layout_engine("constrained", h_pad=0.12)
-    title = "How many successes are just a removed\nitem being recommended back?"
+    title = "How many successes are a removed item\nbeing recommended back?"
     figure.suptitle(title, size=_LARGE + 2, weight="bold")
     for axes, study in zip(figure.subplots(len(studies), squeeze=False).flat, studies, strict=True):
         own = where(rows, **study).sort_values("method")
