@@ -25,7 +25,7 @@ _SCRIPTS = "workflow/scripts/*.py"
 # These lie among the code that computes, but only present its results. An edit redoes no study.
 _PRESENTING = (
     *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
-    *(f"papers/completion/{name}.py" for name in ("answer", "claims")),
+    "papers/completion/claims.py",
 )
 # These only train, which a family's version identifies, or check that training.
 _OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu*.py")
