@@ -39,7 +39,6 @@ def rebuild(folder: Path) -> Report:
             stale.unlink()
     write_table(claims_table(report.claims), folder / "tables" / "claims.csv")
     write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
-    (folder / "tables" / "pooled.csv").unlink(missing_ok=True)
     report.write_page(folder / "report.html")
     report.write("summary.md", folder / "README.md")
     return report
