@@ -23,6 +23,7 @@ def test_each_setting_has_its_papers_figure():
     assert names(("ml-1m", "svd", "main"), ("ml-1m", "svd", "as-printed")) == [
         "figure_2",
         "figure_2_barred",
+        "crossover",
     ]
     assert names(("ml-1m", "mlp", "main")) == ["figure_4"]
     assert names(("a", "mlp", "main"), ("a", "mlp-smooth", "main")) == ["figure_4", "figure_4_relu"]
@@ -46,6 +47,19 @@ def test_bars_show_the_tables_values_in_each_methods_colour(study_tables, stacke
     assert [bar.get_height() for bar in bars["my-method"]] == [33] * 4
     assert bars["Blind (control)"][0].get_facecolor() == to_rgba(method_colour("blind"))
     assert not [label for label in bars if "ours" in label]
+
+
+def test_the_crossover_has_each_reading_in_a_row(study_tables, stacked):
+    studies = [study_tables(score=40), study_tables(score=9, variant="main")]
+    tables = stacked(*studies, study_tables(score=30, dataset="ml-1m"))
+    panels = make_figure(Results(tables), "crossover").axes
+    drawn = {a.get_title(): {y for c in a.containers for y in c[0].get_ydata()} for a in panels}
+    assert drawn == {
+        "ML-100k,\nremoved items may return": {40},
+        "ML-1M,\nremoved items may return": {30},
+        "ML-100k,\nremoved items barred": {9},
+        "ML-1M,\nremoved items barred": set(),
+    }
 
 
 @pytest.mark.parametrize("name", ["figure_4", "time"])

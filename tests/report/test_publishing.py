@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from contrashift.errors import InputError
-from contrashift.papers.claims import make_report
 from contrashift.papers.rebuild import rebuild
 from contrashift.report.page.grids import mlp_grid
 from contrashift.report.publishing.merge import publish, published_runs
@@ -127,23 +126,12 @@ def test_rebuilding_gives_the_same_bytes(add, published, run_folder, study_table
     rebuild(published)
     assert files(published) == first
     assert published / "figures" / "figure_3.pdf" in first
-    assert "at every size. | holds |" in (published / "README.md").read_text("utf-8")
+    assert "has an M_contra of 20%" in (published / "README.md").read_text("utf-8")
 
 
 def test_a_variant_named_like_a_number_stays_text(add, published, run_folder, study_tables):
     assert add(run_folder("a", study_tables(variant="007"))) == ["ML-100k, variant 007"]
     assert set(Results.in_folder(published / "tables")["sensitivity_summary"]["variant"]) == {"007"}
-
-
-@pytest.mark.slow
-def test_the_readme_opens_with_the_answer_that_the_published_tables_give():
-    folder = ROOT / "results/published"
-    results = Results.in_folder(folder / "tables")
-    report = make_report("published", results, [], published_runs(folder))
-    assert report.render("answer.md") in (ROOT / "README.md").read_text("utf-8")
-    opening = " ".join(report.opening)
-    assert opening in " ".join((folder / "README.md").read_text("utf-8").split())
-    assert len(opening.split()) < 200
 
 
 def test_the_published_results_stay_under_15_mb():

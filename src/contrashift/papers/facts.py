@@ -7,17 +7,21 @@ from typing import Any, Self
 import pandas as pd
 
 from contrashift.data.datasets import PLANTED
+from contrashift.evaluation.design import VARIANTS
+from contrashift.explain.registry import split_name
 from contrashift.papers.completion.claims import usual_fraction
 from contrashift.papers.contra.claims.judging import (
     FEWEST_USERS,
     M_CONTRA_MARGIN,
     on_papers_data,
+    over_replicates,
     without_thin_intervals,
 )
 from contrashift.papers.contra.paper import SVD
-from contrashift.papers.contra.readings import Interpretation, Key
+from contrashift.papers.contra.readings import Interpretation, Key, leaderboard_studies
 from contrashift.report.claim import CONTRA_PLUS, SHIFT_CONSISTENT, Claim, headline
-from contrashift.report.results import Results, distinct, records, where
+from contrashift.report.names import study_label
+from contrashift.report.results import Results, distinct, groups, records, where
 from contrashift.report.rules import Measured, Verdict
 from contrashift.report.scope import has_verdicts
 from contrashift.report.values import Values
@@ -43,13 +47,23 @@ class Paper:
     def headline(self, subject: str) -> str:
         return headline(self.claims, self.name, subject)
 
+    def on(self, *datasets: str) -> Self:
+        return replace(self, datasets=[name for name in self.datasets if name in datasets])
+
     def main_verdicts(self, words: str) -> list[Verdict]:
-        """Of the main claims that have these words in their place or text."""
-        own = [claim for claim in self.claims if claim.paper == self.name and claim.is_main]
-        verdicts = [claim.verdict for claim in own if words in f"{claim.section} {claim.text}"]
-        if not verdicts:
-            raise LookupError(f"no main claim of {self.name} says {words!r}")
-        return verdicts
+        return [claim.verdict for claim in self._saying(words, only_main=True)]
+
+    def claim(self, words: str) -> Claim:
+        (found,) = self._saying(words, only_main=False)
+        return found
+
+    def _saying(self, words: str, only_main: bool) -> list[Claim]:
+        """The claims that have these words in their place or text."""
+        own = [c for c in self.claims if c.paper == self.name and (c.is_main or not only_main)]
+        found = [claim for claim in own if words in f"{claim.section} {claim.text}"]
+        if not found:
+            raise LookupError(f"no claim of {self.name} says {words!r}")
+        return found
 
     def _values(self, rows: pd.DataFrame) -> Values:
         found = [row for row in records(rows) if pd.notna(row["value"])]
@@ -72,9 +86,36 @@ class Contra(Paper):
         """Another reading, on the same data sets. The choices are `Interpretation`'s."""
         return replace(self, reading=replace(self.reading, **choices))
 
+    def on(self, *datasets: str) -> Self:
+        fewer = super().on(*datasets)
+        return fewer.under(datasets=fewer.datasets)
+
+    def where_run(self) -> Self:
+        """On the data sets that have a study under this reading."""
+        return self.on(*(study["dataset"] for study in self.studies))
+
     def values(self, table: str, **wanted: Any) -> Values:
         rows = self.reading.rows(self.results, table, **wanted)
         return self._values(without_thin_intervals(rows, self.results["summary"]))
+
+    def count(self, column: str) -> Values:
+        """A column of studies.csv."""
+        return Values.exact(self.reading.rows(self.results, "studies").get(column, []))
+
+    def percent(self, source: str, method: str, metric: str) -> Values:
+        """A share that only replicates.csv has for every replicate."""
+        rows = self.reading.rows(
+            self.results, "replicates", source=source, method=method, metric=metric
+        )
+        each = groups(rows, "dataset")
+        shares = [over_replicates(key["dataset"], 100 * own["value"]) for key, own in each]
+        return Values(shares, len(self.datasets) - len(shares))
+
+    def score(self, method: str, metric: str = "m_contra", size: int | None = None) -> Values:
+        """At one size, or else the mean over the sizes."""
+        if size is None:
+            return self.values("summary", method=method, metric=metric)
+        return self.values("explanations", method=method, metric=metric, size=size)
 
     def lead(self, baseline: str, metric: str = "m_contra", size: int | str = "mean") -> Values:
         """In points, paired by user."""
@@ -95,6 +136,15 @@ class Contra(Paper):
             rows = rows.assign(ci_high=rows["ci_high"].where(rows["ci_low"].notna()))
         return self._values(rows)
 
+    def comeback(self) -> dict[str, Any] | None:
+        """The first of the report's examples in which an item that Contra+ named comes back."""
+        rows = self.reading.rows(self.results, "examples", method=self.reading.method)
+        for _, own in groups(rows, "dataset", "user"):
+            first, named = records(own)[0], list(own.sort_values("rank")["title"])
+            if first["changed"] and first["replacement"] in named:
+                return first | {"named": named}
+        return None
+
 
 @dataclass(frozen=True)
 class Completion(Paper):
@@ -103,23 +153,71 @@ class Completion(Paper):
         rows = self._rows("completion_gaps", method=method, metric=metric)
         return self._values(where(rows, fraction=usual_fraction(rows)))
 
-    def rankings(self, method: str) -> Values:
-        """How many different orders of the items the users get."""
+    def lists(self, method: str, column: str = "distinct_rankings") -> Values:
+        """A count about the users' top-N lists."""
         rows = self._rows("completion_lists", method=method)
-        counts = rows.get("distinct_rankings")
+        counts = rows.get(column)
         return self._values(rows.assign(value=counts, ci_low=counts, ci_high=counts))
+
+    def swayed(self, method: str, **wanted: Any) -> pd.Series:
+        """For each user who shifts their ratings, how many others' top ten changes."""
+        rows = self._rows("shift_users", method=method, experiment="shift", top_n=10, **wanted)
+        return rows.reindex(columns=["users_changed"])["users_changed"].dropna()
 
     def _rows(self, table: str, **wanted: Any) -> pd.DataFrame:
         return self.results.rows(table, dataset=list(self.datasets), **wanted)
 
 
-def facts(results: Results, claims: Sequence[Claim]) -> dict[str, Paper]:
+@dataclass(frozen=True)
+class Leaderboard:
+    """The studies that compare all methods on first place, our own among them."""
+
+    results: Results
+    studies: Sequence[Key]
+
+    def of(self, model: str) -> Self:
+        return replace(self, studies=[s for s in self.studies if s["model"] == model])
+
+    def without(self, model: str) -> Self:
+        return replace(self, studies=[s for s in self.studies if s["model"] != model])
+
+    def values(self, table: str, **wanted: Any) -> Values:
+        kept = self.results.rows(table, **wanted)
+        rows = [row for study in self.studies for row in records(where(kept, **study))]
+        found = [Measured.of(study_label(row), row) for row in rows if pd.notna(row["value"])]
+        return Values(found, len(self.studies) - len(found))
+
+    def scores(self, metric: str = "m_contra") -> pd.DataFrame:
+        """The means over the sizes, with a row for each study and a column for each method."""
+        rows = (self.results.rows("summary", metric=metric, **study) for study in self.studies)
+        return pd.DataFrame([own.set_index("method")["value"] for own in rows])
+
+    def firsts(self, method: str, metric: str = "m_contra") -> int:
+        """In how many studies no method has a higher mean."""
+        scores = self.scores(metric)
+        return int((scores[method] == scores.max(axis="columns")).sum())
+
+    def gains_on_the_lead(self) -> pd.Series:
+        """NAME-lead's M_contra minus NAME's, for each such pair in each study."""
+        scores = self.scores()
+        leads = scores.filter(regex="-lead$").rename(columns=lambda name: split_name(name).plain)
+        return leads.sub(scores).melt()["value"].dropna()
+
+
+def facts(results: Results, claims: Sequence[Claim]) -> dict[str, Paper | Leaderboard]:
     """By the names that the templates use."""
     reading = on_papers_data(results, SVD)
     explained = [study["dataset"] for study in reading.studies(results)]
     completed = list(filter(has_verdicts, distinct(results["completion"], "dataset")))
     reading = replace(reading, datasets=explained)
+    compared = [
+        study
+        for study in leaderboard_studies(results)
+        if VARIANTS[study["variant"]].top == 1
+        and len(results.rows("summary", method="replay", **study))
+    ]
     return {
+        "leaderboard": Leaderboard(results, compared),
         "contra": Contra(CONTRA_PLUS, results, claims, explained, reading),
         "completion": Completion(SHIFT_CONSISTENT, results, claims, completed),
     }

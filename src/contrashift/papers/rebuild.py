@@ -1,4 +1,4 @@
-"""Every figure, the claims, the page and the summary, from the published tables alone."""
+"""Every figure, the claims, the page and the write-up, from the published tables alone."""
 
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -40,7 +40,7 @@ def rebuild(folder: Path) -> Report:
     write_table(claims_table(report.claims), folder / "tables" / "claims.csv")
     write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
     report.write_page(folder / "report.html")
-    report.write("summary.md", folder / "README.md")
+    report.write("write_up.md", folder / "README.md")
     return report
 
 

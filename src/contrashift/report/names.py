@@ -1,6 +1,7 @@
 """What readers see in place of the tables' keys. An unknown key is shown as it is."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import isnan
 from typing import Any
 
 from contrashift.evaluation.design import VARIANTS
@@ -98,6 +99,13 @@ def size_label(size: Mapping[str, Any], times: str = "×") -> str:
 
 def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def interval(value: float, low: float, high: float, digits: int = 1) -> str:
+    if isnan(value):
+        return "–"
+    middle, *ends = (span([each], f".{digits}f") for each in (value, low, high))
+    return middle if isnan(low) else f"{middle} [{', '.join(ends)}]"
 
 
 def span(values: Iterable[float], style: str) -> str:

@@ -1,11 +1,11 @@
 """Numbers for a template's prose, with the conditions under which a sentence may use them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, isnan
 from typing import Self
 
-from contrashift.report.names import span
+from contrashift.report.names import interval, span
 from contrashift.report.rules import Cell, Measured, Verdict, every
 
 
@@ -19,6 +19,11 @@ class Values:
 
     def __bool__(self) -> bool:
         return bool(self.measured)
+
+    @classmethod
+    def exact(cls, values: Iterable[float]) -> Self:
+        """Counts, which have no sampling error."""
+        return cls([Measured("", each, each, each) for each in values if not isnan(each)])
 
     def __add__(self, other: Self) -> Self:
         return type(self)([*self.measured, *other.measured], self.missing + other.missing)
@@ -46,3 +51,10 @@ class Values:
 
     def span(self, digits: int = 0) -> str:
         return span((each.value for each in self.measured), f".{digits}f")
+
+    def size(self, digits: int = 0) -> str:
+        """Without the sign, for a sentence whose verb gives it."""
+        return span((abs(each.value) for each in self.measured), f".{digits}f")
+
+    def with_intervals(self, digits: int = 1) -> str:
+        return ", ".join(interval(m.value, m.low, m.high, digits) for m in self.measured)

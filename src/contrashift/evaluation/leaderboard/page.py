@@ -8,7 +8,7 @@ from contrashift.evaluation.design import MAIN, VARIANTS
 from contrashift.evaluation.leaderboard.board import METRICS, Board
 from contrashift.evaluation.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
-from contrashift.report.page.grids import Grid, controls_grid, interval
+from contrashift.report.page.grids import Grid, controls_grid, estimate
 from contrashift.report.page.templating import render
 from contrashift.report.results import STUDY, Results, records, where
 
@@ -40,7 +40,7 @@ def _pairs(results: Results, labels: Mapping[str, str]) -> Grid:
             labels[row["method"]],
             labels[row["other"]],
             METRICS[row["metric"]],
-            interval(row),
+            estimate(row),
             f"{row['p_adjusted']:.2g}",
         ]
         for row in records(results.rows("pairs", size="mean").dropna(subset="value"))

@@ -142,7 +142,7 @@ def leaderboard_studies(results: Results) -> list[Key]:
     return [
         study
         for study, own in zip(kept, methods, strict=True)
-        if (len(own) >= fewest or study["model"] not in (SVD, MLP))
+        if (len(own) >= fewest or study["model"] not in (SVD, BIASED_SVD, MLP))
         and not any(
             own < theirs and _setting(study) == _setting(other)
             for other, theirs in zip(kept, methods, strict=True)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift.evaluation.leaderboard.board import Board, board
-from contrashift.report.names import CONTROLS, dataset_label, method_label, study_label
+from contrashift.report.names import CONTROLS, dataset_label, interval, method_label, study_label
 from contrashift.report.publishing.settings import with_chosen_among
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 
@@ -26,11 +26,8 @@ class Grid:
         return Grid(self.title, columns, body)
 
 
-def interval(row: Mapping[str, Any], digits: int = 1) -> str:
-    if pd.isna(row["value"]):
-        return "–"
-    value, low, high = (f"{row[name]:.{digits}f}" for name in ("value", "ci_low", "ci_high"))
-    return value if pd.isna(row["ci_low"]) else f"{value} [{low}, {high}]"
+def estimate(row: Mapping[str, Any], digits: int = 1) -> str:
+    return interval(row["value"], row["ci_low"], row["ci_high"], digits)
 
 
 def headline_grids(
@@ -55,7 +52,7 @@ def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
     rows = [
         [
             method_label(method),
-            *(interval(own[method]) if method in own else "–" for own in estimates),
+            *(estimate(own[method]) if method in own else "–" for own in estimates),
         ]
         for method in means.sort_values(ascending=False, kind="stable").index
     ]
@@ -97,7 +94,7 @@ def sharing_grid(results: Results) -> Grid:
                 *(f"{n:.0f}" for n in distinct(own, "largest_group")),
                 str(own["users"].max()),
                 *(_cell(own, metric=metric) for metric in ("agreement", "among_changes")),
-                next((f"{interval(row)}, {method_label(row['method'])}" for row in largest), "–"),
+                next((f"{estimate(row)}, {method_label(row['method'])}" for row in largest), "–"),
             ]
         )
     columns = ["Setting", "Users a model", "Users checked", "Same outcome (%)", "Among changes (%)"]
@@ -203,14 +200,14 @@ def lists_grid(results: Results) -> Grid:
 
 def tensors_grid(results: Results) -> Grid:
     rows = [
-        [dataset_label(row["dataset"]), method_label(row["method"]), row["model"], interval(row, 3)]
+        [dataset_label(row["dataset"]), method_label(row["method"]), row["model"], estimate(row, 3)]
         for row in records(results.rows("completion_tensors", metric="rmse"))
     ]
     return Grid("User × item × context", ["Data", "Method", "Model", "RMSE"], rows)
 
 
 def _cell(table: pd.DataFrame, digits: int = 1, **wanted: Any) -> str:
-    return next((interval(row, digits) for row in records(where(table, **wanted))), "–")
+    return next((estimate(row, digits) for row in records(where(table, **wanted))), "–")
 
 
 def _study(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from contrashift.report.names import data_in_words
+from contrashift.report.names import data_in_words, dataset_label
 
 
 def render(template: str, **values: Any) -> str:
@@ -26,5 +26,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
     environment.filters["data_in_words"] = data_in_words
+    environment.filters["dataset_label"] = dataset_label
     environment.filters["md"] = lambda text: re.sub(r"([\\`*|<>]|(?<!\w)_|_(?!\w))", r"\\\1", text)
     return environment

@@ -67,7 +67,12 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
             drawer = f"{_HERE}.comparison:comparison"
             yield name, Entry(section, title, caption, "explanations", drawer, [name])
     has_gamma = any("gamma" in families()[m].nudges for m in models if m in families())
-    is_absent = {"grid": not has_gamma, "noise": not models & {MLP, RELU_MLP}}
+    has_printed_svd = any(m == SVD and VARIANTS[v].as_printed for _, m, v in contents.studies)
+    is_absent = {
+        "crossover": not has_printed_svd,
+        "grid": not has_gamma,
+        "noise": not models & {MLP, RELU_MLP},
+    }
     for name, entry in _FIGURES.items():
         if name not in ("answer", "figure_1") and not is_absent.get(name):
             yield name, entry
@@ -90,6 +95,14 @@ _FIGURES = {
         "contrapositive ratio the left column's.",
         "contingency",
         f"{_HERE}.two_by_two:two_by_two",
+    ),
+    "crossover": Entry(
+        "contra",
+        "Contra+ against influence on SVD, by explanation size",
+        "The counterfactual metric of Figures 2 and 3, under both readings. Whiskers are 95% "
+        "intervals. Blind is our control, which never looks at the recommendation.",
+        "explanations",
+        f"{_HERE}.comparison:crossover",
     ),
     "grid": Entry(
         "contra",

@@ -1,4 +1,6 @@
-"""Figures 2 to 4: M_contra above, the counterfactual metric below, a column for each study."""
+"""The paper's methods by explanation size: its Figures 2 to 4, and where two of them cross."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,15 @@ from matplotlib.figure import Figure
 from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.papers.contra.figures import comparison_figure
 from contrashift.papers.contra.figures.parts import panels, study_title, whiskers
-from contrashift.papers.contra.readings import headline_studies
-from contrashift.report.names import method_label
+from contrashift.papers.contra.paper import CONTROL, SVD
+from contrashift.papers.contra.readings import Interpretation, headline_studies
+from contrashift.report.names import dataset_label, method_label
 from contrashift.report.results import Results, distinct, records, where
-from contrashift.report.style import CHANCE, method_colour, with_legend
+from contrashift.report.style import CHANCE, method_colour, method_look, with_legend
 
 
 def comparison(results: Results, name: str) -> Figure:
+    """M_contra above, the counterfactual metric below, and a column for each study."""
     contents = results.contents()
     studies = [
         study
@@ -31,6 +35,28 @@ def comparison(results: Results, name: str) -> Figure:
             bottom.axhline(placebo["value"], color="black", ls=":", lw=1.2, label="Placebo")
     axes[0].set(ylabel="M_contra (%)", ylim=(0, None))
     axes[len(studies)].set_ylabel("Counterfactual metric (%)")
+    return with_legend(figure)
+
+
+def crossover(results: Results) -> Figure:
+    """A column for each data set, and a row for each reading."""
+    either = Interpretation(SVD, distinct(results["studies"], "dataset"))
+    datasets = [study["dataset"] for study in either.studies(results)]
+    readings = {"removed items may return": True, "removed items barred": False}
+    cells = [(words, dataset) for words in readings for dataset in datasets]
+    figure, every = panels(len(cells), len(datasets), 2.6, 2.3, sharex=True, sharey=True)
+    for axes, (words, dataset) in zip(every, cells, strict=True):
+        reading = replace(either, datasets=[dataset], removed_may_return=readings[words])
+        rows = reading.rows(results, "explanations", metric="counterfactual")
+        for method in ("influence", "contra", CONTROL, "random"):
+            if len(own := where(rows, method=method)):
+                look = {**method_look(method), "linestyle": ":" if method == CONTROL else "-"}
+                axes.errorbar(own["size"], own["value"], whiskers(own), ms=4, **look)
+        axes.set_title(f"{dataset_label(dataset)},\n{words}")
+    every[0].set(xticks=distinct(results["explanations"], "size"), ylim=(0, None))
+    for axes in every[len(datasets) :]:
+        axes.set_xlabel("Ratings removed")
+    figure.supylabel("Recommendations that change (%)", size="medium")
     return with_legend(figure)
 
 
