@@ -87,7 +87,7 @@ def test_every_finding_fits_one_screen(svd, study_tables, report):
         "most of its successes (62 to 89%) are a removed item being recommended back, against "
         "3% for influence functions.",
         "other readings give 28%.",
-        "With removed items barred, it trails influence functions.",
+        "With removed items barred, Contra+ trails influence functions.",
         "whatever is recommended, does about as well.",
         "**Shift-consistent completion reproduces.**",
         "This and its other main theorems pass",
@@ -120,7 +120,7 @@ def test_undecided_findings_stay_under_200_words_too(svd, study_tables, opening)
         ({"shares": {"influence": 80}}, "do not show that its successes", "%"),
         ({"shares": {"contra": 3, "influence": 80}}, "not hold here that its successes", "%"),
         ({"shares": {"contra-rating": nan}}, "(84%)", "other readings"),
-        ({"barred": 5}, "not hold here that it trails", "barred, it trails"),
+        ({"barred": 5}, "not hold here that it trails", "barred, Contra+ trails"),
         ({"blind": 2}, "do not show that naming the user's", "about as well"),
         ({"blind": 8}, "not hold here that naming the user's", "about as well"),
     ],

@@ -64,7 +64,7 @@ def test_its_numbers_are_means_over_the_replicates(text):
     ours, theirs = (span(f"{at_1} and method == '{m}'") for m in ("contra", "influence"))
     assert f"for {ours} of users, against {theirs} for influence" in text
     comebacks = span("source == 'comebacks' and method == 'contra'")
-    assert f"*comebacks* are {comebacks} of Contra+'s successes" in text
+    assert f"Comebacks are {comebacks} of Contra+'s successes" in text
 
 
 def test_the_example_is_a_named_item_that_came_back(text):
@@ -81,18 +81,17 @@ def test_the_example_is_a_named_item_that_came_back(text):
         ("central result comes out", "comparisons", f"{PRINTED} and baseline == 'similarity'", -2),
         ("the two cross", "comparisons", f"{PRINTED} and size == '1'", -15),
         ("the two cross", "comparisons", f"{PRINTED} and size == '5'", 10),
-        ("Such *comebacks* are", "comebacks", f"{PRINTED} and method == 'contra'", -20),
+        ("further items add little", "comebacks", f"{PRINTED} and method == 'contra'", -20),
         ("ranks by it alone", "comparisons", f"{PRINTED} and baseline == 'blind'", 3),
         ("close to chance", "summary", f"{BARRED} and method == 'contra'", 2),
         ("close to chance", "comparisons", f"{BARRED} and baseline == 'influence'", 9),
-        ("idea is not empty", "summary", f"{BARRED} and method == 'contra-rating'", -4),
-        ("default in the Surprise library", "comebacks", BIASED, 50),
+        ("Contra+ does better", "summary", f"{BARRED} and method == 'contra-rating'", -4),
+        ("There it trails", "comparisons", BIASED, 5),
         ("SC is also more accurate", "completion_gaps", "method == 'uc' and metric == 'mae'", -1),
         ("lower still", "completion_gaps", "method == 'svd-biased'", 0.01),
-        ("price can be avoided", "completion_gaps", "method == 'centred-svd'", 0.04),
-        ("rather than a taste", "transfer", "method == 'replay'", 45),
+        ("As the authors propose", "completion_gaps", "method == 'centred-svd'", 0.04),
         ("good stand-in", "masking", "model == 'ease'", -20),
-        ("at most five ratings overturns", "smallest_summary", "model == 'ease'", -50),
+        ("a search finds at most five", "smallest_summary", "model == 'ease'", -50),
     ],
 )
 def test_a_finding_gives_way_to_the_tables(report, text, said, table, rows, shift):
@@ -109,20 +108,26 @@ def test_several_rankings_stop_the_price_of_fairness(report, text):
 @pytest.mark.parametrize(
     ("said", "claim"),
     [
-        ("also beats influence functions", "With SVD, Contra+ beats influence"),
+        ("it also beats influence functions", "With SVD, Contra+ beats influence"),
         ("pass every numerical check", "SC follows a unanimous ordering"),
         ("no other user's list changes", "no other user's SC list changes"),
         ("Under SVD, many do", "the same shift changes"),
-        ("over five times slower", "SVD: influence can take far longer"),
     ],
 )
 def test_a_finding_gives_way_to_its_claim(report, text, said, claim):
     failed = Finding(Verdict.FAILS, "")
-    claims = [
-        replace(c, finding=failed, others=dict.fromkeys(c.others, failed)) if claim in c.text else c
-        for c in report.claims
-    ]
+    claims = [replace(c, finding=failed) if claim in c.text else c for c in report.claims]
     assert said in text and said not in written(report, claims)
+
+
+@pytest.mark.parametrize("kept", ["all parameters", "the user's own parameters"])
+def test_speed_needs_one_slow_and_one_fast_kind_of_influence(report, text, kept):
+    def alike(claim):
+        one = claim.others[f"with influence always on {kept}"]
+        return replace(claim, others=dict.fromkeys(claim.others, one))
+
+    claims = [alike(c) if "SVD: influence can take" in c.text else c for c in report.claims]
+    assert "as the authors argue" in text and "as the authors argue" not in written(report, claims)
 
 
 def test_the_leaderboard_counts_wins_and_gains():

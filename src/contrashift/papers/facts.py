@@ -14,7 +14,6 @@ from contrashift.papers.contra.claims.judging import (
     FEWEST_USERS,
     M_CONTRA_MARGIN,
     on_papers_data,
-    over_replicates,
     without_thin_intervals,
 )
 from contrashift.papers.contra.paper import SVD
@@ -56,6 +55,12 @@ class Paper:
     def claim(self, words: str) -> Claim:
         (found,) = self._saying(words, only_main=False)
         return found
+
+    def evidence(self, words: str, reading: str | None = None) -> Values:
+        """The measurements behind a claim, or behind one of its other readings."""
+        claim = self.claim(words)
+        finding = claim.others[reading] if reading else claim.finding
+        return Values([cell.measured for cell in finding.cells])
 
     def _saying(self, words: str, only_main: bool) -> list[Claim]:
         """The claims that have these words in their place or text."""
@@ -101,15 +106,6 @@ class Contra(Paper):
     def count(self, column: str) -> Values:
         """A column of studies.csv."""
         return Values.exact(self.reading.rows(self.results, "studies").get(column, []))
-
-    def percent(self, source: str, method: str, metric: str) -> Values:
-        """A share that only replicates.csv has for every replicate."""
-        rows = self.reading.rows(
-            self.results, "replicates", source=source, method=method, metric=metric
-        )
-        each = groups(rows, "dataset")
-        shares = [over_replicates(key["dataset"], 100 * own["value"]) for key, own in each]
-        return Values(shares, len(self.datasets) - len(shares))
 
     def score(self, method: str, metric: str = "m_contra", size: int | None = None) -> Values:
         """At one size, or else the mean over the sizes."""
@@ -159,9 +155,9 @@ class Completion(Paper):
         counts = rows.get(column)
         return self._values(rows.assign(value=counts, ci_low=counts, ci_high=counts))
 
-    def swayed(self, method: str, **wanted: Any) -> pd.Series:
-        """For each user who shifts their ratings, how many others' top ten changes."""
-        rows = self._rows("shift_users", method=method, experiment="shift", top_n=10, **wanted)
+    def swayed(self, experiment: str) -> pd.Series:
+        """For each user who shifts their ratings, how many others' PureSVD top ten changes."""
+        rows = self._rows("shift_users", method="puresvd", experiment=experiment, top_n=10)
         return rows.reindex(columns=["users_changed"])["users_changed"].dropna()
 
     def _rows(self, table: str, **wanted: Any) -> pd.DataFrame:
@@ -174,6 +170,14 @@ class Leaderboard:
 
     results: Results
     studies: Sequence[Key]
+
+    @property
+    def replicates(self) -> int:
+        """The fewest of any study."""
+        return min(self.results.rows("studies", **s)["replicates"].min() for s in self.studies)
+
+    def each(self) -> list[Self]:
+        return [replace(self, studies=[study]) for study in self.studies]
 
     def of(self, model: str) -> Self:
         return replace(self, studies=[s for s in self.studies if s["model"] == model])

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from contrashift.report.names import data_in_words, dataset_label
+from contrashift.report.names import data_in_words, dataset_label, method_label, model_label
 
 
 def render(template: str, **values: Any) -> str:
@@ -25,7 +25,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
-    environment.filters["data_in_words"] = data_in_words
-    environment.filters["dataset_label"] = dataset_label
+    for label in (data_in_words, dataset_label, method_label, model_label):
+        environment.filters[label.__name__] = label
     environment.filters["md"] = lambda text: re.sub(r"([\\`*|<>]|(?<!\w)_|_(?!\w))", r"\\\1", text)
     return environment
