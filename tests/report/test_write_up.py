@@ -19,7 +19,6 @@ ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "results/published"
 SVD = "model == 'svd' and seed == 0"
 PRINTED, BARRED = f"{SVD} and variant == 'as-printed-wide'", f"{SVD} and variant == 'main-wide'"
-BIASED = "model == 'svd-biased'"
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +85,7 @@ def test_the_example_is_a_named_item_that_came_back(text):
         ("close to chance", "summary", f"{BARRED} and method == 'contra'", 2),
         ("close to chance", "comparisons", f"{BARRED} and baseline == 'influence'", 9),
         ("Contra+ does better", "summary", f"{BARRED} and method == 'contra-rating'", -4),
-        ("There it trails", "comparisons", BIASED, 5),
+        ("control beats it", "comparisons", "model == 'mlp-smooth' and baseline == 'blind'", 9),
         ("SC is also more accurate", "completion_gaps", "method == 'uc' and metric == 'mae'", -1),
         ("lower still", "completion_gaps", "method == 'svd-biased'", 0.01),
         ("As the authors propose", "completion_gaps", "method == 'centred-svd'", 0.04),

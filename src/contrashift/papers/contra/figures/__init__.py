@@ -117,8 +117,8 @@ _FIGURES = {
         "contra",
         "Appendix A.2: Contra+ on the MLP over k and η",
         "Mean M_contra of the scored users, within the paper's grid and beyond it. The box is "
-        "the cell that the held-out users chose. In a crossed cell, most users' scores stay at 4 "
-        "or more.",
+        "the cell that the first replicate's held-out users chose. In a crossed cell, most users' "
+        "scores stay at 4 or more.",
         "mlp_sensitivity",
         f"{_HERE}.options:steps_and_eta",
     ),

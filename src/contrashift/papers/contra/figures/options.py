@@ -57,7 +57,8 @@ class _HeatMaps:
             ranking = f"{method_label(key.pop('method'))}, liked by {liking}"
             panel.set_title(f"{study_title(results, key)}\n{ranking}", fontsize="small")
         figure.colorbar(mesh, ax=axes, label="Mean M_contra (%)", fraction=0.03, aspect=30)
-        figure.supxlabel(f"Box: chosen by tuning. Cross: {self.cross_means}.", size="medium")
+        note = f"Box: chosen by the first replicate's tuning. Cross: {self.cross_means}."
+        figure.supxlabel(note, size="medium")
         return figure
 
     def _draw_panel(
