@@ -170,7 +170,8 @@ _FIGURES = {
         "What carries over to a model from another seed",
         "An explanation explains one trained model. Left: the share of its items that also "
         "explain the same item in another. Right: how often removing it lowers that item's rank "
-        "there, measured on the first users only.",
+        "there, measured on the first users only. A model with no seed, such as EASE, is "
+        "compared with itself.",
         "transfer",
         f"{_HERE}.further:transfer",
         target="further",
