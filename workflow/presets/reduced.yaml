@@ -100,13 +100,16 @@ experiments:
     subsets: 50
     users_per_retraining: 10
     users_alone: 10
-  - { <<: *board, model: mlp-smooth, users_alone: 5 }
   - { <<: *board, model: ease }
-  - { <<: *board, model: bpr, dataset: ml-100k-clicks }
-  - { <<: *board, model: ease, dataset: lastfm-2k }
-  - { <<: *board, model: bpr, dataset: lastfm-2k }
-  - { <<: *board, dataset: ml-1m, users_per_retraining: 60 }
-  - { <<: *board, dataset: netflix-600k, users_per_retraining: 50 }
+  # These take up to 8 core-hours each at the size above, so they have half of its users.
+  - <<: [&halved { users: 150, tuning_users: 50 }, *board]
+    model: mlp-smooth
+    users_alone: 5
+  - { <<: [*halved, *board], model: bpr, dataset: ml-100k-clicks }
+  - { <<: [*halved, *board], model: ease, dataset: lastfm-2k }
+  - { <<: [*halved, *board], model: bpr, dataset: lastfm-2k }
+  - { <<: [*halved, *board], dataset: ml-1m, users_per_retraining: 60 }
+  - { <<: [*halved, *board], dataset: netflix-600k, users_per_retraining: 50 }
 sensitivity:
   in_every_run: true
   base:
