@@ -42,7 +42,8 @@ def study_title(results: Results, study: Key, sized: bool = False) -> str:
         last += [f"{size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
     if study["model"] in (MLP, RELU_MLP):
         placebos = records(results.rows("controls", control="placebo", **study))
-        last += [f"placebo {placebo['value']:.0f}%" for placebo in placebos]
+        for share in (placebo["value"] for placebo in placebos):
+            last.append(f"placebo {share:.1f}%" if share < 1 else f"placebo {share:.0f}%")
     return "\n".join([*lines, ", ".join(last)]).strip()
 
 
