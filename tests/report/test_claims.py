@@ -1,7 +1,9 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from contrashift.papers.claims import claims_table, judge_claims
 from contrashift.report.results import Results
@@ -109,13 +111,20 @@ def test_a_sensitivity_variant_is_reported_and_decides_nothing(study_tables, is_
 
 
 @pytest.mark.parametrize(
-    ("method", "moved", "is_said"),
-    [("contra", -1.2, True), ("random", -1.2, True), ("contra", 0.9, False), ("replay", -3, False)],
+    ("moved", "is_said"),
+    [
+        ({"contra": -1.2}, True),
+        ({"random": -1.2}, True),
+        ({"contra": 0.3, "random": -0.8}, True),
+        ({"contra": 0.9, "random": 0.8}, False),
+        ({"replay": -3}, False),
+    ],
 )
-def test_sharing_that_moves_a_compared_m_contra_is_said(study_tables, method, moved, is_said):
+def test_sharing_that_moves_a_compared_m_contra_is_said(study_tables, moved, is_said):
     study = STUDY | {"model": "svd", "variant": "as-printed-wide"}
-    row = {"metric": "m_contra_difference", "method": method, "value": moved, "users": 20}
-    tables = study_tables(**study) | {"sharing": [study | row]}
+    row = study | {"metric": "m_contra_difference", "users": 20}
+    rows = [row | {"method": method, "value": value} for method, value in moved.items()]
+    tables = study_tables(**study) | {"sharing": rows}
     assert ("shared minus retrained alone" in claim(tables, BEATS_RANDOM)["scope"]) == is_said
 
 
@@ -307,12 +316,8 @@ def test_the_wide_mlp_decides_whatever_size_was_chosen(study_tables, stacked, wi
     )
 
 
-@pytest.mark.parametrize(
-    ("costs", "verdict"),
-    [([90, 1] * 5, "inconclusive"), ([90] * 9 + [1], "holds"), ([1, 1.1] * 5, "does not hold")],
-)
-def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_tables, costs, verdict):
-    tables = study_tables()
+def with_costs(tables, costs):
+    """In each replicate, influence takes so many tenths of a second."""
     times = tables["timings"].assign(source="timings")
     seconds, is_influence = times.filter(like="seconds"), times["method"] == "influence"
     tables["replicates"] = pd.concat(
@@ -321,8 +326,36 @@ def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_table
         )
         for n, cost in enumerate(costs, 1)
     )
-    row = claim(tables, "SVD: influence can take")
+    return tables
+
+
+@pytest.mark.parametrize(
+    ("costs", "verdict"),
+    [([90, 1] * 5, "inconclusive"), ([90] * 9 + [1], "holds"), ([1, 1.1] * 5, "does not hold")],
+)
+def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_tables, costs, verdict):
+    row = claim(with_costs(study_tables(), costs), "SVD: influence can take")
     assert row["verdict"] == verdict and "Not run on: ML-1M; Netflix." in row["scope"]
+
+
+def test_a_time_ratio_needs_the_replicates_of_a_t_test_on_its_logarithm(study_tables):
+    costs, tables = [400, 2] * 3, study_tables()
+    contras = tables["timings"].set_index("method").loc["contra", "p90_seconds"]
+    logs = np.log(np.array(costs) / 10 / contras / 5)
+    counts = np.arange(7, 100)
+    shifts = logs.mean() / logs.std(ddof=1) * counts**0.5
+    power = stats.nct.sf(stats.t.ppf(0.975, counts - 1), counts - 1, shifts)
+    row = claim(with_costs(tables, costs), "SVD: influence can take")
+    said = int(re.match(r"about (\d+) replicates", row["to_decide"])[1])
+    assert row["replicates"] == 6 and said == pytest.approx(counts[power >= 0.8][0], abs=3)
+
+
+def test_a_reading_that_lacks_a_data_set_does_not_decide_on_speed(study_tables):
+    parts = [study_tables(dataset=name, model="mlp-smooth") for name in ("ml-100k", "ml-1m")]
+    parts += [study_tables(dataset="netflix", model="mlp-smooth"), study_tables(model="mlp")]
+    tables = {name: pd.concat(part[name] for part in parts) for name in parts[0]}
+    row = claim(tables, "MLP: influence can take")
+    assert row["verdict"] != "not run" and "ReLU" not in row["readings"]
 
 
 @pytest.mark.parametrize(("count", "verdict"), [(3, "inconclusive"), (6, "holds")])

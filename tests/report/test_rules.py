@@ -55,7 +55,9 @@ def test_always(checked, violated, verdict):
 def test_one_unlucky_cell_among_many_does_not_fail_a_claim():
     narrowly_against = cell(-1.2)
     assert every([narrowly_against]).verdict == "does not hold"
-    assert every([narrowly_against, *[FOR] * 9]).verdict == "inconclusive"
+    among_many = every([narrowly_against, *[FOR] * 9])
+    assert among_many.verdict == "inconclusive"
+    assert "0 against. Without the correction for their number, 1 would be" in among_many.evidence
 
 
 def test_ten_looks_widen_an_interval_to_the_tabled_quantile():

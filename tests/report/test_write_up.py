@@ -64,6 +64,10 @@ def test_its_numbers_are_means_over_the_replicates(text):
     assert f"for {ours} of users, against {theirs} for influence" in text
     comebacks = span("source == 'comebacks' and method == 'contra'")
     assert f"Comebacks are {comebacks} of Contra+'s successes" in text
+    costly = rows.query("metric == 'all_parameters'")["value"]
+    assert f"the cheap one in {(costly == 0).sum()} of {len(costly)} replicates" in text
+    unaimed = rows.query("method == 'contra' and metric == 'ignores_item'")["value"]
+    assert f"In {(unaimed > 0.5).sum()} of the {len(unaimed)} replicates, our stop" in text
 
 
 def test_the_example_is_a_named_item_that_came_back(text):
@@ -86,6 +90,13 @@ def test_the_example_is_a_named_item_that_came_back(text):
         ("close to chance", "comparisons", f"{BARRED} and baseline == 'influence'", 9),
         ("Contra+ does better", "summary", f"{BARRED} and method == 'contra-rating'", -4),
         ("control beats it", "comparisons", "model == 'mlp-smooth' and baseline == 'blind'", 9),
+        (
+            "Barred, it trails",
+            "comparisons",
+            "model == 'mlp-smooth' and baseline == 'influence'",
+            5,
+        ),
+        ("the network too", "comparisons", "model == 'mlp-smooth' and baseline == 'influence'", 5),
         ("SC is also more accurate", "completion_gaps", "method == 'uc' and metric == 'mae'", -1),
         ("lower still", "completion_gaps", "method == 'svd-biased'", 0.01),
         ("As the authors propose", "completion_gaps", "method == 'centred-svd'", 0.04),
@@ -107,7 +118,7 @@ def test_several_rankings_stop_the_price_of_fairness(report, text):
 @pytest.mark.parametrize(
     ("said", "claim"),
     [
-        ("it also beats influence functions", "With SVD, Contra+ beats influence"),
+        ("It also beats influence functions", "With SVD, Contra+ beats influence"),
         ("pass every numerical check", "SC follows a unanimous ordering"),
         ("no other user's list changes", "no other user's SC list changes"),
         ("Under SVD, many do", "the same shift changes"),

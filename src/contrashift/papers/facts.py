@@ -20,6 +20,7 @@ from contrashift.papers.contra.paper import SVD
 from contrashift.papers.contra.readings import Interpretation, Key, leaderboard_studies
 from contrashift.report.claim import CONTRA_PLUS, SHIFT_CONSISTENT, Claim, headline
 from contrashift.report.names import study_label
+from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, groups, records, where
 from contrashift.report.rules import Measured, Verdict
 from contrashift.report.scope import has_verdicts
@@ -106,6 +107,11 @@ class Contra(Paper):
     def count(self, column: str) -> Values:
         """A column of studies.csv."""
         return Values.exact(self.reading.rows(self.results, "studies").get(column, []))
+
+    def by_replicate(self, table: str, **wanted: Any) -> list[float]:
+        """One value of each replicate, over all of the studies that have several."""
+        pooled = Pooled.of(self.results)
+        return [v for study in self.studies for v in pooled.by_replicate(table, **wanted, **study)]
 
     def score(self, method: str, metric: str = "m_contra", size: int | None = None) -> Values:
         """At one size, or else the mean over the sizes."""

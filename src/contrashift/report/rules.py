@@ -180,6 +180,9 @@ def _tally(cells: Sequence[Cell], total: int, pro: int, against: int) -> str:
     counts = (
         f"Of {total} measurements, {pro} for and {against} against{missing}. " if total > 1 else ""
     )
+    # Without this, a plain interval that lies outside the range would seem to have been miscounted.
+    if (uncorrected := sum(cell.contradicts() for cell in cells)) > against:
+        counts += f"Without the correction for their number, {uncorrected} would be against. "
     if len(cells) == 1:
         return f"{counts}{ranked[0].measured}."
     return f"{counts}Weakest: {ranked[0].measured}. Strongest: {ranked[-1].measured}."

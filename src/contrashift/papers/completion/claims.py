@@ -276,7 +276,7 @@ def _users_affected(results: Results) -> Claim:
     large = results.rows("shift_users", dataset="ml-1m", experiment=LARGE_RANK, top_n=10)
     others = {
         "for the median eligible user": _median_in_range(pure),
-        "at the much larger rank of the authors' later code": _in_range(large),
+        "for our user at the larger rank of the authors' later code": _in_range(large),
         "for the median eligible user at the later code's rank": _median_in_range(large),
         "under SVD": _in_range(where(trials, method="svd")),
         "under SVD with biases": _in_range(where(trials, method="svd-biased")),

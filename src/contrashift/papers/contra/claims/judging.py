@@ -68,7 +68,7 @@ def judged(
         finding,
         others,
         scope,
-        is_sampled=uses_metrics,
+        is_sampled=uses_metrics or finding.replicates > 1,
     )
 
 

@@ -44,7 +44,7 @@ def _steps_claim(results: Results) -> Claim:
         beside,
         "MLP: Contra+ is not sensitive to k once the score is under 4.",
         f"every: in the paper's grid, M_contra at each k is {WITHIN_MARGIN} of that at the largest,"
-        " over the users whose score is under 4 at both.",
+        f" over the users whose score is under 4 at both, where there are {FEWEST_USERS} or more.",
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from contrashift.papers.contra.paper import MLP, SUBSETS, USERS
 from contrashift.papers.contra.readings import Key
-from contrashift.report.names import method_label, size_label, study_label
+from contrashift.report.names import listed, method_label, size_label, study_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records
 from contrashift.report.scope import Note, data_scope, general, listing
@@ -64,10 +64,14 @@ def retraining_doubts(
     moved = []
     for study in studies:
         gaps = results.rows("sharing", metric="m_contra_difference", method=methods, **study)
-        if len(gaps) and gaps["value"].abs().max() > _SHARING_POINTS:
-            most = max(records(gaps.dropna(subset="value")), key=lambda row: abs(row["value"]))
-            said = f"{most['value']:+.1f} for {method_label(most['method'])}"
-            moved.append(f"{said}, over {most['users']} users, on {study_label(study)}")
+        rows = [row for row in records(gaps) if pd.notna(row["value"])]
+        # Two small shifts in opposite directions add up in the methods' difference.
+        shifts = [0, *(row["value"] for row in rows)]
+        if max(shifts) - min(shifts) > _SHARING_POINTS:
+            said = listed(
+                [f"{row['value']:+.1f} for {method_label(row['method'])}" for row in rows]
+            )
+            moved.append(f"{said}, over {rows[0]['users']} users, on {study_label(study)}")
     single = [
         study_label(study)
         for study in studies
@@ -86,7 +90,7 @@ def retraining_doubts(
             noisy,
         ),
         *listing(
-            "sharing retrainings moved one of these M_contra values by over a point",
+            "sharing retrainings moved an M_contra or a difference by over a point",
             "M_contra, shared minus retrained alone",
             moved,
         ),

@@ -1,15 +1,19 @@
 """What the Contra+ paper says of each method's speed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.replicates import TIMES
-from contrashift.evaluation.statistics import t_interval
-from contrashift.papers.contra.claims.judging import judged, on_papers_data, setting_label
+from contrashift.papers.contra.claims.judging import (
+    judged,
+    on_papers_data,
+    over_replicates,
+    setting_label,
+)
 from contrashift.papers.contra.paper import BASELINES, MLP, SVD
 from contrashift.papers.contra.readings import Interpretation, Key, key_of
 from contrashift.report.claim import Claim
@@ -23,6 +27,28 @@ _SCOPES = {"all": "all parameters", "user": "the user's own parameters"}
 
 # A time: typical, low and high.
 Seconds = tuple[float, float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Ratio(Measured):
+    """A ratio of times over replicates. Its ends come from t intervals of logarithms."""
+
+    # The logarithm of the 10th percentile over the other's 90th, and of the 90th over the 10th.
+    least: Measured
+    greatest: Measured
+
+    @classmethod
+    def between(cls, name: str, value: float, least: Measured, greatest: Measured) -> Self:
+        low, high = np.exp(least.low), np.exp(greatest.high)
+        return cls(name, value, low, high, least.replicates, least=least, greatest=greatest)
+
+    def among(self, looks: int) -> Self:
+        ends = (end.among(looks) for end in (self.least, self.greatest))
+        return self.between(self.name, self.value, *ends)
+
+    def simulated(self, replicates: int, stream: np.random.Generator) -> Self:
+        ends = (end.simulated(replicates, stream) for end in (self.least, self.greatest))
+        return self.between(self.name, self.value, *ends)
 
 
 def speed_claims(results: Results) -> Iterator[Claim]:
@@ -53,9 +79,11 @@ def _influence_is_slower(results: Results, model: str, section: str, name: str) 
 
     def judge(reading: Interpretation) -> Finding:
         ratios = _time_ratios(results, reading, "influence", reading.method)
-        return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
+        return most([Cell(ratio, above=_SLOWER) for ratio in ratios], expected)
 
     reading = on_papers_data(results, model)
+    # Another reading that lacks a data set must not decide on the rest alone.
+    expected = len(reading.studies(results))
     claim = judged(
         results,
         reading,
@@ -151,12 +179,11 @@ def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Me
     if not len(above) or not len(below):
         return None
     median, low, high = TIMES
-    parts = {"value": (median, median), "ci_low": (low, high), "ci_high": (high, low)}
-    ends = {
-        end: np.exp(t_interval((above[ours] - below[theirs]).to_numpy(float))[end])
-        for end, (ours, theirs) in parts.items()
-    }
-    return Measured.of(name, ends | {"replicates": len(above)})
+    typical, least, greatest = (
+        over_replicates(name, above[ours] - below[theirs])
+        for ours, theirs in ((median, median), (low, high), (high, low))
+    )
+    return _Ratio.between(name, np.exp(typical.value), least, greatest)
 
 
 def _seconds(row: Mapping[str, Any]) -> Seconds:
