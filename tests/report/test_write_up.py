@@ -153,6 +153,7 @@ def test_the_leaderboard_counts_wins_and_gains():
     board = facts(Results({"summary": rows, "studies": studies}), [])["leaderboard"]
     assert (board.firsts("replay"), board.firsts("lime")) == (2, 1)
     assert list(board.gains_on_the_lead()) == [5, -1, 15]
+    assert list(board.published_scores("shap")) == ["lime", "lime-lead"]
 
 
 @pytest.mark.parametrize("kept", ["completion", "studies"])

@@ -101,7 +101,7 @@ experiments:
     users_per_retraining: 10
     users_alone: 10
   - { <<: *board, model: ease }
-  # These take up to 8 core-hours each at the size above, so they have half of its users.
+  # These would take up to an estimated 8 core-hours each at the size above, so they have half of its users.
   - <<: [&halved { users: 150, tuning_users: 50 }, *board]
     model: mlp-smooth
     users_alone: 5

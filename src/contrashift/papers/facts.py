@@ -8,7 +8,7 @@ import pandas as pd
 
 from contrashift.data.datasets import PLANTED
 from contrashift.evaluation.design import VARIANTS
-from contrashift.explain.registry import split_name
+from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.papers.completion.claims import usual_fraction
 from contrashift.papers.contra.claims.judging import (
     FEWEST_USERS,
@@ -16,6 +16,7 @@ from contrashift.papers.contra.claims.judging import (
     on_papers_data,
     without_thin_intervals,
 )
+from contrashift.papers.contra.claims.speed import chose_cheap_influence
 from contrashift.papers.contra.paper import SVD
 from contrashift.papers.contra.readings import Interpretation, Key, leaderboard_studies
 from contrashift.report.claim import CONTRA_PLUS, SHIFT_CONSISTENT, Claim, headline
@@ -113,6 +114,9 @@ class Contra(Paper):
         pooled = Pooled.of(self.results)
         return [v for study in self.studies for v in pooled.by_replicate(table, **wanted, **study)]
 
+    def chose_cheap_influence(self) -> list[bool]:
+        return [each for s in self.studies for each in chose_cheap_influence(self.results, s)]
+
     def score(self, method: str, metric: str = "m_contra", size: int | None = None) -> Values:
         """At one size, or else the mean over the sizes."""
         if size is None:
@@ -201,6 +205,13 @@ class Leaderboard:
         """The means over the sizes, with a row for each study and a column for each method."""
         rows = (self.results.rows("summary", metric=metric, **study) for study in self.studies)
         return pd.DataFrame([own.set_index("method")["value"] for own in rows])
+
+    def published_scores(self, *but: str) -> pd.DataFrame:
+        """`scores` for the methods from the literature, except any form of those named."""
+        known = built_in_methods().items()
+        kept = {n for n, m in known if m.origin in ("paper", "baseline", "published")} - set(but)
+        scores = self.scores()
+        return scores[[name for name in scores.columns if split_name(name).plain in kept]]
 
     def firsts(self, method: str, metric: str = "m_contra") -> int:
         """In how many studies no method has a higher mean."""

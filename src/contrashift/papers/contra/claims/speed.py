@@ -18,7 +18,7 @@ from contrashift.papers.contra.paper import BASELINES, MLP, SVD
 from contrashift.papers.contra.readings import Interpretation, Key, key_of
 from contrashift.report.claim import Claim
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import STUDY, Results, groups, records, where
+from contrashift.report.results import STUDY, Results, groups, records
 from contrashift.report.rules import Cell, Finding, Measured, every, most
 from contrashift.report.scope import Note, listing
 
@@ -117,17 +117,23 @@ def _slower_in_tuning(results: Results, reading: Interpretation, scope: str) -> 
     return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
 
 
+def chose_cheap_influence(results: Results, study: Key) -> list[bool]:
+    """For each replicate, whether tuning chose influence on the user's own parameters."""
+    wanted = {"method": "influence", **study}
+    each = Pooled.of(results).by_replicate("tuning", metric="all_parameters", **wanted).tolist()
+    costly = each or [len(results.rows("tuning", chosen=True, scope="all", **wanted))]
+    return [not chosen for chosen in costly]
+
+
 def _cheap_influence(results: Results, reading: Interpretation) -> list[Note]:
     cases = []
     for study, rows in groups(reading.rows(results, "tuning", method="influence"), *STUDY):
-        wanted = {"method": "influence", "metric": "all_parameters", **study}
-        costly = Pooled.of(results).by_replicate("tuning", **wanted).tolist()
-        costly = costly or [len(where(rows, chosen=True, scope="all"))]
-        if not all(costly):
+        cheap = chose_cheap_influence(results, study)
+        if any(cheap):
             best = rows.groupby("scope")["value"].max()
             scores = " and ".join(f"{best[s]:.1f} on {_SCOPES[s]}" for s in best.index)
             cases.append(
-                f"{setting_label(study)}, in {costly.count(0)} of {len(costly)} replicates"
+                f"{setting_label(study)}, in {sum(cheap)} of {len(cheap)} replicates"
                 f" (the first one's tuning users have an M_contra of {scores})"
             )
     return listing(
