@@ -210,3 +210,13 @@ def test_the_end_says_whether_the_run_agrees(study_tables, report, score, other,
     published = [study_tables(), study_tables(variant="main")]
     (said,) = report(*ours, published=published).paragraphs("agreement.txt")
     assert run in said and study in said
+
+
+@pytest.mark.parametrize(
+    ("score", "said"),
+    [(20, "in 1 of 2 settings. Where it differs"), (30, "results in 2 of 2 settings: see")],
+)
+def test_another_protocol_excuses_only_its_own_setting(study_tables, report, score, said):
+    ours = [study_tables(score=score), study_tables(score=30, variant="main", stars="3")]
+    published = [study_tables(), study_tables(variant="main")]
+    assert said in report(*ours, published=published).paragraphs("agreement.txt")[0]

@@ -59,8 +59,9 @@ def overview_figure(boards: Sequence[Board]) -> Figure:
 
 
 def _labels(boards: Sequence[Board]) -> dict[str, str]:
-    """By method, for those that get a row."""
-    labels = {row["method"]: row["label"] for board in boards for row in records(board.rows)}
+    """By method, for those that get a row, in the order of the study that has the most."""
+    fullest = sorted(boards, key=lambda board: -len(board.rows))
+    labels = {row["method"]: row["label"] for board in fullest for row in records(board.rows)}
     return {m: label for m, label in labels.items() if _beside(m) not in labels}
 
 

@@ -1,7 +1,6 @@
 """Whether a run agrees with the published results, wherever both have a setting."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -30,12 +29,19 @@ class Compared(NamedTuple):
     """One setting. Two values agree if their 95% intervals overlap."""
 
     setting: Mapping[str, Any]
-    label: str
+    name: str
+    # The keys of protocol.csv in which the run departs from the published one.
+    other_choices: Sequence[str]
     values: int
     equal: int
     apart: int
     largest_difference: float
     first_apart: str
+
+    @property
+    def label(self) -> str:
+        keys = ", ".join(self.other_choices)
+        return f"{self.name} (run with other {keys})" if keys else self.name
 
     @property
     def agrees(self) -> bool:
@@ -49,8 +55,14 @@ class Compared(NamedTuple):
 def agreement(run: Results, published: Results) -> list[Compared]:
     contra = _paired(run, published, "explanations", [*STUDY, "method", "size", "metric"])
     errors = _paired(run, published, "completion", ["dataset", "method", "fraction", "metric"])
-    label = partial(_study_label, run, published)
-    return [*_compared(contra, STUDY, label), *_compared(errors, ["dataset"], _completion_label)]
+    studies = [
+        _compared(own, study, study_label(study), _other_choices(run, published, study))
+        for study, own in groups(contra, *STUDY)
+    ]
+    return studies + [
+        _compared(own, key, f"{dataset_label(key['dataset'])}, completion")
+        for key, own in groups(errors, "dataset")
+    ]
 
 
 def agreement_grid(settings: Sequence[Compared]) -> Grid:
@@ -86,14 +98,15 @@ def _paired(run: Results, published: Results, table: str, key: list[str]) -> pd.
 
 
 def _compared(
-    pairs: pd.DataFrame, setting: list[str], label: Callable[[Mapping[str, Any]], str]
-) -> Iterator[Compared]:
-    for key, own in groups(pairs, *setting):
-        (low, high), (their_low, their_high) = _ends(own, ""), _ends(own, "_published")
-        overlap = (low <= their_high + _ROUNDING) & (their_low <= high + _ROUNDING)
-        gaps = (own["value"] - own["value_published"]).abs()
-        equal, apart = int((gaps <= _ROUNDING).sum()), own[~overlap]
-        yield Compared(key, label(key), len(own), equal, len(apart), gaps.max(), _named(apart))
+    pairs: pd.DataFrame, setting: Mapping[str, Any], name: str, other_choices: Sequence[str] = ()
+) -> Compared:
+    (low, high), (their_low, their_high) = _ends(pairs, ""), _ends(pairs, "_published")
+    overlap = (low <= their_high + _ROUNDING) & (their_low <= high + _ROUNDING)
+    gaps = (pairs["value"] - pairs["value_published"]).abs()
+    equal, apart = int((gaps <= _ROUNDING).sum()), pairs[~overlap]
+    return Compared(
+        setting, name, other_choices, len(pairs), equal, len(apart), gaps.max(), _named(apart)
+    )
 
 
 def _named(pairs: pd.DataFrame) -> str:
@@ -109,10 +122,5 @@ def _ends(pairs: pd.DataFrame, suffix: str) -> list[pd.Series]:
     return [pairs[f"ci_{end}{suffix}"].fillna(pairs[f"value{suffix}"]) for end in ("low", "high")]
 
 
-def _study_label(run: Results, published: Results, study: Mapping[str, Any]) -> str:
-    differing = differing_keys(run.rows("protocol", **study), published.rows("protocol", **study))
-    return study_label(study) + (f" (run with other {', '.join(differing)})" if differing else "")
-
-
-def _completion_label(key: Mapping[str, Any]) -> str:
-    return f"{dataset_label(key['dataset'])}, completion"
+def _other_choices(run: Results, published: Results, study: Mapping[str, Any]) -> list[str]:
+    return differing_keys(run.rows("protocol", **study), published.rows("protocol", **study))

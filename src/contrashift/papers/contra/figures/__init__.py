@@ -125,8 +125,9 @@ _FIGURES = {
     "noise": Entry(
         "controls",
         "Can a removal be told from noise on the MLP?",
-        "How often a retraining changes the recommendation. Where removing other users' ratings "
-        "does so as often as removing the user's own, the evaluation measures luck.",
+        "How often a retraining changes the recommendation, with removed items barred if the run "
+        "has that reading. Where removing other users' ratings does so as often as removing the "
+        "user's own, the evaluation measures luck.",
         "controls",
         f"{_HERE}.checks:noise",
     ),
@@ -143,7 +144,7 @@ _FIGURES = {
         "methods",
         "Every method",
         "Means over the sizes, with 95% intervals. In a study, all methods are tuned on the same "
-        "users.",
+        "users. An empty row is a method that the study did not run, or its model cannot serve.",
         "summary",
         f"{_HERE}.answer:every_method",
     ),
