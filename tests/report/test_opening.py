@@ -214,7 +214,7 @@ def test_the_end_says_whether_the_run_agrees(study_tables, report, score, other,
 
 @pytest.mark.parametrize(
     ("score", "said"),
-    [(20, "in 1 of 2 settings. Where it differs"), (30, "results in 2 of 2 settings: see")],
+    [(20, "1 of 2 settings agree"), (30, "differs from the published results in 2 of 2")],
 )
 def test_another_protocol_excuses_only_its_own_setting(study_tables, report, score, said):
     ours = [study_tables(score=score), study_tables(score=30, variant="main", stars="3")]

@@ -10,7 +10,7 @@ from contrashift.papers.claims import claims_table, judge_claims, make_report
 from contrashift.papers.contra.readings import leaderboard_studies
 from contrashift.papers.figures import figures_of
 from contrashift.report.page.agreement import agreement, agreement_grid
-from contrashift.report.page.grids import Grid, headline_grids
+from contrashift.report.page.grids import Grid, estimate, headline_grids
 from contrashift.report.results import Results
 
 
@@ -100,3 +100,9 @@ def test_the_leaderboard_has_a_table_for_each_length_of_list(study_tables, stack
         grid, _ = headline_grids(results, leaderboard_studies(results), longer)
         assert grid.columns == ["Method", f"ML-100k, SVD, 32 factors, seed 1, {ending}"]
         assert grid.rows[0][0] == "mine-7" and len(grid.rows) == 27 + 1
+
+
+def test_an_interval_is_cut_only_to_bounds_that_are_given():
+    row = {"value": 2.0, "ci_low": -3.0, "ci_high": 7.0}
+    assert (estimate(row), estimate(row, 1, (0, 5))) == ("2.0 [−3.0, 7.0]", "2.0 [0.0, 5.0]")
+    assert estimate(row | {"ci_low": float("nan")}, 1, (0, 5)) == "2.0"

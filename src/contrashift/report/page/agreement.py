@@ -123,4 +123,6 @@ def _ends(pairs: pd.DataFrame, suffix: str) -> list[pd.Series]:
 
 
 def _other_choices(run: Results, published: Results, study: Mapping[str, Any]) -> list[str]:
-    return differing_keys(run.rows("protocol", **study), published.rows("protocol", **study))
+    keys = differing_keys(run.rows("protocol", **study), published.rows("protocol", **study))
+    # The number of placebos moves none of the values that are compared.
+    return [key for key in keys if key != "protocol.placebos"]

@@ -4,12 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.leaderboard.board import Board, board
 from contrashift.report.names import CONTROLS, dataset_label, interval, method_label, study_label
 from contrashift.report.publishing.settings import with_chosen_among
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+
+Bounds = tuple[float, float]
+_ANY: Bounds = (-np.inf, np.inf)
+_PERCENT: Bounds = (0, 100)
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,10 @@ class Grid:
         return Grid(self.title, columns, body)
 
 
-def estimate(row: Mapping[str, Any], digits: int = 1) -> str:
-    return interval(row["value"], row["ci_low"], row["ci_high"], digits)
+def estimate(row: Mapping[str, Any], digits: int = 1, within: Bounds = _ANY) -> str:
+    """A t interval over a few replicates is cut to the values that are possible."""
+    low, high = np.clip([row["ci_low"], row["ci_high"]], *within)
+    return interval(row["value"], low, high, digits)
 
 
 def headline_grids(
@@ -52,7 +59,7 @@ def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
     rows = [
         [
             method_label(method),
-            *(estimate(own[method]) if method in own else "–" for own in estimates),
+            *(estimate(own[method], 1, _PERCENT) if method in own else "–" for own in estimates),
         ]
         for method in means.sort_values(ascending=False, kind="stable").index
     ]
@@ -72,8 +79,9 @@ def masking_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid
     for study in studies:
         if len(own := results.rows("masking", **study)):
             own = own[own["method"].isna()]
-            shares = [_cell(own, metric=metric) for metric in ("agreement", "among_changes")]
-            rows.append([study_label(study), *shares, _cell(own, 2, metric="rank_correlation")])
+            shares = [_cell(own, 1, _PERCENT, metric=m) for m in ("agreement", "among_changes")]
+            correlation = _cell(own, 2, (-1, 1), metric="rank_correlation")
+            rows.append([study_label(study), *shares, correlation])
     columns = [
         "Setting",
         "Same outcome (%)",
@@ -108,7 +116,10 @@ def sharing_grid(results: Results) -> Grid:
 def controls_grid(results: Results) -> Grid:
     rows = [
         [study_label(size)]
-        + [_cell(results["controls"], control=name, **_study(size)) for name in CONTROLS]
+        + [
+            _cell(results["controls"], 1, _PERCENT, control=name, **_study(size))
+            for name in CONTROLS
+        ]
         + [f"{size['distinct_recommendations']:,} of {size['data_items']:,}"]
         for size in records(results["studies"])
     ]
@@ -206,8 +217,8 @@ def tensors_grid(results: Results) -> Grid:
     return Grid("User × item × context", ["Data", "Method", "Model", "RMSE"], rows)
 
 
-def _cell(table: pd.DataFrame, digits: int = 1, **wanted: Any) -> str:
-    return next((estimate(row, digits) for row in records(where(table, **wanted))), "–")
+def _cell(table: pd.DataFrame, digits: int = 1, within: Bounds = _ANY, **wanted: Any) -> str:
+    return next((estimate(row, digits, within) for row in records(where(table, **wanted))), "–")
 
 
 def _study(row: Mapping[str, Any]) -> dict[str, Any]:

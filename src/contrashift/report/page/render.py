@@ -23,7 +23,7 @@ from contrashift.report.rules import Verdict
 from contrashift.storage import written_whole
 
 _PAPERS = {
-    CONTRA_PLUS: "Explaining Recommendation Systems Through Contrapositive Perturbations",
+    CONTRA_PLUS: "Explaining Recommendation Systems through Contrapositive Perturbations",
     OUR_CHECKS: OUR_CHECKS,
     SHIFT_CONSISTENT: "An Admissible Shift-Consistent Method for Recommender Systems",
 }

@@ -142,7 +142,7 @@ _FIGURES = {
     ),
     "methods": Entry(
         "methods",
-        "Every method",
+        "The leaderboard",
         "Means over the sizes, with 95% intervals. In a study, all methods are tuned on the same "
         "users. An empty row is a method that the study did not run, or its model cannot serve.",
         "summary",
