@@ -144,7 +144,7 @@ _FIGURES = {
         "methods",
         "The leaderboard",
         "Means over the sizes, with 95% intervals. In a study, all methods are tuned on the same "
-        "users. An empty row is a method that the study did not run, or its model cannot serve.",
+        "users. An empty row is a method that the study left out, or its model cannot serve.",
         "summary",
         f"{_HERE}.answer:every_method",
     ),
