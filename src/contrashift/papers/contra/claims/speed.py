@@ -120,9 +120,9 @@ def _slower_in_tuning(results: Results, reading: Interpretation, scope: str) -> 
 def chose_cheap_influence(results: Results, study: Key) -> list[bool]:
     """For each replicate, whether tuning chose influence on the user's own parameters."""
     wanted = {"method": "influence", **study}
-    each = Pooled.of(results).by_replicate("tuning", metric="all_parameters", **wanted).tolist()
-    costly = each or [len(results.rows("tuning", chosen=True, scope="all", **wanted))]
-    return [not chosen for chosen in costly]
+    if len(costly := Pooled.of(results).by_replicate("tuning", metric="all_parameters", **wanted)):
+        return [not each for each in costly]
+    return [row["scope"] != "all" for row in records(results.rows("tuning", chosen=True, **wanted))]
 
 
 def _cheap_influence(results: Results, reading: Interpretation) -> list[Note]:
