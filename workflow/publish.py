@@ -11,10 +11,10 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.errors import ContrashiftError, InputError
-from contrashift.papers.rebuild import rebuild
-from contrashift.report.publishing.merge import publish
-from contrashift.report.publishing.settings import finished_settings
 from planning.freshness import is_honoured
+from reproduction.publishing.merge import publish
+from reproduction.publishing.rebuild import rebuild
+from reproduction.publishing.settings import finished_settings
 from runtime.record import data_records
 
 PUBLISHED = Path("results/published")

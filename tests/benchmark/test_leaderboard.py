@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from contrashift.evaluation.leaderboard.board import boards, wide_table
-from contrashift.evaluation.leaderboard.layouts import as_html, as_latex, as_text
-from contrashift.evaluation.leaderboard.pairs import all_pairs
+from contrashift.report.leaderboard.board import boards, wide_table
+from contrashift.report.leaderboard.layouts import as_html, as_latex, as_text
+from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.results import Results, where
 
 STUDY = {"dataset": "my_data", "model": "mine", "factors": 0, "seed": 0, "variant": "main"}
@@ -79,7 +79,7 @@ def test_users_text_stays_text_in_latex_and_html(results):
 
 def test_the_figure_calls_nothing_ours(results):
     pytest.importorskip("seaborn")
-    from contrashift.evaluation.leaderboard.figure import leaderboard_figure
+    from contrashift.report.leaderboard.figure import leaderboard_figure
 
     left, middle, _ = leaderboard_figure(boards(results)).axes
     assert [tick.get_text() for tick in left.get_yticklabels()][::2] == ["Replay", "Random"]

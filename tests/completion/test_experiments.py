@@ -9,14 +9,14 @@ from contrashift.completion.api import complete
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
-from contrashift.papers.completion.changes import Changes
-from contrashift.papers.completion.description import describe_matrix
-from contrashift.papers.completion.errors import split_errors, training_mask
-from contrashift.papers.completion.lists import Lister, describe_lists
-from contrashift.papers.completion.methods import Methods
-from contrashift.papers.completion.shift import ShiftStudy
-from contrashift.papers.completion.summaries import summarise_gaps
-from contrashift.papers.completion.three_way import (
+from contrashift.evaluation.completion.changes import Changes
+from contrashift.evaluation.completion.errors import split_errors, training_mask
+from contrashift.evaluation.completion.lists import Lister, describe_lists
+from contrashift.evaluation.completion.methods import Methods
+from contrashift.evaluation.completion.summaries import summarise_gaps
+from reproduction.completion.description import describe_matrix
+from reproduction.completion.shift import ShiftStudy
+from reproduction.completion.three_way import (
     planted_tensor,
     read_depaulmovie,
     three_way_errors,

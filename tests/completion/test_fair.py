@@ -7,8 +7,8 @@ from contrashift.completion.fair import REGULARISATIONS, choose_regularisation, 
 from contrashift.completion.fit import FAIR_SVDS
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
-from contrashift.papers.completion.errors import training_mask
-from contrashift.papers.completion.methods import Methods
+from contrashift.evaluation.completion.errors import training_mask
+from contrashift.evaluation.completion.methods import Methods
 
 
 @pytest.fixture(scope="module")

@@ -15,11 +15,11 @@ import completion_shift
 import completion_tables as joining
 import completion_three_way
 from contrashift.data.ratings import Ratings
-from contrashift.papers.drawing import draw_figures
-from contrashift.papers.figures import figure_names
 from contrashift.report.results import Results
 from contrashift.tables import read_table
 from planning.completion import completion_tables, tensor_source
+from reproduction.report.drawing import draw_figures
+from reproduction.report.figures import figure_names
 
 METHODS = {"svd_factors": 8, "puresvd_rank": 8, "seed": 0}
 SHIFT = {"amount": 1, "top_n": [1, 5], "featured_users": {}, "max_users": 2}

@@ -2,7 +2,7 @@ import numpy as np
 
 from contrashift.evaluation.tuning import Tried
 from contrashift.explain.case import Ranking
-from contrashift.papers.contra.nudges import describe_steps
+from reproduction.contra.nudges import describe_steps
 
 
 def cell(scores, fell):

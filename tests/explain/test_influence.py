@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from contrashift.benchmarks.explainers import influence_rows, long_history_rows
 from contrashift.data.planted import planted_ratings
 from contrashift.explain import influence as influence_module
 from contrashift.explain.case import Case
 from contrashift.explain.influence import influence, influences, slopes_by_products
 from contrashift.models.base import Retraining
 from contrashift.models.registry import probe_model, train_model
+from reproduction.benchmarks.explainers import influence_rows, long_history_rows
 
 
 def dense_falls(case, damping, scope):

@@ -8,13 +8,13 @@ import numpy as np
 from contrashift import benchmark
 from contrashift.completion.tensor import Tensor
 from contrashift.data.planted import planted_ratings
+from contrashift.evaluation.completion.errors import split_errors
+from contrashift.evaluation.completion.lists import describe_lists
+from contrashift.evaluation.completion.methods import Methods, recommenders_of
 from contrashift.explain.registry import default_benchmark_methods, find_method
 from contrashift.models.registry import families, probe_model, train_model
-from contrashift.papers.completion.errors import split_errors
-from contrashift.papers.completion.lists import describe_lists
-from contrashift.papers.completion.methods import Methods, recommenders_of
-from contrashift.papers.completion.shift import ShiftStudy
-from contrashift.papers.completion.three_way import planted_tensor, three_way_errors
+from reproduction.completion.shift import ShiftStudy
+from reproduction.completion.three_way import planted_tensor, three_way_errors
 
 STARS = planted_ratings(users=60, items=70)
 CLICKS = replace(STARS, values=np.ones(len(STARS)), kind="clicks")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from contrashift.report.publishing.results_versions import RESULTS_VERSIONS
+from reproduction.publishing.results_versions import RESULTS_VERSIONS
 from tests.known.cases import CASES
 
 FOLDER = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 import pytest
 
-from contrashift.report.publishing.results_versions import RESULTS_VERSIONS
+from reproduction.publishing.results_versions import RESULTS_VERSIONS
 from tests.known.cases import CASES
 from tests.known.record import is_same, load, updated
 

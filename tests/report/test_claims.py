@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from contrashift.papers.claims import claims_table, judge_claims
 from contrashift.report.results import Results
+from reproduction.report.claims import claims_table, judge_claims
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
 STUDY = {

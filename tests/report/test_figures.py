@@ -5,11 +5,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 
 from contrashift.errors import InputError
-from contrashift.papers.drawing import make_figure
-from contrashift.papers.figures import figure_names, find_figure
 from contrashift.report.catalogue import Contents
 from contrashift.report.results import Results
 from contrashift.report.style import method_colour
+from reproduction.report.drawing import make_figure
+from reproduction.report.figures import figure_names, find_figure
 
 
 def test_each_setting_has_its_papers_figure():

@@ -6,8 +6,8 @@ from math import nan
 import pandas as pd
 import pytest
 
-from contrashift.papers.claims import make_report
 from contrashift.report.results import Results
+from reproduction.report.claims import make_report
 
 ALL_DATA = ("ml-100k", "ml-1m", "netflix-600k")
 GAPS = {"random": 9, "similarity": 3, "influence": 4, "blind": 0}

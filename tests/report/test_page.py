@@ -6,12 +6,12 @@ import pytest
 from markupsafe import escape
 from PIL import Image
 
-from contrashift.papers.claims import claims_table, judge_claims, make_report
-from contrashift.papers.contra.readings import leaderboard_studies
-from contrashift.papers.figures import figures_of
-from contrashift.report.page.agreement import agreement, agreement_grid
 from contrashift.report.page.grids import Grid, estimate, headline_grids
 from contrashift.report.results import Results
+from reproduction.contra.readings import leaderboard_studies
+from reproduction.report.agreement import agreement, agreement_grid
+from reproduction.report.claims import claims_table, judge_claims, make_report
+from reproduction.report.figures import figures_of
 
 
 def page(tables, record, folder, published=None):

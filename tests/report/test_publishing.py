@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 
 from contrashift.errors import InputError
-from contrashift.papers.rebuild import rebuild
 from contrashift.report.page.grids import mlp_grid
-from contrashift.report.publishing.merge import publish, published_runs
-from contrashift.report.publishing.settings import finished_settings
-from contrashift.report.publishing.versions import mixed_code_warning
 from contrashift.report.results import Results
 from contrashift.tables import write_table
+from reproduction.publishing.merge import publish, published_runs
+from reproduction.publishing.rebuild import rebuild
+from reproduction.publishing.settings import finished_settings
+from reproduction.publishing.versions import mixed_code_warning
 from tests.workflow.runs import ROOT
 
 GRID = "models/ml-100k/{}-grid/mlp_selection.csv"

@@ -3,7 +3,7 @@ from math import nan
 import pytest
 from scipy import stats
 
-from contrashift.report.rules import (
+from reproduction.verdicts.rules import (
     Cell,
     Measured,
     always,

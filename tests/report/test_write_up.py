@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from contrashift.papers.claims import make_report
-from contrashift.papers.facts import facts
-from contrashift.report.publishing.merge import published_runs
 from contrashift.report.results import Results
-from contrashift.report.rules import Finding, Verdict
+from reproduction.publishing.merge import published_runs
+from reproduction.report.claims import make_report
+from reproduction.report.facts import facts
+from reproduction.verdicts.rules import Finding, Verdict
 
 pytestmark = pytest.mark.slow
 

@@ -36,7 +36,7 @@ def test_a_touch_a_checkout_and_unrelated_edits_redo_nothing(checked_out):
         os.utime(path, (time.time() - age,) * 2)
     append(source / "report/style.py", "EDITED = True\n")
     append(source / "cli/main.py", "EDITED = True\n")
-    append(source / "papers/completion/claims.py", "EDITED = True\n")
+    append(source / "../reproduction/completion/claims.py", "EDITED = True\n")
     append(run.checkout / "workflow/scripts/report_page.py", "EDITED = True\n")
 
     assert run.would_run("record") == {}

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from contrashift.papers.figures import figure_names
 from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES, VARIANT_TABLES, Contents
 from planning.completion import completion_tables, shifted_datasets
 from planning.freshness import ROOT
 from planning.plan import Plan
+from reproduction.report.figures import figure_names
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _SCRIPTS = "workflow/scripts/*.py"
 # These lie among the code that computes, but only present its results. An edit redoes no study.
 _PRESENTING = (
     *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
-    "papers/completion/claims.py",
+    "reproduction/completion/claims.py",
 )
 # These only train, which a family's version identifies, or check that training.
 _OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu*.py")
@@ -106,14 +106,14 @@ def computing_code() -> dict[str, Any]:
 
 def _code_digests() -> dict[str, str]:
     def of(*patterns: str, without: Sequence[str] = _PRESENTING + _OF_GPU) -> str:
-        return code_digest(*(f"src/contrashift/{p}" for p in patterns), _SCRIPTS, without=without)
+        return code_digest(*(f"src/*/{p}" for p in patterns), _SCRIPTS, without=without)
 
     models = ("*.py", "data/ratings.py", "kernels/*.py", "models/**/*.py")
     return {
         "sample": of("seeds.py", "evaluation/removals.py", "evaluation/shards.py"),
-        "study": of(*models, "explain/*.py", "evaluation/*.py", "papers/contra/nudges.py"),
+        "study": of(*models, "explain/*.py", "evaluation/*.py", "contra/nudges.py"),
         "completion": of(
-            *models, "completion/*.py", "papers/completion/*.py", "evaluation/statistics.py"
+            *models, "completion/*.py", "evaluation/completion/*.py", "evaluation/statistics.py"
         ),
         "benchmarks": of(*models, "explain/*.py", "completion/*.py", "benchmarks/*.py"),
         "tables": of("tables.py"),

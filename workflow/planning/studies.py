@@ -12,8 +12,8 @@ from contrashift.explain.own import check_entry
 from contrashift.explain.registry import built_in_methods, find_method, split_name
 from contrashift.models.family import Family
 from contrashift.models.registry import check_kind, families, family_of, own_model_settings
-from contrashift.papers.contra.paper import RELU_MLP
 from planning.datasets import known_kind
+from reproduction.contra.paper import RELU_MLP
 
 Config = Mapping[str, Any]
 

@@ -6,11 +6,11 @@ from step import run_step
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
-from contrashift.papers.completion.description import describe_matrix
-from contrashift.papers.completion.lists import describe_lists
-from contrashift.papers.completion.methods import Methods
-from contrashift.papers.completion.theorems import check_theorems
+from contrashift.evaluation.completion.lists import describe_lists
+from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
+from reproduction.completion.description import describe_matrix
+from reproduction.completion.theorems import check_theorems
 
 
 def main(ratings: Path, methods: dict, description: Path, theorems: Path, lists: Path) -> None:

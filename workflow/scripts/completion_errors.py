@@ -6,8 +6,8 @@ from step import run_step
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
-from contrashift.papers.completion.errors import split_errors
-from contrashift.papers.completion.methods import Methods
+from contrashift.evaluation.completion.errors import split_errors
+from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from step import run_step
 
 from contrashift.data.ratings import Ratings
-from contrashift.papers.completion.methods import Methods
-from contrashift.papers.completion.shift import ShiftStudy
+from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
+from reproduction.completion.shift import ShiftStudy
 
 
 def main(

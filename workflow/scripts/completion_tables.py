@@ -4,8 +4,8 @@ from pathlib import Path
 
 from step import run_step
 
-from contrashift.papers.completion.joining import join_parts
 from contrashift.tables import read_table, write_table
+from reproduction.completion.joining import join_parts
 
 
 def main(parts: list[Path], tables: list[Path]) -> None:

@@ -7,15 +7,15 @@ import pandas as pd
 
 from step import run_step
 
-from contrashift.papers.completion.methods import Methods
-from contrashift.papers.completion.theorems import check_theorems
-from contrashift.papers.completion.three_way import (
+from contrashift.evaluation.completion.methods import Methods
+from contrashift.tables import write_table
+from reproduction.completion.theorems import check_theorems
+from reproduction.completion.three_way import (
     AXES,
     planted_tensor,
     read_depaulmovie,
     three_way_errors,
 )
-from contrashift.tables import write_table
 
 _ABSENT = "not run: needs depaulmovie/ratings.txt in the folder that data_folder names"
 

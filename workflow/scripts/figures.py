@@ -4,8 +4,8 @@ from pathlib import Path
 
 from step import run_step
 
-from contrashift.papers.drawing import draw_figures
 from contrashift.report.results import Results
+from reproduction.report.drawing import draw_figures
 
 
 def main(tables: list[Path], pngs: list[Path]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from step import run_step
 
 from contrashift.evaluation.tuning import TuningSet
-from contrashift.papers.contra.nudges import nudge_tables
+from reproduction.contra.nudges import nudge_tables
 from study_job import StudyJob
 
 # Enough to draw the grid, whose cost would otherwise exceed that of tuning several times.

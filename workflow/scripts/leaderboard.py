@@ -4,9 +4,9 @@ from pathlib import Path
 
 from step import run_step
 
-from contrashift.evaluation.leaderboard.board import shown_boards, wide_table
-from contrashift.evaluation.leaderboard.layouts import as_latex, as_text
-from contrashift.evaluation.leaderboard.pairs import all_pairs
+from contrashift.report.leaderboard.board import shown_boards, wide_table
+from contrashift.report.leaderboard.layouts import as_latex, as_text
+from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.pooling import Pooled, pooled_table
 from contrashift.report.results import Results
 from contrashift.storage import written_whole

@@ -5,9 +5,9 @@ from pathlib import Path
 from step import run_step
 
 from contrashift import formats
-from contrashift.papers.claims import claims_table, make_report
 from contrashift.report.results import Results
 from contrashift.tables import write_table
+from reproduction.report.claims import claims_table, make_report
 
 
 def main(

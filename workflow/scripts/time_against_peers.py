@@ -11,15 +11,15 @@ from threadpoolctl import threadpool_limits
 
 from step import run_step
 
-from contrashift.benchmarks.bpr import bpr_rows
-from contrashift.benchmarks.completion import benchmark_fit, benchmark_synthetic
-from contrashift.benchmarks.ease import ease_rows, large_data_rows
-from contrashift.benchmarks.explainers import influence_rows, long_history_rows
-from contrashift.benchmarks.mlp import benchmark_retraining, benchmark_smooth
-from contrashift.benchmarks.svd import svd_rows
 from contrashift.data.ratings import Ratings
 from contrashift.models.mlp.settings import Settings
 from contrashift.tables import write_table
+from reproduction.benchmarks.bpr import bpr_rows
+from reproduction.benchmarks.completion import benchmark_fit, benchmark_synthetic
+from reproduction.benchmarks.ease import ease_rows, large_data_rows
+from reproduction.benchmarks.explainers import influence_rows, long_history_rows
+from reproduction.benchmarks.mlp import benchmark_retraining, benchmark_smooth
+from reproduction.benchmarks.svd import svd_rows
 
 
 def main(task: str, prepared: list[Path], tasks: dict[str, Any], threads: int, table: Path) -> None:

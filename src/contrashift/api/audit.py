@@ -17,9 +17,9 @@ from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
-from contrashift.papers.completion.changes import compare_lists
-from contrashift.papers.completion.lists import Lister
-from contrashift.papers.completion.methods import Methods, value_range, why_not
+from contrashift.evaluation.completion.changes import compare_lists
+from contrashift.evaluation.completion.lists import Lister
+from contrashift.evaluation.completion.methods import Methods, value_range, why_not
 from contrashift.progress import progress
 
 AUDITED = (*COMPARED, "ease")

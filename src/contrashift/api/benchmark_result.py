@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from contrashift.api.output_folder import replacing
-from contrashift.evaluation.leaderboard.board import boards, wide_table
-from contrashift.evaluation.leaderboard.layouts import as_html, as_latex, as_text
-from contrashift.evaluation.leaderboard.page import page
-from contrashift.evaluation.leaderboard.pairs import all_pairs
 from contrashift.report.catalogue import SCORE_TABLES
+from contrashift.report.leaderboard.board import boards, wide_table
+from contrashift.report.leaderboard.layouts import as_html, as_latex, as_text
+from contrashift.report.leaderboard.page import page
+from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.pooling import Pooled, pooled_table
 from contrashift.report.results import STUDY, Results
 from contrashift.tables import write_table
@@ -89,7 +89,7 @@ class Benchmark:
             return False
         import matplotlib
 
-        from contrashift.evaluation.leaderboard.figure import leaderboard_figure
+        from contrashift.report.leaderboard.figure import leaderboard_figure
         from contrashift.report.style import save_figure, use_style
 
         # The caller's own plots keep their look.

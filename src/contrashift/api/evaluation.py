@@ -15,9 +15,9 @@ from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source
 from contrashift.errors import InputError
-from contrashift.papers.completion.errors import errors_on_split
-from contrashift.papers.completion.methods import Methods
-from contrashift.papers.completion.summaries import mean_with_interval, summarise_errors
+from contrashift.evaluation.completion.errors import errors_on_split
+from contrashift.evaluation.completion.methods import Methods
+from contrashift.evaluation.completion.summaries import mean_with_interval, summarise_errors
 
 COMPARED = ("sc", "uc", "sc-svd", "centred-svd", "svd", "svd-biased")
 

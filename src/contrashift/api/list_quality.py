@@ -14,10 +14,10 @@ from contrashift.completion.fit import FAIR_SVDS, METHODS
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Kind, Ratings
 from contrashift.errors import InputError
+from contrashift.evaluation.completion.errors import training_mask
+from contrashift.evaluation.completion.methods import why_not
 from contrashift.models.base import best_items
 from contrashift.models.registry import families, train_model
-from contrashift.papers.completion.errors import training_mask
-from contrashift.papers.completion.methods import why_not
 
 POPULARITY = "popularity"
 _COMPLETIONS = (*METHODS, *FAIR_SVDS)

@@ -16,7 +16,7 @@ from contrashift.completion.fit import FAIR_SVDS
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
-from contrashift.papers.completion.methods import PLAIN_SVDS
+from contrashift.evaluation.completion.methods import PLAIN_SVDS
 
 _TUNED = (
     "The fair SVDs choose their regularisation on a validation split. svd and svd-biased are as\n"

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from contrashift import read_ratings
-from contrashift.benchmarks.bpr import bpr_rows
 from contrashift.data.planted import planted_ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.explain.case import Case
@@ -15,6 +14,7 @@ from contrashift.models.base import Retraining, best_items
 from contrashift.models.bpr.engine import Training
 from contrashift.models.bpr.sampler import draw
 from contrashift.models.registry import probe_model, train_model
+from reproduction.benchmarks.bpr import bpr_rows
 
 
 def as_clicks(ratings):

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contrashift.evaluation.leaderboard.board import Board, board
+from contrashift.report.leaderboard.board import Board, board
 from contrashift.report.names import CONTROLS, dataset_label, interval, method_label, study_label
-from contrashift.report.publishing.settings import with_chosen_among
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+from reproduction.publishing.settings import with_chosen_among
 
 Bounds = tuple[float, float]
 _ANY: Bounds = (-np.inf, np.inf)

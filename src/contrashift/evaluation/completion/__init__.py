@@ -1,0 +1,1 @@
+"""Comparing completions with each other and with other recommenders."""

@@ -1,1 +1,0 @@
-"""One package for each paper: its experiments, figures and claims."""

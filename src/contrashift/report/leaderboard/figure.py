@@ -1,0 +1,93 @@
+"""Every method with its interval, in a row that NAME and NAME-lead share."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from contrashift.explain.registry import split_name
+from contrashift.report.leaderboard.board import Board
+from contrashift.report.names import study_label
+from contrashift.report.results import records
+from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
+
+_PANELS = {
+    "m_contra_mean": "M_contra, mean over sizes (%)",
+    "counterfactual_mean": "Counterfactual, mean over sizes (%)",
+    "recurs": "Recurs under another seed (%)",
+}
+_LEAD = {"marker": "o", "color": "0.4", "markerfacecolor": "white", "markeredgecolor": "0.4"}
+_MOST_ABREAST = 4
+_ROW_INCHES = 0.25
+
+
+def leaderboard_figure(boards: Sequence[Board]) -> Figure:
+    """For each study: both metrics, and how much of an explanation recurs."""
+    if not boards:
+        return nothing_to_draw("No study of explanations was run.")
+    columns = [c for c in _PANELS if c != "recurs" or any(b.rows[c].notna().any() for b in boards)]
+    heights = [0.9 + _ROW_INCHES * len(_labels([board])) for board in boards]
+    figure = Figure(figsize=(10, sum(heights)), layout="constrained")
+    rows = figure.subfigures(len(boards), squeeze=False, height_ratios=heights).flat
+    for board, row in zip(boards, rows, strict=True):
+        left, middle, *_ = panels = row.subplots(1, len(columns), sharey=True)
+        left.axvline(board.chance, **CHANCE)
+        middle.axvline(board.placebo, color="black", linestyle=":", linewidth=1.2, label="Placebo")
+        for axes, column in zip(panels, columns, strict=True):
+            _draw(axes, board, column, _labels([board]))
+            axes.set(xlabel=_PANELS[column], xlim=(0, None))
+        row.suptitle(board.title, size="medium")
+    return with_legend(figure)
+
+
+def overview_figure(boards: Sequence[Board]) -> Figure:
+    """M_contra alone, with a panel for each of many studies."""
+    labels, rows = _labels(boards), ceil(len(boards) / _MOST_ABREAST)
+    size = (10, rows * (1 + _ROW_INCHES * len(labels)))
+    figure = Figure(figsize=size, layout="constrained")
+    panels = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True).flat)
+    for axes, board in zip(panels, boards, strict=False):
+        axes.axvline(board.chance, **CHANCE)
+        _draw(axes, board, "m_contra_mean", labels)
+        title = study_label(board.study, "\n").replace(" factors, ", " factors,\n")
+        axes.set(title=title, xlabel="M_contra (%)", xlim=(0, None))
+    for spare in panels[len(boards) :]:
+        spare.remove()
+    return with_legend(figure)
+
+
+def _labels(boards: Sequence[Board]) -> dict[str, str]:
+    """By method, for those that get a row, in the order of the study that has the most."""
+    fullest = sorted(boards, key=lambda board: -len(board.rows))
+    labels = {row["method"]: row["label"] for board in fullest for row in records(board.rows)}
+    return {m: label for m, label in labels.items() if _beside(m) not in labels}
+
+
+def _beside(method: str) -> str | None:
+    """The method whose row a NAME-lead shares."""
+    name = split_name(method)
+    return name.plain if name.lead and not name.liked else None
+
+
+def _draw(axes: Axes, board: Board, column: str, labels: dict[str, str]) -> None:
+    order, paired = list(labels), set(map(_beside, board.rows["method"]))
+    for row in records(board.rows):
+        method, value = row["method"], row[column]
+        look = {**method_look(method), "label": "_nolegend_"}
+        if method in labels:
+            height = order.index(method) - (0.2 if method in paired else 0)
+        else:
+            height = order.index(split_name(method).plain) + 0.2
+            look = {**_LEAD, "label": "The same, on the lead"}
+        whiskers = np.nan_to_num([[value - row[f"{column}_low"]], [row[f"{column}_high"] - value]])
+        axes.errorbar([value], [height], xerr=whiskers.clip(0), linestyle="", ms=4.5, lw=1, **look)
+    if board.rows[column].isna().all():
+        axes.text(0.5, 0.5, "Not measured", ha="center", va="center", transform=axes.transAxes)
+        axes.set_xlim(0, 100)
+    for band in range(1, len(order), 2):
+        axes.axhspan(band - 0.5, band + 0.5, color="0.95", linewidth=0, zorder=0)
+    axes.set_yticks(range(len(order)), list(labels.values()))
+    axes.set_ylim(len(order) - 0.5, -0.5)
+    axes.yaxis.grid(False)

@@ -1,0 +1,94 @@
+"""Paired tests between all methods of a study."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contrashift.arrays import Floats
+from contrashift.evaluation.statistics import (
+    holm,
+    mean_with_interval,
+    paired_p_value,
+    t_interval,
+    t_p_value,
+)
+from contrashift.report.leaderboard.board import METRICS
+from contrashift.report.results import STUDY, Results, distinct, groups, where
+
+_LOWEST_SAMPLED = 1e-4
+_COLUMNS = [
+    "method",
+    "other",
+    "metric",
+    "size",
+    "value",
+    "ci_low",
+    "ci_high",
+    "p_value",
+    "p_adjusted",
+]
+
+
+def all_pairs(results: Results, by_size: bool = True) -> pd.DataFrame:
+    """pairs.csv: `method` less `other`, over the sizes and perhaps at each.
+
+    They are paired by replicate, or by user where there is only one. Holm's correction is over all
+    the pairs on one metric and size.
+    """
+    rows = []
+    for study, scores in groups(results["user_scores"], *STUDY):
+        replicates = results.rows("replicates", source=["explanations", "summary"], **study)
+        is_replicated = len(distinct(replicates, "replicate")) > 1
+        for metric in METRICS:
+            sizes = _by_replicate(replicates, metric) if is_replicated else _by_user(scores, metric)
+            rows += [
+                study | {"metric": metric, "size": size} | row
+                for size, values in sizes.items()
+                if by_size or size == "mean"
+                for row in _tests(values[distinct(scores, "method")], is_replicated)
+            ]
+    return pd.DataFrame(rows, columns=[*STUDY, *_COLUMNS])
+
+
+def _by_user(scores: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
+    """By size, a row for each user and a column for each method."""
+    values = scores.set_index(["user", "method"]).filter(regex=rf"^{metric}_\d+$")
+    # The columns of another study's sizes are empty.
+    values = values.dropna(axis="columns", how="all")
+    sizes = {name.removeprefix(f"{metric}_"): values[name] for name in values.columns}
+    sizes["mean"] = values.mean(axis="columns")
+    return {size: own.unstack().loc[distinct(scores, "user")] for size, own in sizes.items()}
+
+
+def _by_replicate(replicates: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
+    return {
+        key["size"]: own.pivot(index="replicate", columns="method", values="value")
+        for key, own in groups(where(replicates, metric=metric), "size")
+    }
+
+
+def _sign_flip_p_value(gaps: Floats) -> float:
+    """Random flips give no p under 1 in 10,001, which Holm's correction for 33 methods undoes.
+
+    Where no flip is as extreme, Hoeffding's bound is taken if it is lower: it is above the exact p.
+    """
+    p = paired_p_value(gaps)
+    if not p < _LOWEST_SAMPLED:
+        return p
+    return min(p, 2 * np.exp(-(np.nansum(gaps) ** 2) / (2 * np.nansum(gaps**2))))
+
+
+def _tests(values: pd.DataFrame, is_replicated: bool) -> Iterator[dict[str, Any]]:
+    interval = t_interval if is_replicated else mean_with_interval
+    test = t_p_value if is_replicated else _sign_flip_p_value
+    pairs = list(combinations(values.columns, 2))
+    gaps = [(values[method] - values[other]).to_numpy(float) for method, other in pairs]
+    p_values = [test(gap) for gap in gaps]
+    for (method, other), gap, p, adjusted in zip(
+        pairs, gaps, p_values, holm(p_values), strict=True
+    ):
+        names = {"method": method, "other": other}
+        yield names | interval(gap) | {"p_value": p, "p_adjusted": adjusted}

@@ -1,0 +1,1 @@
+"""The reproduction of the two papers. It imports the library, which never imports it."""

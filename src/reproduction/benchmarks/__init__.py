@@ -1,0 +1,1 @@
+"""Our engines, timed beside their peers."""

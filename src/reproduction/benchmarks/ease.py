@@ -1,0 +1,132 @@
+"""EASE's fit and retraining, and serving a large shop's users, beside Cornac and implicit."""
+
+import collections
+import importlib.util
+import itertools
+import logging
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+
+from contrashift.api.recommender import Recommender
+from contrashift.benchmarks.timing import beside_peer, fastest, peak_megabytes_of
+from contrashift.completion.api import complete
+from contrashift.data.ratings import Ratings
+from contrashift.evaluation.removals import Sampler, draw_users
+from contrashift.models.base import Model, Retraining
+from contrashift.models.registry import train_model
+from reproduction.benchmarks.synthetic import many_short_histories
+
+_log = logging.getLogger(__name__)
+
+_USERS, _SUBSETS = 20, 100
+_USERS_SERVED = 5000
+_RECOMMEND = "from contrashift.cli.main import main; assert not main(['recommend', *sys.argv[1:]])"
+
+
+def ease_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str, Any]]:
+    """A retraining's time includes its share of the work that is done once for each user."""
+    model, row = train_model("ease", ratings, {}), {"dataset": dataset, "setting": "ease"}
+    fitting = fastest(lambda: train_model("ease", ratings, {}), repeats)
+    fit = _cornac_fit(model)
+    timing = beside_peer("cornac", fitting, fastest(fit, repeats) if fit else np.nan)
+    yield {"task": "ease fit"} | row | timing | {"note": "" if fit else "not installed"}
+
+    sampler = Sampler(model.ratings, dataset, removed_fraction=0.1, fresh_seeds=False)
+    work = [
+        [Retraining(user, sampler.subset(user, number).removed) for number in range(_SUBSETS)]
+        for user in draw_users(model.ratings, dataset, 20, _USERS)
+    ]
+
+    def retrain() -> None:
+        # A copy remembers nothing about any user.
+        collections.deque(map(replace(model).retrain, work), maxlen=0)
+
+    seconds = fastest(retrain, repeats + 1) / (_USERS * _SUBSETS)
+    yield {"task": "ease retraining"} | row | beside_peer("our fresh fit", seconds, fitting)
+
+
+def large_data_rows(size: int, repeats: int) -> Iterator[dict[str, Any]]:
+    """The whole default command for one user; then seconds a user, with the model at hand."""
+    ratings = many_short_histories(size)
+    shape = f"{ratings.n_users} users, {ratings.n_items} items"
+    row = {"dataset": f"synthetic-shop-{size}", "setting": f"ease, {shape}"}
+    ease = train_model("ease", ratings, {})
+    user = ratings.user_ids[ease.ratings.users[0]]
+    recommender = Recommender(ease, ratings)
+    for task, answers in (
+        ("recommend to all", recommender.recommend_many),
+        ("explain to all", recommender.explain_many),
+    ):
+        yield {"task": task} | row | {"seconds": _seconds_a_user(answers, repeats)}
+    # Their memory is given back before the command needs its own.
+    del ease, recommender, answers
+    yield {"task": "recommend from a file"} | row | _whole_command(ratings, user)
+
+    # Its lists come in batches of thousands, so more users are timed, with the setting up.
+    completion, users = complete(ratings), ratings.user_ids[: 20 * _USERS_SERVED]
+    seconds = fastest(lambda: collections.deque(completion.top_n_many(users), 0), repeats)
+    seconds /= len(users)
+    yield {"task": "complete for all"} | row | {"setting": f"sc, {shape}", "seconds": seconds}
+
+    svd = train_model("svd", ratings, {})
+    seconds = _seconds_a_user(Recommender(svd, ratings).recommend_many, repeats)
+    timing = beside_peer("implicit", seconds, _implicit_seconds_a_user(svd, repeats))
+    yield {"task": "recommend to all"} | row | {"setting": f"svd, {shape}"} | timing
+
+
+def _seconds_a_user(answers: Callable[..., Iterator[Any]], repeats: int) -> float:
+    """Over the first users, once the first answer has done what is done only once."""
+    times = []
+    for _ in range(repeats):
+        next(stream := answers(threads=1))
+        started = time.process_time()
+        count = sum(1 for _ in itertools.islice(stream, _USERS_SERVED))
+        times.append((time.process_time() - started) / count)
+    return min(times)
+
+
+def _whole_command(ratings: Ratings, user: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        columns = {"user": ratings.users, "item": ratings.items, "rating": ratings.values}
+        pd.DataFrame(columns).to_csv(file := Path(folder) / "ratings.csv", index=False)
+        started = time.perf_counter()
+        peak = peak_megabytes_of(_RECOMMEND, file, "--user", user)
+    return {"seconds": time.perf_counter() - started, "peak_mb": peak}
+
+
+def _is_installed(peer: str) -> bool:
+    if not (found := importlib.util.find_spec(peer) is not None):
+        _log.warning("%s is not installed, so its rows are empty; `make benchmarks` adds it", peer)
+    return found
+
+
+def _cornac_fit(model: Model) -> Callable[[], object] | None:
+    if not _is_installed("cornac"):
+        return None
+    import cornac
+
+    columns = (model.ratings.users, model.ratings.items, model.ratings.values)
+    data = cornac.data.Dataset.from_uir(list(zip(*(c.tolist() for c in columns), strict=True)))
+    peer = cornac.models.EASE(lamb=model.settings["penalty"], posB=False, verbose=False)
+    return lambda: peer.fit(data)
+
+
+def _implicit_seconds_a_user(svd: Model, repeats: int) -> float:
+    """Its batch call, given the same factors."""
+    if not _is_installed("implicit"):
+        return np.nan
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    ratings, peer = svd.ratings, AlternatingLeastSquares(svd.settings["factors"], num_threads=1)
+    peer.user_factors, peer.item_factors = (svd.parameters[k].astype(np.float32) for k in "pq")
+    users = np.arange(min(_USERS_SERVED, ratings.n_users))
+    rated = csr_matrix((ratings.values, (ratings.users, ratings.items)))[users]
+    return fastest(lambda: peer.recommend(users, rated, N=10), repeats) / len(users)

@@ -1,0 +1,201 @@
+"""What the Contra+ paper says of each method's speed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from contrashift.evaluation.replicates import TIMES
+from contrashift.report.pooling import Pooled
+from contrashift.report.results import STUDY, Results, groups, records
+from reproduction.contra.claims.judging import (
+    judged,
+    on_papers_data,
+    over_replicates,
+    setting_label,
+)
+from reproduction.contra.paper import BASELINES, MLP, SVD
+from reproduction.contra.readings import Interpretation, Key, key_of
+from reproduction.verdicts.claim import Claim
+from reproduction.verdicts.rules import Cell, Finding, Measured, every, most
+from reproduction.verdicts.scope import Note, listing
+
+_SLOWER = 5
+_SCOPES = {"all": "all parameters", "user": "the user's own parameters"}
+
+# A time: typical, low and high.
+Seconds = tuple[float, float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Ratio(Measured):
+    """A ratio of times over replicates. Its ends come from t intervals of logarithms."""
+
+    # The logarithm of the 10th percentile over the other's 90th, and of the 90th over the 10th.
+    least: Measured
+    greatest: Measured
+
+    @classmethod
+    def between(cls, name: str, value: float, least: Measured, greatest: Measured) -> Self:
+        low, high = np.exp(least.low), np.exp(greatest.high)
+        return cls(name, value, low, high, least.replicates, least=least, greatest=greatest)
+
+    def among(self, looks: int) -> Self:
+        ends = (end.among(looks) for end in (self.least, self.greatest))
+        return self.between(self.name, self.value, *ends)
+
+    def simulated(self, replicates: int, stream: np.random.Generator) -> Self:
+        ends = (end.simulated(replicates, stream) for end in (self.least, self.greatest))
+        return self.between(self.name, self.value, *ends)
+
+
+def speed_claims(results: Results) -> Iterator[Claim]:
+    yield _under_a_second(results)
+    yield _influence_is_slower(results, MLP, "Section 3.2", "MLP")
+    yield replace(_influence_is_slower(results, SVD, "Section 5", "SVD"), is_main=True)
+    yield _as_cheap_as_similarity(results)
+
+
+def _under_a_second(results: Results) -> Claim:
+    def judge(reading: Interpretation) -> Finding:
+        rows = records(reading.rows(results, "timings", method=reading.method))
+        times = [Measured(f"{setting_label(row)}, seconds", *_seconds(row)) for row in rows]
+        return every([Cell(time, below=1) for time in times])
+
+    return judged(
+        results,
+        on_papers_data(results, MLP),
+        judge,
+        section="Section 3.2",
+        text="MLP: a Contra+ explanation takes less than a second.",
+        rule="every: the CPU time a user, from its 10th to its 90th percentile, is under 1 s.",
+    )
+
+
+def _influence_is_slower(results: Results, model: str, section: str, name: str) -> Claim:
+    """Of the influence that tuning chose, which is the one whose accuracy is judged."""
+
+    def judge(reading: Interpretation) -> Finding:
+        ratios = _time_ratios(results, reading, "influence", reading.method)
+        return most([Cell(ratio, above=_SLOWER) for ratio in ratios], expected)
+
+    reading = on_papers_data(results, model)
+    # Another reading that lacks a data set must not decide on the rest alone.
+    expected = len(reading.studies(results))
+    claim = judged(
+        results,
+        reading,
+        judge,
+        section=section,
+        text=f"{name}: influence can take far longer than Contra+ (at least {_SLOWER} times).",
+        rule="most: the 10th percentile of the CPU time of influence, as tuned for the verdicts on"
+        f" accuracy, is over {_SLOWER} times Contra+'s 90th. Over replicates, the t interval of"
+        " that ratio's logarithm decides.",
+    )
+    beside = {
+        f"with influence always on {words}": _slower_in_tuning(results, reading, scope)
+        for scope, words in _SCOPES.items()
+    }
+    notes = [*_cheap_influence(results, reading), *claim.scope]
+    return replace(claim, others={**beside, **claim.others}, scope=notes)
+
+
+def _slower_in_tuning(results: Results, reading: Interpretation, scope: str) -> Finding:
+    """Tuning times both kinds of influence, over their options, whichever it chooses."""
+    ratios = []
+    tried = reading.rows(results, "tuning", method="influence", scope=scope)
+    for study, rows in groups(tried, *STUDY):
+        contra = results.rows("tuning", method=reading.method, **study)
+        if len(contra) and "seconds" in rows:
+            above, below = (tuple(r["seconds"].quantile([0.5, 0.1, 0.9])) for r in (rows, contra))
+            name = f"{setting_label(study)}, influence's time over Contra+'s"
+            ours = _each(results, study, "tuning", method="influence", metric=f"tried_{scope}")
+            theirs = _each(results, study, "tuning", method=reading.method, metric="tried")
+            ratios.append(_replicated_ratio(name, ours, theirs) or _ratio(name, above, below))
+    return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
+
+
+def chose_cheap_influence(results: Results, study: Key) -> list[bool]:
+    """For each replicate, whether tuning chose influence on the user's own parameters."""
+    wanted = {"method": "influence", **study}
+    if len(costly := Pooled.of(results).by_replicate("tuning", metric="all_parameters", **wanted)):
+        return [not each for each in costly]
+    return [row["scope"] != "all" for row in records(results.rows("tuning", chosen=True, **wanted))]
+
+
+def _cheap_influence(results: Results, reading: Interpretation) -> list[Note]:
+    cases = []
+    for study, rows in groups(reading.rows(results, "tuning", method="influence"), *STUDY):
+        cheap = chose_cheap_influence(results, study)
+        if any(cheap):
+            best = rows.groupby("scope")["value"].max()
+            scores = " and ".join(f"{best[s]:.1f} on {_SCOPES[s]}" for s in best.index)
+            cases.append(
+                f"{setting_label(study)}, in {sum(cheap)} of {len(cheap)} replicates"
+                f" (the first one's tuning users have an M_contra of {scores})"
+            )
+    return listing(
+        "a cheap influence, on the user's own parameters, was at times the more accurate",
+        "Tuning chose influence on the user's own parameters",
+        cases,
+    )
+
+
+def _as_cheap_as_similarity(results: Results) -> Claim:
+    def judge(reading: Interpretation) -> Finding:
+        ratios = _time_ratios(results, reading, reading.method, "similarity")
+        return most([Cell(ratio, 1 / _SLOWER, _SLOWER) for ratio in ratios])
+
+    return judged(
+        results,
+        on_papers_data(results, SVD),
+        judge,
+        section="Section 4.1",
+        text="SVD: Contra+ is about as cheap as item similarity.",
+        rule=f"most: neither's 90th percentile of CPU time is {_SLOWER} times the other's 10th.",
+    )
+
+
+def _time_ratios(
+    results: Results, reading: Interpretation, method: str, other: str
+) -> list[Measured]:
+    ours, theirs = (BASELINES.get(name, "Contra+") for name in (method, other))
+    ratios = []
+    for row in records(reading.rows(results, "timings", method=method)):
+        name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", key_of(row)
+        each = [_each(results, study, "timings", method=m) for m in (method, other)]
+        ratios += [
+            _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(own))
+            for own in records(results.rows("timings", method=other, **study))
+        ]
+    return ratios
+
+
+def _each(results: Results, study: Key, source: str, **wanted: str) -> pd.DataFrame:
+    """The logarithms of the times, by replicate; empty unless the study has several."""
+    rows = Pooled.of(results).rows("replicates", source=source, **wanted, **study)
+    times = rows.reindex(columns=["replicate", *TIMES]).set_index("replicate")
+    return times.clip(lower=1e-9).apply(np.log)
+
+
+def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Measured | None:
+    """Tuning may choose a hundredfold cost in one replicate and not in the next."""
+    if not len(above) or not len(below):
+        return None
+    median, low, high = TIMES
+    typical, least, greatest = (
+        over_replicates(name, above[ours] - below[theirs])
+        for ours, theirs in ((median, median), (low, high), (high, low))
+    )
+    return _Ratio.between(name, np.exp(typical.value), least, greatest)
+
+
+def _seconds(row: Mapping[str, Any]) -> Seconds:
+    return row["median_seconds"], row["p10_seconds"], row["p90_seconds"]
+
+
+def _ratio(name: str, above: tuple[float, ...], below: tuple[float, ...]) -> Measured:
+    (a, a_low, a_high), (b, b_low, b_high) = above, (max(each, 1e-9) for each in below)
+    return Measured(name, a / b, a_low / b_high, a_high / b_low)

@@ -1,0 +1,134 @@
+"""What no verdict needs: time, the ceiling, datamodeling, transfer and smallest explanations."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from contrashift.report.names import method_label
+from contrashift.report.pooling import Pooled
+from contrashift.report.results import Results, distinct, groups, where
+from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
+from reproduction.contra.figures.answer import drawn_boards
+from reproduction.contra.figures.parts import (
+    dot_rows,
+    main_forms,
+    panels,
+    plain_look,
+    studies_in,
+    study_rows,
+    study_title,
+    whiskers,
+)
+
+_BESIDE_CEILING = ("contra", "contra-rating", "influence", "margin", "replay")
+_CEILINGS = {
+    "held_out_half": plain_look("Chosen on half of the subsets", "o", "white"),
+    "in_sample": plain_look("In-sample bound", "o"),
+}
+_TARGETS = {"score": "The recommendation's score", "lead": "Its lead over the runner-up"}
+_TRANSFERS = {
+    "overlap": "Items shared with the other model's (%)",
+    "rank_fell": "Item's rank fell in the other model (%)",
+}
+_AT_MOST = {
+    1: ("o", "white"),
+    2: ("s", "0.8"),
+    3: ("^", "0.6"),
+    5: ("D", "0.3"),
+    10: ("o", "black"),
+}
+
+
+def quality_against_time(results: Results) -> Figure:
+    studies = drawn_boards(results)
+    figure, axes = panels(len(studies), 3 if len(studies) > 4 else 2, 3.7, 3, sharey=True)
+    for panel, study in zip(axes, studies, strict=True):
+        quality = results.rows("summary", metric="m_contra", **study)
+        rows = quality.merge(results.rows("timings", **study)[["method", "median_seconds"]])
+        rows["ms"] = (1000 * rows["median_seconds"]).clip(lower=1e-3)
+        for key, row in groups(where(rows, method=main_forms(rows)), "method"):
+            look = method_look(key["method"])
+            panel.errorbar(row["ms"], row["value"], whiskers(row), ls="", lw=1, ms=5, **look)
+        panel.axhline(rows["chance"].mean(), **CHANCE)
+        panel.set_xlim(rows["ms"].min() / 4, rows["ms"].max() * 4)
+        panel.set(
+            title=study_title(results, study, sized=True), xscale="log", xlabel="ms an explanation"
+        )
+        panel.xaxis.set_major_formatter("{x:g}")
+        panel.xaxis.set_minor_locator(NullLocator())
+    figure.supylabel("Mean M_contra (%)", size="medium")
+    return with_legend(figure)
+
+
+def ceiling(results: Results) -> Figure:
+    sizes = distinct(results["ceiling"], "size")
+    sizes = sorted({min(sizes), max(sizes)})
+    figure, axes = study_rows(
+        results, studies_in(results, "ceiling"), len(sizes), len(_BESIDE_CEILING) + 2
+    )
+    for panel, size in zip(axes, sizes, strict=True):
+        # The ceiling is the first replicate's, and bounds only that one's scores.
+        scores = Pooled.of(results).first.rows("explanations", metric="m_contra", size=size)
+        series = [(method_look(m), where(scores, method=m)) for m in _BESIDE_CEILING]
+        series += [
+            (k, results.rows("ceiling", estimate=e, size=size)) for e, k in _CEILINGS.items()
+        ]
+        dot_rows(panel, studies_in(results, "ceiling"), series)
+        panel.axvline(scores["chance"].mean(), **CHANCE)
+        panel.set(xlabel=f"M_contra at size {size} (%)", xlim=(0, None))
+    return with_legend(figure)
+
+
+def datamodel(results: Results) -> Figure:
+    if not len(results["datamodel"]):
+        return nothing_to_draw("No method of this run predicts a score.")
+    methods = main_forms(results["datamodel"])
+    figure, axes = study_rows(
+        results, studies_in(results, "datamodel"), len(_TARGETS), len(methods)
+    )
+    for panel, (target, title) in zip(axes, _TARGETS.items(), strict=True):
+        series = []
+        shown = results.rows("datamodel", target=target, method=methods)
+        for key, rows in groups(shown, "method", "prediction"):
+            look = dict(method_look(key["method"]))
+            if key["prediction"] == "whole":
+                label = f"{method_label(key['method'])}, whole subset at once"
+                look |= {"label": label, "markeredgecolor": "black", "marker": "o"}
+            series.append((look, rows))
+        dot_rows(panel, studies_in(results, "datamodel"), series)
+        panel.axvline(0, **CHANCE)
+        panel.set(title=title, xlabel="Rank correlation", xlim=(None, 1.03))
+    return with_legend(figure)
+
+
+def transfer(results: Results) -> Figure:
+    methods = main_forms(results["transfer"])
+    figure, axes = study_rows(
+        results, studies_in(results, "transfer"), len(_TRANSFERS), len(methods)
+    )
+    for panel, (metric, label) in zip(axes, _TRANSFERS.items(), strict=True):
+        series = [
+            (method_look(m), results.rows("transfer", method=m, metric=metric)) for m in methods
+        ]
+        dot_rows(panel, studies_in(results, "transfer"), series)
+        panel.set(xlabel=label, xlim=(-2, 102))
+    overlaps = results.rows("transfer", metric="overlap")
+    chances = overlaps.assign(value=overlaps["chance"], ci_low=float("nan"), ci_high=float("nan"))
+    ticks = [(plain_look("Chance", "|"), where(chances, method=m)) for m in methods]
+    dot_rows(axes[0], studies_in(results, "transfer"), ticks)
+    return with_legend(figure)
+
+
+def smallest(results: Results) -> Figure:
+    if not len(results["smallest_summary"]):
+        return nothing_to_draw("No model of this run has a record of its training.")
+    figure, (axes,) = study_rows(results, studies_in(results, "smallest_summary"), 1, len(_AT_MOST))
+    series = [
+        (
+            plain_look(f"At most {n}", *marks),
+            results.rows("smallest_summary", metric=f"at_most_{n}"),
+        )
+        for n, marks in _AT_MOST.items()
+    ]
+    dot_rows(axes, studies_in(results, "smallest_summary"), series)
+    axes.set(xlabel="Users with a confirmed explanation this small (%)", xlim=(-2, 102))
+    return with_legend(figure)

@@ -1,0 +1,93 @@
+"""What the Contra+ figures share: panels, titles, legends, and dots with intervals."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from contrashift.explain.registry import split_name
+from contrashift.report.names import size_label, study_label
+from contrashift.report.results import Results, distinct, records, where
+from contrashift.report.style import Look
+from reproduction.contra.paper import MLP, RELU_MLP
+from reproduction.contra.readings import key_of, overview_studies
+
+Key = Mapping[str, Any]
+
+
+def panels(
+    count: int, columns: int, width: float, height: float, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels of this size in inches, in rows of at most `columns`."""
+    columns = min(count, columns)
+    rows = ceil(count / columns)
+    size = (max(width * columns, 5.5), height * rows + 0.3)
+    figure = Figure(figsize=size, layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def study_title(results: Results, study: Key, sized: bool = False) -> str:
+    """With a noisy model's placebo. `sized` is for a figure of all its users and replicates."""
+    lines, last = [study_label(study, "\n")], []
+    if sized:
+        size = records(results.rows("studies", **study))[0]
+        lines.append(size_label(size | {"replicates": 1}))
+        last += [f"{size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
+    if study["model"] in (MLP, RELU_MLP):
+        placebos = records(results.rows("controls", control="placebo", **study))
+        for share in (placebo["value"] for placebo in placebos):
+            last.append(f"placebo {share:.1f}%" if share < 1 else f"placebo {share:.0f}%")
+    return "\n".join([*lines, ", ".join(last)]).strip()
+
+
+def main_forms(rows: pd.DataFrame) -> list[str]:
+    """The methods, but not NAME-lead or NAME-liked beside NAME: a legend of all is unreadable."""
+    methods = distinct(rows, "method")
+    return [m for m in methods if m == split_name(m).plain or split_name(m).plain not in methods]
+
+
+def plain_look(label: str, marker: str, face: str = "black") -> Look:
+    """For what is not a method, and so has no colour."""
+    colours = {"color": "black", "markeredgecolor": "black", "markerfacecolor": face}
+    return {"label": label, "marker": marker, **colours}
+
+
+def whiskers(rows: pd.DataFrame) -> np.ndarray:
+    ends = [rows["value"] - rows["ci_low"], rows["ci_high"] - rows["value"]]
+    return np.nan_to_num(np.array(ends, dtype=float)).clip(0)
+
+
+def dot_rows(axes: Axes, keys: Sequence[Key], series: Sequence[tuple[Look, pd.DataFrame]]) -> None:
+    """A band for each key, and in it a dot with its interval for each series."""
+    for number, (look, table) in enumerate(series):
+        parts = [where(table, **key).assign(band=band) for band, key in enumerate(keys)]
+        if len(rows := pd.concat(parts)):
+            y = rows["band"] + 0.85 * ((number + 0.5) / len(series) - 0.5)
+            axes.errorbar(rows["value"], y, xerr=whiskers(rows), linestyle="", ms=4, lw=1, **look)
+    for band in range(1, len(keys), 2):
+        axes.axhspan(band - 0.5, band + 0.5, color="0.95", linewidth=0, zorder=0)
+    axes.set_ylim(len(keys) - 0.5, -0.5)
+    axes.yaxis.grid(False)
+
+
+def study_rows(
+    results: Results, studies: Sequence[Key], count: int, dots: int
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels side by side, with a band for each study that has room for `dots` dots."""
+    height = 0.6 + max(0.55, 0.1 * dots) * max(len(studies), 2)
+    figure, axes = panels(count, count, 3.2 + 3.4 / count, height, sharey=True)
+    axes[0].set_yticks(range(len(studies)), [study_title(results, s) for s in studies])
+    return figure, axes
+
+
+def studies_in(results: Results, table: str) -> list[dict[str, Any]]:
+    """Of those that have rows in the table, those that an overview shows."""
+    having = [row for row in records(results["studies"]) if len(results.rows(table, **key_of(row)))]
+    return overview_studies(Results({"studies": pd.DataFrame(having)}))

@@ -1,0 +1,51 @@
+"""Every figure, the claims, the page and the write-up, from the published tables alone."""
+
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from contrashift.errors import InputError
+from contrashift.explain.registry import CONTRA_RANKINGS
+from contrashift.report.pooling import pooled_table
+from contrashift.report.results import Results
+from contrashift.tables import write_table
+from reproduction.publishing.merge import published_runs
+from reproduction.report.claims import claims_table, make_report
+from reproduction.report.drawing import draw_figures
+from reproduction.report.figures import figure_names
+from reproduction.report.render import Report
+
+_MOST_PROCESSES = 4
+
+
+def rebuild(folder: Path) -> Report:
+    results = Results.in_folder(folder / "tables")
+    if not len(results["runs"]):
+        raise InputError(f"{folder} holds no published results: it has no tables/runs.csv")
+    names = figure_names(results.names(), results.contents())
+    pngs = [folder / "figures" / f"{name}.png" for name in names]
+    count = min(_MOST_PROCESSES, os.cpu_count() or 1)
+    with ProcessPoolExecutor(count) as pool:
+        # Each process reads and pools the tables once, while this one judges the claims.
+        unread = Results.in_folder(folder / "tables")
+        drawn = pool.map(partial(draw_figures, unread), [pngs[n::count] for n in range(count)])
+        report = make_report(folder.name, results, pngs, published_runs(folder))
+        list(drawn)
+    for stale in folder.glob("figures/*"):
+        if stale.stem not in names:
+            stale.unlink()
+    write_table(claims_table(report.claims), folder / "tables" / "claims.csv")
+    write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
+    report.write_page(folder / "report.html")
+    report.write("write_up.md", folder / "README.md")
+    return report
+
+
+def _published_part(pooled: pd.DataFrame) -> pd.DataFrame:
+    """The printed indicator, and other methods' differences at single sizes, are too bulky."""
+    is_wanted = pooled["method"].isin(CONTRA_RANKINGS) | (pooled["size"] == "mean")
+    is_wanted = (is_wanted | pooled["baseline"].isna()) & (pooled["metric"] != "m_contra_literal")
+    return pooled[is_wanted].round(4)

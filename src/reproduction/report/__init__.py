@@ -1,0 +1,1 @@
+"""A run's report: its figures, its claims and its page."""
