@@ -5,7 +5,8 @@ from contrashift.storage import Format
 # What a download leaves beside the archive: the source that served it, and its checksum.
 DOWNLOAD = Format("download", 1)
 CHECKSUMS = Format("checksums", 1)
-RATINGS = Format("ratings", 1)
+# Version 2 may also hold times, and the ratings that count as no click.
+RATINGS = Format("ratings", 2, also_reads=(1,))
 DATASET = Format("dataset", 1)
 
 VALIDATION_CURVE = Format("validation curve", 1)

@@ -47,10 +47,14 @@ def written_whole(path: Path) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of stored file. Its JSON header names the kind and the version that wrote it."""
+    """A kind of stored file. Its JSON header names the kind and the version that wrote it.
+
+    `also_reads` lists the earlier versions that need no migration, since only parts were added.
+    """
 
     kind: str
     version: int
+    also_reads: tuple[int, ...] = ()
 
     def save(self, path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         """Write an `.npz` archive of the arrays, with the header as one more member."""
@@ -106,7 +110,7 @@ class Format:
                 f"{path} has {self.kind} format version {version}, and this contrashift reads "
                 f"version {self.version}: upgrade contrashift"
             )
-        if version < self.version:
+        if version not in (self.version, *self.also_reads):
             raise InputError(f"{path}: no migration from {self.kind} format version {version}")
         parts = _Parts(header)
         parts.path = path

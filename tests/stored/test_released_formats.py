@@ -39,6 +39,8 @@ def ratings(stored):
 def test_prepared_ratings(ratings, expected):
     found = {"count": len(ratings), "sum": ratings.values.sum(), "first_title": ratings.titles[0]}
     assert found == expected["ratings"]
+    assert ratings.times is None
+    assert ratings.seen_items(0).tolist() == ratings.items[ratings.history(0)].tolist()
 
 
 @pytest.mark.parametrize("model", ["svd", "svd-biased", "mlp"])

@@ -5,12 +5,12 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from contrashift import formats
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Bools, Floats, Ints
 from contrashift.errors import InputError
 
 # Surprise's learning rate suits ratings of about this size, and diverges far above it.
@@ -22,9 +22,11 @@ Kind = Literal["ratings", "clicks"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
-    """One entry a rating, in file order. Rows are numbered by first appearance, as in Surprise.
+    """Users' ratings or clicks, in file order. Ids are numbered as they appear, as in Surprise.
 
-    A *position* indexes `users`, `items` and `values`. A *row* indexes the ids and titles.
+    A *position* indexes `users`, `items`, `values` and `times`. A *row* indexes the ids and titles.
+    `times` are seconds, and NaN where an entry has none. `non_clicks` holds a user's row and an
+    item's row for each rating that was too low to be a click, or was labelled as none.
     """
 
     users: Ints
@@ -35,6 +37,8 @@ class Ratings:
     titles: tuple[str | None, ...] | None = None
     declared_scale: tuple[float, float] | None = None
     kind: Kind = "ratings"
+    times: Floats | None = None
+    non_clicks: Ints | None = None
 
     def __post_init__(self) -> None:
         # Kernels are compiled for exactly these types.
@@ -66,12 +70,25 @@ class Ratings:
         return np.concatenate([[0], np.cumsum(np.bincount(self.users, minlength=self.n_users))])
 
     def as_clicks(self) -> "Ratings":
-        """Every rating as a click."""
         return replace(self, values=np.ones(len(self)), kind="clicks", declared_scale=None)
+
+    def select(self, positions: Ints | Bools | slice) -> Self:
+        """The ratings at these positions, with the same rows for all users and items."""
+        columns = {name: column[positions] for name, column in self._columns.items()}
+        return replace(self, **columns)
 
     def history(self, user: int) -> Ints:
         """The positions of one user's ratings, in file order."""
         return self.by_user[self.user_starts[user] : self.user_starts[user + 1]]
+
+    def seen_items(self, user: int) -> Ints:
+        """The rows of all the items that a user has rated, even those that count as no click."""
+        rated = self.items[self.history(user)]
+        if self.non_clicks is None:
+            return rated
+        users, items = self._sorted_non_clicks
+        start, end = np.searchsorted(users, np.array([user, user + 1], users.dtype))
+        return np.concatenate([rated, items[start:end]])
 
     def user_row(self, user_id: object) -> int:
         try:
@@ -91,7 +108,7 @@ class Ratings:
         return self.declared_scale or self._range
 
     def from_stars(self, stars: float) -> float:
-        """What a value on the papers' scale of 1 to 5 is on this scale."""
+        """Convert a value from the papers' scale of 1 to 5 to this scale."""
         low, high = self.scale
         return low + (stars - 1) * (high - low) / 4
 
@@ -104,7 +121,7 @@ class Ratings:
         return replace(plain, values=1 + 4 * (self.values - low) / ((high - low) or 1))
 
     def as_trained(self, fingerprint: str) -> Self | None:
-        """What a saved model was trained on. Version 0.1 left ratings from 0 to 1 as they are."""
+        """These ratings as a saved model saw them. Version 0.1 did not rescale 0 to 1."""
         return next((r for r in (self.for_training(), self) if r.fingerprint == fingerprint), None)
 
     def from_training(self, score: float, trained_on: Self | None = None) -> float:
@@ -116,7 +133,7 @@ class Ratings:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any id, rating or their order; titles do not count."""
+        """A hash of the ids, the values and their order: all that a built-in model trains on."""
         digest = hashlib.sha256(json.dumps([self.user_ids, self.item_ids]).encode())
         for column in (self.users, self.items, self.values):
             digest.update(column.data)
@@ -126,8 +143,8 @@ class Ratings:
         header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
         scale = {"scale": self.declared_scale} if self.declared_scale else {}
         kind = {"kind": self.kind} if self.kind == "clicks" else {}
-        columns = {"users": self.users, "items": self.items, "values": self.values}
-        formats.RATINGS.save(Path(path), {**header, **scale, **kind}, columns)
+        non_clicks = {} if self.non_clicks is None else {"non_clicks": self.non_clicks}
+        formats.RATINGS.save(Path(path), header | scale | kind, self._columns | non_clicks)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -140,6 +157,16 @@ class Ratings:
             declared_scale=tuple(header["scale"]) if "scale" in header else None,
             kind=header.get("kind", "ratings"),
         )
+
+    @property
+    def _columns(self) -> dict[str, Any]:
+        times = {} if self.times is None else {"times": self.times}
+        return {"users": self.users, "items": self.items, "values": self.values, **times}
+
+    @cached_property
+    def _sorted_non_clicks(self) -> Ints:
+        pairs = np.asarray(self.non_clicks, np.int32)
+        return np.ascontiguousarray(pairs[pairs[:, 0].argsort(kind="stable")].T)
 
     @cached_property
     def _range(self) -> tuple[float, float]:
