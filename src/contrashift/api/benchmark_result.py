@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from contrashift.api.output_folder import replacing
+from contrashift.evaluation.design import VARIANT_COLUMNS
 from contrashift.report.catalogue import SCORE_TABLES
 from contrashift.report.leaderboard.board import boards, wide_table
 from contrashift.report.leaderboard.layouts import as_html, as_latex, as_text
@@ -61,7 +62,8 @@ class Benchmark:
             for each in self._boards
         )
         table = self._results["explanations"].merge(by_method, "left", ["variant", "method"])
-        return table[list(dict.fromkeys([*first, *table.columns]))].drop(columns=STUDY)
+        table = table.drop(columns=[*STUDY, *VARIANT_COLUMNS])
+        return table[list(dict.fromkeys([*first, *table.columns]))]
 
     def to_latex(self) -> str:
         return "\n".join(map(as_latex, self._boards))

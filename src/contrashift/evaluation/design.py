@@ -21,6 +21,10 @@ Part = Literal["tuning", "scored", "controls", "alone"]
 MAIN = "main"
 # An outcome keeps this many of the best items, so no longer list can be scored.
 LONGEST_LIST = 10
+# The tables' columns that spell out `variant`.
+VARIANT_COLUMNS = ["as_printed", "shares_retrainings", "list_length"]
+# The keys that concern only the controls and checks. They move no method's score.
+CONTROL_KEYS = ("placebos", "users_alone", "allow_noise")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Variant:
         name = "as-printed" if self.as_printed else MAIN
         name += "-wide" if self.shares_retrainings else ""
         return name if self.top == 1 else f"{name}-top{self.top}"
+
+    @property
+    def columns(self) -> dict[str, bool | int]:
+        facts = (self.as_printed, self.shares_retrainings, self.top)
+        return dict(zip(VARIANT_COLUMNS, facts, strict=True))
 
 
 # Any other name is that of a variant of the sensitivity study.
@@ -102,26 +111,27 @@ class Design:
         return self.users_per_retraining > 1
 
     @property
-    def readings(self) -> dict[str, Reading]:
-        """By the `variant` of the tables' rows."""
+    def variants(self) -> dict[str, Variant]:
+        """The ways in which this study is scored, by the name that the tables give each."""
+        shares = self.shares_retrainings
         if self.variant != MAIN:
-            return {self.variant: Reading(self.removed_may_return)}
-        readings = {
-            Variant(False, self.shares_retrainings, top).name: Reading(self.removed_may_return, top)
-            for top in self.top
-        }
+            return {self.variant: Variant(False, shares)}
+        variants = [Variant(False, shares, length) for length in self.top]
         if self.as_printed:
-            readings[Variant(True, self.shares_retrainings).name] = Reading(True)
-        return readings
+            variants.append(Variant(True, shares))
+        return {each.name: each for each in variants}
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        """What counts as a change in each variant."""
+        return {
+            name: Reading(each.as_printed or self.removed_may_return, each.top)
+            for name, each in self.variants.items()
+        }
 
     def for_explaining(self) -> dict[str, Any]:
-        """The fields that tuning and explaining depend on: all but those of the controls."""
-        names = [
-            each.name
-            for each in fields(self)
-            if each.name not in ("placebos", "users_alone", "allow_noise")
-        ]
-        return {name: getattr(self, name) for name in names}
+        """The fields that tuning and explaining depend on."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in CONTROL_KEYS}
 
     def model_folder(self, root: Path, model_key: str) -> Path:
         """Studies of one model share it, and so its retrainings."""

@@ -5,6 +5,8 @@ from math import nan
 
 import pandas as pd
 
+from contrashift.evaluation.design import VARIANT_COLUMNS
+
 Tables = Mapping[str, pd.DataFrame]
 
 # By table, the columns that tell its rows apart within a study.
@@ -20,21 +22,25 @@ TIMES = ["median_seconds", "p10_seconds", "p90_seconds"]
 
 _SETTING = ["dataset", "model", "factors", "seed"]
 _COLUMNS = [
-    *(*_SETTING, "variant", "replicate", "base_seed", "source", "method", "metric", "size"),
-    *("control", "liked_by", "steps", "eta", "value", *TIMES, "users"),
+    *(*_SETTING, "variant", *VARIANT_COLUMNS, "replicate", "base_seed", "source", "method"),
+    *("metric", "size", "control", "liked_by", "steps", "eta", "value", *TIMES, "users"),
 ]
 
 
 def replicate_values(replicates: Sequence[Tables]) -> pd.DataFrame:
     """`seed` names the study, and so is the first's. `base_seed` is what trained each model."""
-    setting = {column: replicates[0]["studies"][column].iloc[0] for column in _SETTING}
+    names = replicates[0]["studies"][[*_SETTING, "variant", *VARIANT_COLUMNS]]
     parts = [
         rows.assign(source=name, replicate=number, base_seed=tables["studies"]["seed"].iloc[0])
         for number, tables in enumerate(replicates, 1)
         for name, rows in _values(tables)
         if len(rows)
     ]
-    return pd.concat(parts, ignore_index=True).assign(**setting).reindex(columns=_COLUMNS)
+    return (
+        pd.concat(parts, ignore_index=True)
+        .merge(names, "left", "variant")
+        .reindex(columns=_COLUMNS)
+    )
 
 
 def user_means(scores: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,14 @@ from typing import Any, Self
 
 import pandas as pd
 
-from contrashift.evaluation.design import Design, Indicator, Reading
+from contrashift.evaluation.design import (
+    VARIANT_COLUMNS,
+    VARIANTS,
+    Design,
+    Indicator,
+    Reading,
+    Variant,
+)
 from contrashift.evaluation.explanations import Explanations
 from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
@@ -55,7 +62,25 @@ def study_table(rows: Rows, model: Model, design: Design) -> pd.DataFrame:
         "seed": model.settings["seed"],
         "variant": table.get("variant", next(iter(design.readings))),
     }
-    return table.assign(**names)[list(dict.fromkeys([*names, *table.columns]))]
+    table = table.assign(**names)[list(dict.fromkeys([*names, *table.columns]))]
+    return with_variant_columns(table, design.variants)
+
+
+def with_variant_columns(
+    table: pd.DataFrame, variants: Mapping[str, Variant] = VARIANTS
+) -> pd.DataFrame:
+    """The table with `VARIANT_COLUMNS` after `variant`, where it has that column and lacks them.
+
+    By default this upgrades a table of release 0.3.0 or earlier. An unknown name is that of a
+    sensitivity variant, whose users are taken to have been retrained alone.
+    """
+    if "variant" not in table or set(VARIANT_COLUMNS) <= set(table.columns):
+        return table
+    facts = {n: variants.get(n, Variant(False, False)).columns for n in table["variant"].unique()}
+    table, place = table.copy(), list(table.columns).index("variant") + 1
+    for column in reversed(VARIANT_COLUMNS):
+        table.insert(place, column, table["variant"].map({n: facts[n][column] for n in facts}))
+    return table
 
 
 def stacked(by_reading: Mapping[str, Rows]) -> pd.DataFrame:

@@ -16,8 +16,8 @@ _FEWEST_ALIKE = 6
 # In points: the tables keep eight digits.
 _ROUNDING = 1e-4
 _COLUMNS = [
-    *("dataset", "model", "factors", "variant", "method", "baseline", "metric", "size"),
-    *(*_ESTIMATE, "replicates", "seed", "interval"),
+    *(column for column in STUDY if column != "seed"),
+    *("method", "baseline", "metric", "size", *_ESTIMATE, "replicates", "seed", "interval"),
 ]
 
 

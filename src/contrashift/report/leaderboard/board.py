@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANTS
+from contrashift.evaluation.design import VARIANT_COLUMNS, VARIANTS
 from contrashift.evaluation.statistics import is_noise, t_quantile
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
@@ -174,4 +174,4 @@ def _first(rows: pd.DataFrame, column: str) -> float:
 
 
 def _any_reading(study: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in study.items() if key != "variant"}
+    return {key: value for key, value in study.items() if key not in ("variant", *VARIANT_COLUMNS)}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from contrashift.evaluation.design import MAIN, VARIANTS
+from contrashift.evaluation.design import MAIN, VARIANT_COLUMNS, VARIANTS
 from contrashift.report.leaderboard.board import METRICS, Board
 from contrashift.report.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
@@ -14,6 +14,7 @@ from contrashift.report.results import STUDY, Results, records, where
 
 _NOT_OPTIONS = (
     *STUDY,
+    *VARIANT_COLUMNS,
     *("method", "chosen", "value", "users_counted", "mostly_ignores_item", "seconds"),
 )
 
@@ -24,7 +25,7 @@ def page(results: Results, boards: Sequence[Board], figure: str | None) -> str:
     labels = dict(zip(first.rows["method"], first.rows["label"], strict=True))
     return render(
         "benchmark.html",
-        title=study_label({**first.study, "variant": MAIN}),
+        title=study_label({**first.study, "variant": MAIN, "list_length": 1}),
         boards=map(as_html, boards),
         figure=figure,
         pairs=_pairs(results, labels),

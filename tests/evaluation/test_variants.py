@@ -1,0 +1,28 @@
+import pandas as pd
+
+from contrashift.evaluation.design import VARIANT_COLUMNS, Design
+from contrashift.evaluation.study import study_table, with_variant_columns
+from contrashift.models.registry import train_model
+
+
+def test_an_earlier_releases_table_gains_the_columns_and_keeps_its_own():
+    names = ["main", "as-printed-wide", "main-wide-top5", "main-top10", "seed-1"]
+    table = with_variant_columns(pd.DataFrame({"variant": names, "top": 3}))
+    assert list(table.columns) == ["variant", *VARIANT_COLUMNS, "top"]
+    assert table.drop(columns="variant").to_numpy().tolist() == [
+        [False, False, 1, 3],
+        [True, True, 1, 3],
+        [False, True, 5, 3],
+        [False, False, 10, 3],
+        [False, False, 1, 3],
+    ]
+    assert with_variant_columns(table) is table
+    assert list(with_variant_columns(pd.DataFrame({"dataset": ["a"]})).columns) == ["dataset"]
+
+
+def test_the_columns_come_from_the_design_whatever_the_variant_is_called(planted):
+    model = train_model("svd", planted, {"epochs": 1})
+    design = Design("planted", ["random"], users_per_retraining=4, variant="seed-1")
+    table = study_table([{"value": 1}], model, design)
+    assert table[["variant", *VARIANT_COLUMNS]].to_numpy().tolist() == [["seed-1", False, True, 1]]
+    assert set(VARIANT_COLUMNS) <= set(study_table([], model, design).columns)
