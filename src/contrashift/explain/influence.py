@@ -4,7 +4,7 @@ Removing rating h moves the parameters by about `H⁻¹ ∇ℓ_h`, so the score 
 `−∇s(u, i) · H⁻¹ ∇ℓ_h`. H is the Gauss-Newton matrix, since the Hessian can be indefinite.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
@@ -39,6 +39,18 @@ class SolvingCurvature(Protocol):
         """
 
 
+@runtime_checkable
+class EarlyStoppingCurvature(Protocol):
+    """A `Curvature` on which one user's slopes settle long before the residual is small."""
+
+    def stopping_rule(self, user: int) -> Callable[[Floats], bool]:
+        """A function that is given the solution after each step, and says whether it will do."""
+
+
+class _GoodEnough(Exception):
+    """Carries a solution out of SciPy's solver, which has no other way to stop early."""
+
+
 def influence(case: Case, scope: Scope = "all", damping: float = 10.0) -> Ranking:
     return influences([case], scope, damping)[0]
 
@@ -71,7 +83,10 @@ def slopes_by_products(curvature: Curvature, case: Case) -> tuple[Floats, bool]:
     """What a `SolvingCurvature` gives, for one user and from any `Curvature`."""
     items, signs = contrast(case)
     gradient = signs @ np.array([curvature.score_gradient(case.user, item) for item in items])
-    solution, converged = solve(curvature, gradient)
+    rule = None
+    if isinstance(curvature, EarlyStoppingCurvature):
+        rule = curvature.stopping_rule(case.user)
+    solution, converged = solve(curvature, gradient, rule)
     return curvature.loss_slopes(case.user, solution), converged
 
 
@@ -87,18 +102,28 @@ def falls_through_user(case: Case, gradient: Floats, damping: float) -> Floats:
     return (terms.errors * (terms.directions @ solution).T).T - penalty_slope
 
 
-def solve(curvature: Curvature, gradient: Floats) -> tuple[Floats, bool]:
-    """`H⁻¹ gradient` by preconditioned conjugate gradients, and whether it met the tolerance."""
+def solve(
+    curvature: Curvature, gradient: Floats, will_do: Callable[[Floats], bool] | None = None
+) -> tuple[Floats, bool]:
+    """`H⁻¹ gradient` by preconditioned conjugate gradients, and whether they converged."""
     from scipy.sparse.linalg import LinearOperator, cg  # slow to import, and often not needed
 
+    def after_step(solution: Floats) -> None:
+        if will_do and will_do(solution):
+            raise _GoodEnough(solution)
+
     shape = (len(gradient), len(gradient))
-    solution, unfinished = cg(
-        LinearOperator(shape, curvature.product, dtype=float),
-        gradient,
-        M=LinearOperator(shape, curvature.precondition, dtype=float),
-        rtol=_TOLERANCE,
-        maxiter=_MOST_STEPS,
-    )
+    try:
+        solution, unfinished = cg(
+            LinearOperator(shape, curvature.product, dtype=float),
+            gradient,
+            M=LinearOperator(shape, curvature.precondition, dtype=float),
+            rtol=_TOLERANCE,
+            maxiter=_MOST_STEPS,
+            callback=after_step,
+        )
+    except _GoodEnough as stop:
+        return stop.args[0], True
     return solution, not unfinished
 
 

@@ -5,6 +5,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.stats import spearmanr
 
 from contrashift.errors import InputError
+from contrashift.explain import influence
 from contrashift.explain.influence import solve
 from contrashift.models.base import Retraining
 from contrashift.models.mlp.activation import activated
@@ -141,17 +142,19 @@ def test_the_preconditioned_solve_gives_the_converged_influences(mlp):
 
 
 @pytest.mark.parametrize("damping", [0.1, 10.0])
-def test_the_solver_stops_once_the_influences_have_settled(mlp, damping):
+def test_the_solver_stops_once_the_influences_have_settled(mlp, damping, monkeypatch):
     curvature = probe_model(mlp).curvature(damping)
     gradient = curvature.score_gradient(0, 3) - curvature.score_gradient(0, 5)
     matrix = LinearOperator((len(gradient), len(gradient)), curvature.product, dtype=float)
     expected = curvature.loss_slopes(0, cg(matrix, gradient, rtol=1e-6, maxiter=3000)[0])
-    asked = ([0], [(np.array([3, 5]), np.array([1.0, -1.0]))])
     # No residual meets a tolerance of 0.
-    [(slopes, has_settled)] = curvature.solved_slopes(*asked, tolerance=0, most_steps=100)
+    monkeypatch.setattr(influence, "_TOLERANCE", 0)
+    solution, has_settled = solve(curvature, gradient, curvature.stopping_rule(0))
     assert has_settled
+    slopes = curvature.loss_slopes(0, solution)
     assert np.linalg.norm(slopes - expected) < 0.01 * np.linalg.norm(expected)
-    assert not curvature.solved_slopes(*asked, tolerance=0, most_steps=3)[0][1]
+    monkeypatch.setattr(influence, "_MOST_STEPS", 3)
+    assert not solve(curvature, gradient, curvature.stopping_rule(0))[1]
 
 
 def test_curvature_needs_damping(mlp):

@@ -1,11 +1,12 @@
 """The MLP's damped Gauss-Newton matrix, for influence functions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.linalg import norm
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Floats
 from contrashift.errors import InputError
 from contrashift.models.mlp.gauss_newton import GaussNewton
 from contrashift.models.mlp.gradients import flattened, run_pairs, score_gradient, unflattened
@@ -15,10 +16,6 @@ from contrashift.models.mlp.preconditioner import Preconditioner
 # The slopes have settled once the latter half of the steps has moved them by no more than this
 # share. Fewer steps than these could agree by chance.
 _SETTLED, _FEWEST_STEPS = 5e-3, 10
-
-
-class _Settled(Exception):
-    """The only way to stop SciPy's solver early."""
 
 
 class MlpCurvature:
@@ -49,44 +46,15 @@ class MlpCurvature:
         )
         return (pairs.scores - self._ratings.values[history]) * changes
 
-    def solved_slopes(
-        self,
-        users: Sequence[int],
-        contrasts: Sequence[tuple[Ints, Floats]],
-        tolerance: float,
-        most_steps: int,
-    ) -> list[tuple[Floats, bool]]:
-        solved = []
-        for user, (items, signs) in zip(users, contrasts, strict=True):
-            gradient = signs @ np.array([self.score_gradient(user, item) for item in items])
-            solved.append(self._settled_slopes(user, gradient, tolerance, most_steps))
-        return solved
-
-    def _settled_slopes(
-        self, user: int, gradient: Floats, tolerance: float, most_steps: int
-    ) -> tuple[Floats, bool]:
-        """One user's slopes settle long before the residual, which covers every parameter."""
-        from scipy.sparse.linalg import LinearOperator, cg  # slow to import, and often not needed
-
+    def stopping_rule(self, user: int) -> Callable[[Floats], bool]:
         by_step: list[Floats] = []
 
-        def watch(solution: Floats) -> None:
+        def have_settled(solution: Floats) -> bool:
             by_step.append(slopes := self.loss_slopes(user, solution))
-            moved = np.linalg.norm(slopes - by_step[(len(by_step) - 1) // 2])
-            if len(by_step) >= _FEWEST_STEPS and moved <= _SETTLED * np.linalg.norm(slopes):
-                raise _Settled
+            moved = norm(slopes - by_step[(len(by_step) - 1) // 2])
+            return bool(len(by_step) >= _FEWEST_STEPS and moved <= _SETTLED * norm(slopes))
 
-        matrix, inverse = (
-            LinearOperator((len(gradient), len(gradient)), function, dtype=float)
-            for function in (self.product, self.precondition)
-        )
-        try:
-            solution, unfinished = cg(
-                matrix, gradient, M=inverse, rtol=tolerance, maxiter=most_steps, callback=watch
-            )
-        except _Settled:
-            return by_step[-1], True
-        return self.loss_slopes(user, solution), not unfinished
+        return have_settled
 
     @cached_property
     def _preconditioner(self) -> Preconditioner:
