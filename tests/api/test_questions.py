@@ -206,7 +206,7 @@ def test_a_model_on_a_gpu_is_retrained_from_one_thread(recommender, monkeypatch)
         return retrain(retrainings)
 
     # The engine is made by now, so the model goes on training on the CPU.
-    monkeypatch.setitem(model.settings, "device", "cuda")
+    monkeypatch.setattr(model, "settings", replace(model.settings, device="cuda"))
     monkeypatch.setattr(model, "retrain", watched)
     list(recommender.explain_many(range(1, 40), method="random", verify=True, threads=4))
     assert threads == {threading.get_ident()}

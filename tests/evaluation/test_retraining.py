@@ -57,7 +57,7 @@ def test_stored_outcomes_are_what_surprise_gives(planted, svd, sampler):
     half = replace(sampler, removed_fraction=0.5)
     removals = [half.subset(user, 0) for user in range(12)] + sampler.controls([1], 1)
     outcomes = unpack_outcomes(pack_outcomes(retrain(svd, [[each] for each in removals])))
-    surprise = train_model(svd.name, planted, svd.settings | {"engine": "surprise"})
+    surprise = train_model(svd.name, planted, {**svd.settings, "engine": "surprise"})
     for removal, outcome in zip(removals, outcomes, strict=True):
         (scores,) = surprise.retrain([Retraining(removal.user, removal.removed, removal.seed)])
         removed_scores = scores[planted.items[removal.removed]]

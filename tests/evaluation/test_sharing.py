@@ -78,7 +78,7 @@ def test_a_group_has_one_seed(planted, part):
 
 def test_each_user_reads_what_surprise_gives_without_the_whole_group(planted, model):
     group = groups_of(planted, "scored")[0]
-    surprise = train_model("svd", planted, model.settings | {"engine": "surprise"})
+    surprise = train_model("svd", planted, {**model.settings, "engine": "surprise"})
     removed = np.concatenate([each.removed for each in group])
     for removal, outcome in zip(group, retrain(model, [group]), strict=True):
         (scores,) = surprise.retrain([Retraining(removal.user, removed)])

@@ -5,6 +5,7 @@ from contrashift.data.ratings import Ratings
 from contrashift.explain.case import Case
 from contrashift.explain.registry import built_in_methods
 from contrashift.models.registry import probe_model
+from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.model import Svd
 
 
@@ -14,7 +15,7 @@ def by_hand():
     ratings = Ratings(np.zeros(3), np.arange(3), np.array([4, 5, 1]), ("u",), tuple("abcde"))
     q = np.array([[2, 0], [1, 3], [0, 1], [3, 0], [0, 3]], dtype=float)
     biases = {"b_u": np.zeros(1), "b_i": np.zeros(5), "mean": np.array(0.0)}
-    model = Svd("svd", ratings, {}, {"p": np.array([[2.0, 1.0]]), "q": q, **biases})
+    model = Svd("svd", ratings, SvdSettings(), {"p": np.array([[2.0, 1.0]]), "q": q, **biases})
     return model, probe_model(model)
 
 

@@ -113,7 +113,7 @@ def test_a_solver_that_stops_short_says_so(svd, monkeypatch):
 @pytest.mark.parametrize("biases", [{"b_u": 0.02, "b_i": 0.3}, {"b_u": 0.5, "b_i": 0.0}])
 def test_a_model_of_surprise_keeps_its_four_regularisers(scope, biases):
     model = train_model("svd-biased", planted_ratings(20, 24), {"factors": 3})
-    model.settings["regularisers"] = {"p": 0.02, "q": 0.3, **biases}
+    model.settings = replace(model.settings, regularisers={"p": 0.02, "q": 0.3, **biases})
     case = Case(model, probe_model(model), 2)
     expected = dense_falls(case, 1.0, scope)
     weights = influence(case, scope, damping=1.0).weights

@@ -1,5 +1,6 @@
 """Each published explainer against its definition, worked out the slow way."""
 
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 from types import SimpleNamespace
@@ -167,7 +168,7 @@ def test_a_history_of_one_rating_and_an_item_without_rivals(name):
 
 def test_a_bias_with_a_penalty_of_its_own_is_refitted_under_that(planted):
     model = train_model("svd-biased", planted, {"factors": 8})
-    model.settings["regularisers"] = {"b_u": 5.0}
+    model.settings = replace(model.settings, regularisers={"b_u": 5.0})
     case = Case(model, probe_model(model), 3)
     rows = np.column_stack([model.parameters["q"], np.ones(planted.n_items)])
     users = np.column_stack([model.parameters["p"], model.parameters["b_u"]]).astype(float)

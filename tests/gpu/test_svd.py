@@ -13,7 +13,7 @@ from contrashift.errors import InputError
 from contrashift.explain.registry import find_method
 from contrashift.models.base import Retraining
 from contrashift.models.registry import load_model, probe_model, save_model, train_model
-from contrashift.models.svd import cuda_engine
+from contrashift.models.svd import SvdSettings, cuda_engine
 
 NOTHING = np.empty(0, dtype=int)
 SETTINGS = {"factors": 20, "epochs": 2, "learning_rate": 0.05, "regularisation": 0.1, "seed": 3}
@@ -100,7 +100,7 @@ def test_the_triton_of_an_old_torch_is_refused(few, triton, monkeypatch):
 
 def test_the_group_fits_the_free_memory(planted, use_card):
     use_card(processors=132, memory=50e6)
-    size = cuda_engine.CudaEngine(planted, SETTINGS, biased=True).group_size
+    size = cuda_engine.CudaEngine(planted, SvdSettings(**SETTINGS), biased=True).group_size
     assert 30e6 < size * (planted.n_users + planted.n_items) * 33 * 4 < 50e6
 
 

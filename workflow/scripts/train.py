@@ -10,7 +10,7 @@ from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.store import MODEL_FILE, stored_model
 from contrashift.models.fit_check import warn_of_poor_fit
-from contrashift.models.own import is_own
+from contrashift.models.own import OwnSettings
 from contrashift.own_code import source_files
 
 
@@ -23,8 +23,9 @@ def main(
 ) -> Iterable[Path]:
     for path in choice:
         model_settings |= formats.CHOICE.load_json(path)["settings"]
-    warn_of_poor_fit(stored_model(folder, name, Ratings.load(ratings), model_settings))
-    own_code = source_files(model_settings["fit"]) if is_own(model_settings) else []
+    model = stored_model(folder, name, Ratings.load(ratings), model_settings)
+    warn_of_poor_fit(model)
+    own_code = source_files(model.settings.fit) if isinstance(model.settings, OwnSettings) else []
     return [folder / MODEL_FILE, *own_code]
 
 

@@ -21,7 +21,7 @@ from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.models.base import Model
-from contrashift.models.own import is_own
+from contrashift.models.own import OwnSettings
 from contrashift.models.registry import (
     load_model,
     predicts_ratings,
@@ -170,7 +170,7 @@ class Recommender:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, but not its ratings, as a versioned archive of arrays."""
         self._abilities.check_repeatable("saving")
-        if is_own(self._model.settings):
+        if isinstance(self._model.settings, OwnSettings):
             raise InputError("your own model cannot be saved: name its function each time")
         save_model(self._model, Path(path))
 
@@ -186,7 +186,7 @@ class Recommender:
         """`ratings` must be the ones that the saved model was trained on."""
         ratings = as_ratings(ratings, titles, **options)
         model = load_model(Path(path), ratings)
-        if is_own(model.settings):
+        if isinstance(model.settings, OwnSettings):
             raise InputError(f"{path} names a user's own model, and loading a file runs no code")
         return cls(model, ratings, loaded=True)
 
@@ -240,7 +240,8 @@ class Recommender:
         # A user's model may seed a global stream, and torch captures one CUDA graph at a time.
         return (
             1
-            if is_own(self._model.settings) or self._model.settings.get("device") == "cuda"
+            if isinstance(self._model.settings, OwnSettings)
+            or self._model.settings.get("device") == "cuda"
             else count
         )
 

@@ -6,7 +6,7 @@ from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
 from contrashift.evaluation.statistics import NOISY_PLACEBO, is_noise
 from contrashift.evaluation.store import Store
 from contrashift.models.base import Model
-from contrashift.models.own import is_own
+from contrashift.models.own import OwnSettings
 from contrashift.models.registry import probe_model
 
 _TRIALS = 40
@@ -35,7 +35,7 @@ def check_methods(model: Model, design: Design) -> None:
         raise InputError(f"no method is left: {'; '.join(map(str, reasons))}")
     user = design.draw_users(model.ratings)[0]
     for method, reason in zip(methods, reasons, strict=True):
-        if not reason and (method.origin == "own" or is_own(model.settings)):
+        if not reason and (method.origin == "own" or isinstance(model.settings, OwnSettings)):
             method.rank(model, probe, user)
 
 

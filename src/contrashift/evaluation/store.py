@@ -31,7 +31,7 @@ from contrashift.evaluation.outcomes import (
 from contrashift.evaluation.removals import Group
 from contrashift.evaluation.shards import Cell, Series, Shard, gaps
 from contrashift.models.base import Model, Retraining
-from contrashift.models.own import Fit, is_own
+from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.registry import family_of, load_model, save_model, train_model
 from contrashift.own_code import imports_digest
 from contrashift.progress import progress
@@ -62,12 +62,15 @@ def stored_model(
         with _skipped_if_unreadable():
             header = formats.MODEL.load(path)[0]
             found = [header[key] for key in ("name", "settings", "ratings")]
-            asked = [trained.name, trained.settings, trained.ratings.fingerprint]
+            asked = [trained.name, dict(trained.settings), trained.ratings.fingerprint]
             version = family_of(trained.name, trained.settings).version
             if found == asked and _code_in(header)["version"] == version:
                 stored = load_model(path, ratings)
                 # An own model is fitted again wherever it is used, so it must give today's scores.
-                if not is_own(trained.settings) or stored.fingerprint == trained.fingerprint:
+                if (
+                    not isinstance(trained.settings, OwnSettings)
+                    or stored.fingerprint == trained.fingerprint
+                ):
                     return stored
     save_model(trained, path)
     return trained
@@ -229,9 +232,9 @@ def digest(value: Any) -> str:
 def _code_of(model: Model) -> dict[str, Any]:
     """What decides a retraining, beyond what the model's fingerprint covers."""
     settings, imports = model.settings, None
-    if is_own(settings):
+    if isinstance(settings, OwnSettings):
         # A function that came from no file cannot be recognised again, so nothing of it is reused.
-        imports = imports_digest(settings["fit"]) if settings["digest"] else uuid.uuid4().hex
+        imports = imports_digest(settings.fit) if settings.digest else uuid.uuid4().hex
     return {"version": family_of(model.name, settings).version, "imports": imports}
 
 

@@ -28,7 +28,7 @@ _TAKEN = (
     *("case", "cases", "draw", "liked_by", "liked_stars", "probe", "removed_may_return"),
     *("list_length", "removed", "self", "user", "users"),
     *("chosen", "dataset", "factors", "method", "model", "mostly_ignores_item", "seed"),
-    *("seconds", "users_counted", "value", "variant"),
+    *("seconds", "users_counted", "value", "variant", "as_printed", "shares_retrainings"),
 )
 _VALUE = {"type": ["number", "string", "boolean", "null"]}
 

@@ -37,12 +37,13 @@ class Model(ABC):
     """A trained recommender. Users and items are rows of `ratings`.
 
     `ratings` are the ones trained on (see `Family.training_data`).
-    `settings` is plain JSON, complete enough to train again, with at least `factors` and `seed`.
+    `settings` are its family's `Settings` or plain JSON: enough to train it again, with `factors`
+    and `seed` among them.
     """
 
     name: str
     ratings: Ratings
-    settings: dict[str, Any]
+    settings: Mapping[str, Any]
     parameters: dict[str, np.ndarray]
 
     @classmethod
@@ -66,8 +67,8 @@ class Model(ABC):
     @cached_property
     def fingerprint(self) -> str:
         """Identifies this model, so that retrainings of another are never scored with it."""
-        described = json.dumps([self.name, self.settings, self.ratings.fingerprint], sort_keys=True)
-        digest = hashlib.sha256(described.encode())
+        described = [self.name, dict(self.settings), self.ratings.fingerprint]
+        digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
         for name in sorted(self.parameters):
             digest.update(self.parameters[name].tobytes())
         return digest.hexdigest()

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from contrashift.data.ratings import Kind, Ratings
+
+if TYPE_CHECKING:
+    from contrashift.models.settings import Settings
 
 # Pieces of JSON Schema, for `Option.allowed`.
 COUNT: dict[str, Any] = {"type": "integer", "minimum": 1}
@@ -44,6 +47,8 @@ class Family:
     options: Mapping[str, Option]
     # One rating in one epoch on the reference core of docs/cluster.md, given a model's settings.
     visit_seconds: Callable[[Mapping[str, Any]], float]
+    # The type of its models' settings. Without one, they are a plain dict.
+    settings: "type[Settings] | None" = None
     # Raise it when the same settings come to train another model: stored ones are then not reused.
     version: int = 1
     # The data that it can be trained on.
@@ -66,8 +71,10 @@ class Family:
     def defaults(self) -> dict[str, Any]:
         return {key: option.default for key, option in self.options.items()}
 
-    def training_data(self, ratings: Ratings, settings: Mapping[str, Any]) -> Ratings:
+    def training_data(
+        self, ratings: Ratings, settings: Mapping[str, Any], rescale: bool = True
+    ) -> Ratings:
         """What its models are trained on, and keep as `Model.ratings`."""
         if self.selects_items:
             ratings = self.selects_items(ratings, settings)
-        return ratings.for_training() if self.rescales else ratings
+        return ratings.for_training() if self.rescales and rescale else ratings

@@ -6,7 +6,7 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.models.base import Model, Retraining
-from contrashift.models.own import is_own
+from contrashift.models.own import OwnSettings
 from contrashift.models.registry import predicts_ratings
 from contrashift.seeds import random_stream
 
@@ -64,7 +64,7 @@ def _compare(
     error, error_of_mean = (np.sqrt(np.mean((each - truth) ** 2)) for each in (predicted, mean))
     bias, chance = np.mean(predicted - truth), 2 * error / np.sqrt(len(truth))
     remedy = "more epochs" if model.name == "svd-biased" else "the model svd-biased"
-    if is_own(model.settings):
+    if isinstance(model.settings, OwnSettings):
         remedy = "setting its predicts_ratings to False if its scores only rank"
     if error > error_of_mean:
         fault = "worse than the mean rating does"

@@ -29,7 +29,8 @@ def families() -> dict[str, Family]:
 
 
 def family_of(model_name: str, settings: Mapping[str, Any] = _NO_SETTINGS) -> Family:
-    if own.is_own(settings):
+    # In JSON, as in a stored header, only this key shows that the settings are `OwnSettings`.
+    if "fit" in settings:
         return own.FAMILY
     if model_name not in families():
         raise InputError(f"unknown model {model_name!r}; choose from {', '.join(families())}")
@@ -70,13 +71,19 @@ def named_model(model: str | own.Fit) -> tuple[str, dict[str, Any]]:
     return path.stem if function == "fit" else function, own_model_settings(model)
 
 
-def train_model(model: str | own.Fit, ratings: Ratings, settings: Mapping[str, Any]) -> Model:
+def train_model(
+    model: str | own.Fit, ratings: Ratings, settings: Mapping[str, Any], *, rescale: bool = True
+) -> Model:
+    """Train a built-in model or a user's own. Settings that are left out take their defaults.
+
+    With `rescale=False` the ratings keep their values, even if the family would move them to 1-5.
+    """
     name, fixed = named_model(model)
     if fixed and (unknown := sorted(settings.keys() - {"seed"})):
         raise InputError(f"{unknown[0]} is not a setting of your own model: set it in its function")
     settings = {**fixed, **settings}
     check_kind(name, ratings.kind, settings)
-    data = family_of(name, settings).training_data(ratings, settings)
+    data = family_of(name, settings).training_data(ratings, settings, rescale)
     return _model_class(name, settings).train(name, data, settings)
 
 
@@ -93,7 +100,8 @@ def nudge_grid(model: Model) -> Mapping[str, Option]:
 
 
 def save_model(model: Model, path: Path) -> None:
-    header = {"name": model.name, "settings": model.settings, "ratings": model.ratings.fingerprint}
+    settings = dict(model.settings)
+    header = {"name": model.name, "settings": settings, "ratings": model.ratings.fingerprint}
     version = family_of(model.name, model.settings).version
     formats.MODEL.save(path, header | {"version": version}, model.parameters)
 
@@ -102,13 +110,15 @@ def load_model(path: Path, ratings: Ratings) -> Model:
     header, parameters = formats.MODEL.load(path)
     name, settings = header["name"], header["settings"]
     check_kind(name, ratings.kind, settings)
-    data = family_of(name, settings).training_data(ratings, settings)
+    family = family_of(name, settings)
+    data = family.training_data(ratings, settings)
     # A stored model may come from a release that rescaled other ratings than this one does.
     is_as_today = data.fingerprint == header["ratings"]
     trained_on = data if is_as_today else ratings.as_trained(header["ratings"])
     if trained_on is None:
         raise InputError(f"{path} was trained on other ratings than the ones given")
-    return _model_class(name, settings)(name, trained_on, settings, parameters)
+    typed = (family.settings or dict)(**settings)
+    return _model_class(name, settings)(name, trained_on, typed, parameters)
 
 
 def _model_class(name: str, settings: Mapping[str, Any]) -> type[Model]:

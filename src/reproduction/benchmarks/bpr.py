@@ -54,7 +54,7 @@ def bpr_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str,
         np.float32,
     )
     for epochs in (model.settings["epochs"], _PEERS_DEFAULT_EPOCHS):
-        fit = partial(_implicit_factors, matrix, model.settings | {"epochs": epochs})
+        fit = partial(_implicit_factors, matrix, {**model.settings, "epochs": epochs})
         best, rate = max((quality(*fit(rate)), rate) for rate in _PEERS_RATES)
         peer = f"implicit, {epochs} epochs"
         timing = beside_peer(peer, seconds, fastest(partial(fit, rate), repeats))

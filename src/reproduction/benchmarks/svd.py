@@ -14,6 +14,7 @@ from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler
 from contrashift.models.base import Model, Retraining
 from contrashift.models.registry import train_model
+from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.surprise_engine import SurpriseEngine
 
 _log = logging.getLogger(__name__)
@@ -47,7 +48,9 @@ def _retrainings(model: Model, dataset: str, count: int) -> list[Retraining]:
 
 
 def _surprise_fit(model: Model) -> Callable[[], object]:
-    engine = SurpriseEngine(model.ratings, model.settings, model.name == "svd-biased")
+    engine = SurpriseEngine(
+        model.ratings, SvdSettings(**model.settings), model.name == "svd-biased"
+    )
     trainset = engine.trainset(np.empty(0, dtype=np.int64))
     return lambda: engine.algorithm().fit(trainset)
 

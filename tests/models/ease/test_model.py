@@ -11,7 +11,7 @@ from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models import ease as family
 from contrashift.models.base import Retraining
-from contrashift.models.ease import PENALTIES
+from contrashift.models.ease import FAMILY
 from contrashift.models.registry import load_model, probe_model, save_model, train_model
 
 
@@ -134,7 +134,10 @@ def test_the_lowest_penalty_is_still_accurate_with_fewer_users_than_items(by_def
     users, items = np.nonzero(clicked)
     ids = [tuple(map(str, range(count))) for count in clicked.shape]
     ratings = Ratings(users, items, np.ones(len(users)), *ids, kind="clicks")
-    model, removed = train_model("ease", ratings, {"penalty": PENALTIES[0]}), np.arange(3)
+    model, removed = (
+        train_model("ease", ratings, {"penalty": FAMILY.options["penalty"].allowed["minimum"]}),
+        np.arange(3),
+    )
     x, weights = by_definition(model, removed)
     scores = model.retrain([Retraining(0, removed)])[0]
     np.testing.assert_allclose(scores, x[0] @ weights, rtol=0, atol=1e-7)

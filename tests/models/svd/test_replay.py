@@ -70,7 +70,7 @@ def test_a_model_trained_by_surprise_replays_like_the_compiled_one(planted):
 
 
 def test_a_model_fitted_elsewhere_is_refused(svd):
-    foreign = replace(svd, settings={**svd.settings, "engine": None, "seed": None})
+    foreign = replace(svd, settings=replace(svd.settings, engine=None, seed=None))
     with pytest.raises(InputError, match="fitted elsewhere"):
         probe_model(foreign).replay(0)
 

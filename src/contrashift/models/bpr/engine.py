@@ -1,7 +1,6 @@
 """BPR's stochastic gradient descent, compiled."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.kernels.compiled import kernel
 from contrashift.kernels.simd import aligned_zeros, load, multiply_add, prefetch, store, total
+from contrashift.models.bpr import BprSettings
 from contrashift.models.bpr.sampler import CLICK, ITEM, NEGATIVE, NEGATIVES_CLICK, USER, epoch_steps
 from contrashift.seeds import random_stream
 
@@ -17,22 +17,22 @@ _LOOKAHEAD = 8  # steps
 _START_DEVIATION = 0.1
 
 
-def rates(settings: Mapping[str, Any]) -> Floats:
+def rates(settings: BprSettings) -> Floats:
     """Each epoch's learning rate."""
-    return settings["learning_rate"] * (1 - np.arange(settings["epochs"]) / settings["epochs"])
+    return settings.learning_rate * (1 - np.arange(settings.epochs) / settings.epochs)
 
 
 class Training:
     """One model under way. Its rows are padded with zeros to whole cache lines."""
 
-    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], removed: Ints) -> None:
-        factors, random = settings["factors"], random_stream("bpr start", settings["seed"])
+    def __init__(self, ratings: Ratings, settings: BprSettings, removed: Ints) -> None:
+        factors, random = settings.factors, random_stream("bpr start", settings.seed)
         width = -(-factors // _LANES) * _LANES
         self._padded = [aligned_zeros((n, width)) for n in (ratings.n_users, ratings.n_items)]
         self.p, self.q = (table[:, :factors] for table in self._padded)
         for table in (self.p, self.q):
             table[:] = _START_DEVIATION * random.standard_normal(table.shape, dtype=np.float32)
-        self._penalty = np.float32(settings["regularisation"])
+        self._penalty = np.float32(settings.regularisation)
         # The last entry answers for position -1, a negative that the user never clicked.
         self._kept = np.append(np.ones(len(ratings), dtype=bool), False)
         self._kept[:-1][removed] = False
@@ -41,13 +41,11 @@ class Training:
         _descend(*self._padded, steps, self._kept, np.float32(rate), self._penalty)
 
 
-def train(
-    ratings: Ratings, settings: Mapping[str, Any], removals: Sequence[Ints]
-) -> list[Training]:
+def train(ratings: Ratings, settings: BprSettings, removals: Sequence[Ints]) -> list[Training]:
     """One model for each removal. They share the drawing of the steps, and no arithmetic."""
     trainings = [Training(ratings, settings, removed) for removed in removals]
     for epoch, rate in enumerate(rates(settings)):
-        steps, _ = epoch_steps(ratings, settings["seed"], epoch)
+        steps, _ = epoch_steps(ratings, settings.seed, epoch)
         for training in trainings:
             training.run(steps, rate)
     return trainings

@@ -2,35 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 
-from contrashift.arguments import given_settings
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
-from contrashift.models.bpr import FAMILY
-from contrashift.models.svd.model import checked_parameters, whole_numbers
+from contrashift.models.bpr import BprSettings
+from contrashift.models.svd.model import checked_parameters
 
-_DEFAULTS = {**FAMILY.defaults, "seed": 0}
 # The models of a group share the drawing of the steps, which costs as much as training one.
 _LARGEST_GROUP = 16
 _GROUP_BYTES = 200_000_000
 
 
 class Bpr(Model):
+    settings: BprSettings
+
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        if unknown := sorted(settings.keys() - _DEFAULTS.keys()):
-            choices = ", ".join(_DEFAULTS)
-            raise InputError(f"unknown BPR setting {unknown[0]!r}; choose from {choices}")
-        complete = _DEFAULTS | given_settings(**settings)
-        model = cls(name, ratings, complete | whole_numbers(complete), {})
-        (model.parameters,) = model._fit(model.settings["seed"], [np.empty(0, dtype=np.int64)])
+        model = cls(name, ratings, BprSettings.checked(name, settings), {})
+        (model.parameters,) = model._fit(model.settings.seed, [np.empty(0, dtype=np.int64)])
         return model
 
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
@@ -39,7 +35,7 @@ class Bpr(Model):
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         rows = np.cumsum([0, *(len(each.users) for each in retrainings)])
         scores = np.empty((rows[-1], self.ratings.n_items))
-        seeds = [self.settings["seed"] if each.seed is None else each.seed for each in retrainings]
+        seeds = [self.settings.seed if each.seed is None else each.seed for each in retrainings]
 
         def retrain_group(group: list[int]) -> None:
             trained = self._fit(seeds[group[0]], [retrainings[n].removed for n in group])
@@ -65,8 +61,8 @@ class Bpr(Model):
         from contrashift.models.bpr.engine import train
 
         return [
-            checked_parameters({"p": each.p, "q": each.q}, self.settings, "BPR")
-            for each in train(self.ratings, self.settings | {"seed": seed}, removals)
+            checked_parameters({"p": each.p, "q": each.q}, self.settings.learning_rate, "BPR")
+            for each in train(self.ratings, replace(self.settings, seed=seed), removals)
         ]
 
     @cached_property

@@ -13,6 +13,8 @@ from contrashift.models.probe import Replay
 
 
 class BprProbe(FactorProbe):
+    _model: Bpr
+
     def __init__(self, model: Bpr) -> None:
         super().__init__(model, model.parameters["p"], model.parameters["q"])
 
@@ -20,7 +22,7 @@ class BprProbe(FactorProbe):
         return PairwiseLogistic()
 
     def penalty(self) -> float:
-        return self._model.settings["regularisation"]
+        return self._model.settings.regularisation
 
     def replay(self, user: int) -> Replay:
         from contrashift.models.bpr.replay import UserReplay

@@ -4,8 +4,8 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.kernels.compiled import kernel
-from contrashift.models.base import Model
 from contrashift.models.bpr.engine import Training, rates
+from contrashift.models.bpr.model import Bpr
 from contrashift.models.bpr.sampler import (
     EPOCH_LENGTH,
     ITEM,
@@ -28,11 +28,11 @@ _NEGLIGIBLE = 1e-6
 class TrainingRecord:
     """All but the checkpoints are on `axes`, the principal axes of the trained users."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Bpr) -> None:
         ratings, settings, trained = model.ratings, model.settings, model.parameters
         weighted = trained["p"] * np.sqrt(np.diff(ratings.user_starts))[:, None]
         self.axes = np.linalg.eigh(weighted.T @ weighted)[1].astype(np.float32)
-        self.rates, epochs = rates(settings), settings["epochs"]
+        self.rates, epochs = rates(settings), settings.epochs
         count = int(np.clip(_SNAPSHOT_BYTES // (epochs * trained["q"].nbytes), 1, _MOST_SNAPSHOTS))
         training = Training(ratings, settings, np.empty(0, dtype=np.int64))
         self.start = training.p @ self.axes
@@ -45,13 +45,13 @@ class TrainingRecord:
         wanted = kept_epochs(epochs, trained["p"].nbytes + trained["q"].nbytes)
         middles = ((np.arange(count) + 0.5) / count * EPOCH_LENGTH).astype(np.uint64)
         for epoch, rate in enumerate(self.rates):
-            steps, times = epoch_steps(ratings, settings["seed"], epoch)
+            steps, times = epoch_steps(ratings, settings.seed, epoch)
             for part, run in enumerate(np.split(steps, np.searchsorted(times, middles))):
                 training.run(run, rate)
                 if part < count:
                     self.snapshots[epoch, part] = training.q @ self.axes
             p, q = training.p @ self.axes, self.snapshots[epoch, -1]
-            curvatures = _item_curvatures(p, q, steps, settings["regularisation"])
+            curvatures = _item_curvatures(p, q, steps, settings.regularisation)
             retained = np.exp(-_WEAR * rate * curvatures)
             self.retained[epoch] = np.where(retained < _NEGLIGIBLE, 0, retained)
             if epoch in wanted:

@@ -9,7 +9,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.kernels.compiled import kernel
 from contrashift.kernels.simd import aligned_zeros, element, load, multiply_add, on_stack, store
-from contrashift.models.base import Model
+from contrashift.models.bpr.model import Bpr
 from contrashift.models.bpr.record import TrainingRecord
 from contrashift.models.bpr.sampler import draw
 
@@ -18,13 +18,15 @@ _LANES = 32
 
 
 class UserReplay:
-    def __init__(self, model: Model, record: TrainingRecord, user: int) -> None:
+    def __init__(self, model: Bpr, record: TrainingRecord, user: int) -> None:
         ratings, settings = model.ratings, model.settings
         positions = ratings.history(user)
         self._model, self._record, self._user = model, record, user
         self._history = ratings.items[positions]
-        epochs = np.arange(settings["epochs"])
-        drawn = [draw(settings["seed"], epoch, positions, ratings.n_items) for epoch in epochs]
+        epochs = np.arange(settings.epochs)
+        drawn = [
+            draw(settings.seed, epoch, positions, ratings.n_items) for epoch in epochs.tolist()
+        ]
         times, negatives = map(np.array, zip(*drawn, strict=True))
         # By epoch and step: the click, as an index of the history, and its negative.
         self._clicks = np.argsort(times, axis=1, kind="stable")
@@ -65,7 +67,7 @@ class UserReplay:
         clicked[: len(self._history), 1 : len(kept) + 1] = kept.T
         _redo(
             *(p, imprints, clicked, self._clicks, negatives, self._differences, retained),
-            *(self._record.rates, float(self._model.settings["regularisation"])),
+            *(self._record.rates, float(self._model.settings.regularisation)),
         )
         return p, imprints
 

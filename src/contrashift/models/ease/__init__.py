@@ -1,30 +1,45 @@
 """EASE (Steck, 2019): an item's score is a weighted sum over the user's history."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from contrashift.arguments import check_count
 from contrashift.data.ratings import Ratings
-from contrashift.models.family import COUNT, Family, Option, values_to_try
+from contrashift.models.family import COUNT, Family, values_to_try
+from contrashift.models.settings import Settings, setting
 
 # Fitting inverts a matrix over the users or the items, whichever are fewer. This many take 800 MB.
 LARGEST_SIDE = 10_000
-# Outside this range, rounding errors come close to the differences between scores.
-PENALTIES = (0.1, 1_000_000)
 
 _SHARE = {"type": "number", "minimum": 0, "maximum": 1}
 
 
+@dataclass(frozen=True, eq=False)
+class EaseSettings(Settings):
+    # λ, which is added to the diagonal of XᵀX. Outside this range, rounding errors come close to
+    # the differences between scores.
+    penalty: float = setting(300, {"type": "number", "minimum": 0.1, "maximum": 1_000_000})
+    # Keep only this many of the most rated items. By default all are kept, unless there are
+    # over 10,000 of both users and items.
+    max_items: int | None = setting(None, COUNT | {"type": ["integer", "null"], "minimum": 2})
+    # Every model has these two. EASE uses neither, so they are 0 whichever seed a study has.
+    factors: int = 0
+    seed: int = 0
+
+    @classmethod
+    def checked(cls, model: str, given: Mapping[str, Any]) -> Self:
+        used = {k: v for k, v in given.items() if k != "seed" and (k, v) != ("factors", 0)}
+        settings = super().checked(model, used)
+        return replace(settings, penalty=float(settings.penalty))
+
+
 def most_rated(ratings: Ratings, settings: Mapping[str, Any]) -> Ratings:
     """The ratings of the items that the model keeps. Every user keeps their row."""
-    limit = settings.get("max_items")
+    limit = EaseSettings.checked("ease", {"max_items": settings.get("max_items")}).max_items
     if limit is None:
         limit = LARGEST_SIDE if ratings.n_users > LARGEST_SIDE else ratings.n_items
-    else:
-        check_count("max_items", limit, least=2)
     if ratings.n_items <= limit:
         return ratings
     counts = np.bincount(ratings.items, minlength=ratings.n_items)
@@ -46,15 +61,8 @@ def most_rated(ratings: Ratings, settings: Mapping[str, Any]) -> Ratings:
 FAMILY = Family(
     "ease",
     labels={"ease": "EASE"},
-    options={
-        # λ, which is added to the diagonal of XᵀX.
-        "penalty": Option(
-            300, {"type": "number", "minimum": PENALTIES[0], "maximum": PENALTIES[1]}
-        ),
-        # Keep only this many of the most rated items. By default all are kept, unless there are
-        # over 10,000 of both users and items.
-        "max_items": Option(None, COUNT | {"type": ["integer", "null"], "minimum": 2}),
-    },
+    options=EaseSettings.options(),
+    settings=EaseSettings,
     # A retraining updates the trained model, and visits no other user's ratings.
     visit_seconds=lambda settings: 1e-9,
     kinds=("ratings", "clicks"),

@@ -5,7 +5,6 @@ A retraining keeps λ, the set of items and the ratings' spread σ. It takes eac
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +12,8 @@ from scipy.sparse import csr_array
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
-from contrashift.models.ease import FAMILY, PENALTIES
+from contrashift.models.ease import EaseSettings
 from contrashift.models.ease.inverse import ByItems, ByUsers, Inverse, fit, rounded
 from contrashift.models.ease.user import User, inputs
 
@@ -26,10 +24,12 @@ _MOST_UPDATED = 0.05
 
 
 class Ease(Model):
+    settings: EaseSettings
+
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        complete, spread = _completed(settings), spread_of(ratings)
-        parameters = fit(input_matrix(ratings, spread), complete["penalty"])
+        complete, spread = EaseSettings.checked(name, settings), spread_of(ratings)
+        parameters = fit(input_matrix(ratings, spread), complete.penalty)
         return cls(name, ratings, complete, parameters | {"spread": np.array(spread)})
 
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
@@ -62,7 +62,7 @@ class Ease(Model):
         if "item_inverse" in found:
             return ByItems(found["item_inverse"])
         x = input_matrix(self.ratings, self._spread, removed)
-        return ByUsers(found["user_inverse"], found["diagonal"], x, self.settings["penalty"])
+        return ByUsers(found["user_inverse"], found["diagonal"], x, self.settings.penalty)
 
     def _retrained(self, retraining: Retraining) -> list[Floats]:
         """A user who alone loses ratings has a quicker formula."""
@@ -85,7 +85,7 @@ class Ease(Model):
         old, new = (input_matrix(self.ratings, self._spread, each) for each in (None, removed))
         rows = new[np.array(readers)]
         if len(changed) > _MOST_UPDATED * min(new.shape):
-            fresh = self._inverse_from(fit(new, self.settings["penalty"]), removed)
+            fresh = self._inverse_from(fit(new, self.settings.penalty), removed)
             return rounded(rows.toarray() - _products(fresh, rows) / fresh.diagonal)
         swapped = [new[changed], old[changed]]
         vp = np.vstack([_products(self.inverse, each) for each in swapped])
@@ -130,15 +130,3 @@ def _products(inverse: Inverse, rows: csr_array) -> Floats:
         entries = slice(rows.indptr[n], rows.indptr[n + 1])
         products[n] = inverse.times(rows.indices[entries], rows.data[entries])
     return products
-
-
-def _completed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Every model has `factors` and `seed`. Here they are 0, whichever seed a study has."""
-    given = {key: value for key, value in settings.items() if (key, value) != ("factors", 0)}
-    if unknown := sorted(given.keys() - {*FAMILY.options, "seed"}):
-        raise InputError(f"ease has no setting {unknown[0]}: it takes penalty and max_items")
-    penalty, limit = ({**FAMILY.defaults, **given}[key] for key in ("penalty", "max_items"))
-    low, high = PENALTIES
-    if not (isinstance(penalty, Real) and low <= float(penalty) <= high):
-        raise InputError(f"penalty must be a number from {low} to {high:,}, not {penalty!r}")
-    return {"penalty": float(penalty), "max_items": limit and int(limit), "factors": 0, "seed": 0}

@@ -6,7 +6,6 @@ job that loads it calls `fit` again and must find the same.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
-from contrashift.models.own import Fit, fit_of
+from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.own.fitted import Fitted, check_users
 from contrashift.processes import in_processes
 
@@ -23,13 +22,12 @@ _NOTHING = np.empty(0, dtype=np.int64)
 
 
 class OwnModel(Model):
+    settings: OwnSettings
+
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         """Three fits: the model, a check that it repeats, and a check that it heeds `kept`."""
-        seed = settings["seed"]
-        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-            raise InputError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
-        model = cls(name, ratings, {**settings, "seed": int(seed)}, {})
+        model = cls(name, ratings, OwnSettings.checked(name, settings), {})
         scores = model.parameters["scores"] = model._fit(_NOTHING).scores_of(model._check_users)
         model.fitted  # noqa: B018
         halves = np.concatenate([ratings.history(user)[1::2] for user in model._check_users])
@@ -82,7 +80,7 @@ class OwnModel(Model):
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         # A worker runs a user's file itself, but is sent a function that came from none.
-        fit = None if self.settings["digest"] else fit_of(self.settings)
+        fit = None if self.settings.digest else self.settings.function()
         jobs = [(self.name, self.settings, fit, self.ratings, each) for each in retrainings]
         if threads == 1 or len(jobs) == 1:
             rows = [_retrained(*job) for job in jobs]
@@ -96,7 +94,7 @@ class OwnModel(Model):
         return check_users(self.ratings)
 
     def _fit(self, removed: Ints) -> Fitted:
-        fit, seed = fit_of(self.settings), self.settings["seed"]
+        fit, seed = self.settings.function(), self.settings.seed
         return Fitted(self.name, fit, self.ratings, removed, seed)
 
 
@@ -104,7 +102,9 @@ MODEL = OwnModel
 
 
 def _retrained(
-    name: str, settings: Mapping[str, Any], fit: Fit | None, ratings: Ratings, work: Retraining
+    name: str, settings: OwnSettings, fit: Fit | None, ratings: Ratings, work: Retraining
 ) -> Floats:
-    seed = settings["seed"] if work.seed is None else work.seed
-    return Fitted(name, fit or fit_of(settings), ratings, work.removed, seed).scores_of(work.users)
+    seed = settings.seed if work.seed is None else work.seed
+    return Fitted(name, fit or settings.function(), ratings, work.removed, seed).scores_of(
+        work.users
+    )

@@ -1,7 +1,7 @@
 """The engine of `device: cuda`: the compiled engine's updates, for thousands of replicas."""
 
 import importlib.util
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.kernels import cuda
 from contrashift.models.base import Retraining
+from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.engine import Replicas, Starts
 from contrashift.models.svd.tiles import user_by_user
 
@@ -23,7 +24,7 @@ _OLDEST_TRITON = (3, 3)
 
 
 class CudaEngine:
-    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
+    def __init__(self, ratings: Ratings, settings: SvdSettings, biased: bool) -> None:
         card = cuda.card()
         _require_triton()
         from contrashift.models.svd import cuda_kernel
@@ -33,7 +34,7 @@ class CudaEngine:
             raise InputError("SVD on cuda needs ratings in which no user rates an item twice")
         self._ratings, self._settings, self._biased = ratings, settings, biased
         self._device, self._kernel = card.device, cuda_kernel.run_epoch
-        self._shape = cuda_kernel.kernel_shape(settings["factors"])
+        self._shape = cuda_kernel.kernel_shape(settings.factors)
         self._starts = Starts(ratings, settings, biased)
         runs, padding = user_by_user(ratings), (0, cuda_kernel.AT_ONCE.value)
         self._visit_of = runs.visit_of_position()
@@ -49,11 +50,11 @@ class CudaEngine:
         settings, block = self._settings, self._shape["BLOCK"]
         padded = [*group, *[Retraining(0, np.empty(0, dtype=np.int64))] * (-len(group) % block)]
         sizes = (self._ratings.n_users, self._ratings.n_items)
-        rates = (float(settings["learning_rate"]), float(settings["regularisation"]))
+        rates = (float(settings.learning_rate), float(settings.regularisation))
         with self._using_gpu(), cuda.room_for(len(padded), "free its memory, or set device to cpu"):
             state, removals = self._start(padded), self._removals(padded)
             arguments = (*state, *self._visits, *removals, *sizes, *rates)
-            for _ in range(settings["epochs"]):
+            for _ in range(settings.epochs):
                 self._kernel[(len(padded) // block,)](
                     *arguments, BIASED=self._biased, **self._shape
                 )
@@ -61,7 +62,7 @@ class CudaEngine:
             # Not held while the caller has control, who may never ask for the rest.
             with self._using_gpu():
                 p, q, b_u, b_i, mean = (each[program].cpu().numpy() for each in state)
-            trained = Replicas(p, q, b_u, b_i, mean, settings["factors"])
+            trained = Replicas(p, q, b_u, b_i, mean, settings.factors)
             yield from map(trained.parameters, range(min(block, len(group) - first)))
 
     @contextmanager
@@ -79,7 +80,7 @@ class CudaEngine:
 
     def _start(self, group: Sequence[Retraining]) -> tuple[torch.Tensor, ...]:
         """`p`, `q`, `b_u`, `b_i` and the means, by program. The padding is zero, and stays so."""
-        block, factors = self._shape["BLOCK"], self._settings["factors"]
+        block, factors = self._shape["BLOCK"], self._settings.factors
         means = self._tensor([self._starts.mean(each.removed) for each in group], np.float32)
         counts = [self._ratings.n_users, self._ratings.n_items]
         b_u, b_i = (means.new_zeros((len(group) // block, count, block)) for count in counts)

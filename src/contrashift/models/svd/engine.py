@@ -1,9 +1,8 @@
 """The compiled engine: Surprise's updates in Surprise's order, with removals as a mask."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.base import Retraining
+from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.kernel import LANES, LOOKAHEAD, runs_kernel
 from contrashift.models.svd.tiles import Runs, tile_by_tile, user_by_user
 
@@ -62,10 +62,10 @@ class _Visits:
 class Starts:
     """What a training starts from, on any device: Surprise's draws, and the mean rating."""
 
-    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
-        self._ratings, self._factors, self._biased = ratings, settings["factors"], biased
+    def __init__(self, ratings: Ratings, settings: SvdSettings, biased: bool) -> None:
+        self._ratings, self._factors, self._biased = ratings, settings.factors, biased
         self._sum = ratings.values.sum()
-        self._of_base_model = self._draw(settings["seed"])
+        self._of_base_model = self._draw(settings.seed)
 
     def rows(self, seed: int | None) -> Floats:
         """`p`, and below it `q`."""
@@ -77,15 +77,15 @@ class Starts:
         values = self._ratings.values
         return (self._sum - values[removed].sum()) / max(len(values) - len(removed), 1)
 
-    def _draw(self, seed: int) -> Floats:
+    def _draw(self, seed: int | None) -> Floats:
         shape = (self._ratings.n_users + self._ratings.n_items, self._factors)
         return np.random.RandomState(seed).normal(0, _START_DEVIATION, shape).astype(np.float32)
 
 
 class CompiledEngine:
-    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
+    def __init__(self, ratings: Ratings, settings: SvdSettings, biased: bool) -> None:
         self._ratings, self._settings, self._biased = ratings, settings, biased
-        self._width = -(-settings["factors"] // LANES) * LANES
+        self._width = -(-settings.factors // LANES) * LANES
         # Wide rows keep the CPU busy by themselves, and more of them would overflow its cache.
         self.group_size = 4 if self._width <= 32 else 2
         if self._width <= 64 and ratings.n_users + ratings.n_items < _MANY_ROWS:
@@ -110,7 +110,7 @@ class CompiledEngine:
             *(visits.starts, visits.items, visits.values, visits.removed_from(group)),
             *self._rates_and_decays(size),
         )
-        for _ in range(self._settings["epochs"]):
+        for _ in range(self._settings.epochs):
             runs_kernel(self._width, size, self._biased)(*arguments)
             yield state
 
@@ -125,7 +125,7 @@ class CompiledEngine:
 
     def _start(self, group: Sequence[Retraining], size: int) -> Replicas:
         users, items = self._ratings.n_users, self._ratings.n_items
-        factors = self._settings["factors"]
+        factors = self._settings.factors
         # One allocation, since NumPy asks for huge pages from 4 MB on.
         rows = aligned_zeros((users + items, size, self._width))
         mean = aligned_zeros((size,))
@@ -141,6 +141,6 @@ class CompiledEngine:
         A decay is added, not multiplied in: rounding 0.9999 to float32 would move scores by 3e-4.
         """
         removed = np.arange(1 << size)[:, None] >> np.arange(size) & 1
-        rates = (1 - removed) * self._settings["learning_rate"]
-        decays = -rates * self._settings["regularisation"]
+        rates = (1 - removed) * self._settings.learning_rate
+        decays = -rates * self._settings.regularisation
         return rates.astype(np.float32), decays.astype(np.float32)

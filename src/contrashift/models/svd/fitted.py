@@ -13,6 +13,7 @@ from contrashift.data.reading.columns import Columns
 from contrashift.data.reading.duplicates import resolve_duplicates
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
+from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.model import Svd, checked_parameters
 from contrashift.models.svd.surprise_engine import surprise_parameters
 
@@ -28,25 +29,25 @@ def from_surprise(fitted: Any) -> Svd:
     if not hasattr(fitted, "pu"):
         raise InputError("this surprise.SVD has not been fitted: call its fit() first")
     ratings = _ratings(fitted.trainset)
-    settings = {
-        "factors": fitted.n_factors,
-        "seed": None,
-        "epochs": fitted.n_epochs,
-        "learning_rate": fitted.lr_pu,
-        "regularisation": fitted.reg_pu,
-        "regularisers": {
+    settings = SvdSettings(
+        engine=None,
+        factors=fitted.n_factors,
+        epochs=fitted.n_epochs,
+        learning_rate=fitted.lr_pu,
+        regularisation=fitted.reg_pu,
+        seed=None,
+        regularisers={
             "p": fitted.reg_pu,
             "q": fitted.reg_qi,
             "b_u": fitted.reg_bu,
             "b_i": fitted.reg_bi,
         },
-        "engine": None,
-    }
+    )
     return Svd(
         "svd-biased" if fitted.biased else "svd",
         ratings,
         settings,
-        checked_parameters(surprise_parameters(fitted), settings),
+        checked_parameters(surprise_parameters(fitted), settings.learning_rate),
     )
 
 

@@ -12,9 +12,8 @@ from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Model, Retraining
 from contrashift.models.devices import require_torch
-from contrashift.models.svd import FAMILY
+from contrashift.models.svd import SvdSettings
 
-_DEFAULTS = {**FAMILY.defaults, "seed": 0, "device": "cpu"}
 # No usable model comes near this, and a diverging one can end just short of infinity.
 _LARGEST_PARAMETER = 1e6
 
@@ -26,9 +25,11 @@ class _Engine(Protocol):
 
 
 class Svd(Model):
+    settings: SvdSettings
+
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        model = cls(name, ratings, _completed(settings), {})
+        model = cls(name, ratings, SvdSettings.checked(name, settings), {})
         (model.parameters,) = model._fit([Retraining(0, np.empty(0, dtype=np.int64))])
         return model
 
@@ -38,7 +39,7 @@ class Svd(Model):
 
     @property
     def _on_gpu(self) -> bool:
-        return self.settings.get("device") == "cuda"
+        return self.settings.device == "cuda"
 
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
         return _scores(self._readable, user, p_u)
@@ -61,7 +62,10 @@ class Svd(Model):
         return scores
 
     def _fit(self, group: Sequence[Retraining]) -> Iterator[dict[str, np.ndarray]]:
-        return (checked_parameters(each, self.settings) for each in self._engine.fit(group))
+        return (
+            checked_parameters(each, self.settings.learning_rate)
+            for each in self._engine.fit(group)
+        )
 
     @cached_property
     def _readable(self) -> dict[str, np.ndarray]:
@@ -75,11 +79,11 @@ class Svd(Model):
             from contrashift.models.svd.cuda_engine import CudaEngine
 
             return CudaEngine(self.ratings, self.settings, self.biased)
-        if self.settings["engine"] == "compiled":
+        if self.settings.engine == "compiled":
             from contrashift.models.svd.engine import CompiledEngine
 
             return CompiledEngine(self.ratings, self.settings, self.biased)
-        if self.settings["engine"] == "surprise":
+        if self.settings.engine == "surprise":
             from contrashift.models.svd.surprise_engine import SurpriseEngine
 
             return SurpriseEngine(self.ratings, self.settings, self.biased)
@@ -90,41 +94,14 @@ MODEL = Svd
 
 
 def checked_parameters(
-    parameters: dict[str, np.ndarray], settings: Mapping[str, Any], model: str = "SVD"
+    parameters: dict[str, np.ndarray], learning_rate: float, model: str = "SVD"
 ) -> dict[str, np.ndarray]:
     if not all(np.abs(array).max() < _LARGEST_PARAMETER for array in parameters.values()):
         raise ConvergenceError(
             f"{model} training diverged (its factors overflowed or became NaN): the learning rate "
-            f"{settings['learning_rate']} is too large for these ratings; lower it"
+            f"{learning_rate} is too large for these ratings; lower it"
         )
     return parameters
-
-
-def whole_numbers(settings: Mapping[str, Any]) -> dict[str, int]:
-    """The factors, the epochs and the seed, checked."""
-    bounds = {"factors": (1, 2048), "epochs": (1, 10**6), "seed": (0, 2**32 - 1)}
-    for name, (low, high) in bounds.items():
-        value = settings[name]
-        if not isinstance(value, int | np.integer) or not low <= value <= high:
-            raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
-    return {name: int(settings[name]) for name in bounds}
-
-
-def _completed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    if unknown := sorted(settings.keys() - _DEFAULTS.keys()):
-        raise InputError(f"unknown SVD setting {unknown[0]!r}; choose from {', '.join(_DEFAULTS)}")
-    complete: dict[str, Any] = {**_DEFAULTS, **settings}
-    complete |= whole_numbers(complete)
-    if complete["engine"] not in ("compiled", "surprise"):
-        raise InputError(f"unknown engine {complete['engine']!r}; choose compiled or surprise")
-    if complete["device"] not in FAMILY.devices:
-        raise InputError(f"device must be cpu or cuda, not {complete['device']!r}")
-    if complete["device"] == "cpu":
-        # A fingerprint covers the settings, and those of stored models name no device.
-        del complete["device"]
-    elif complete["engine"] == "surprise":
-        raise InputError("the surprise engine has no device but cpu; for cuda choose compiled")
-    return complete
 
 
 def _for_scoring(parameters: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -20,7 +20,7 @@ class SvdProbe(FactorProbe):
         super().__init__(model, model.parameters["p"], model.parameters["q"])
 
     def obstacle(self, need: Need) -> str | None:
-        if need in ("replay", "traced_gains") and self._model.settings["engine"] is None:
+        if need in ("replay", "traced_gains") and self._model.settings.is_fitted_elsewhere:
             return "it was fitted elsewhere"
         return None
 
@@ -36,7 +36,7 @@ class SvdProbe(FactorProbe):
         return SquaredError()
 
     def penalty(self) -> float:
-        return self._model.settings["regularisation"]
+        return self._model.settings.regularisation
 
     def user_penalties(self) -> Floats:
         return penalties(self._model, "user")

@@ -17,7 +17,7 @@ class TrainingRecord:
     """Made by training once more. The compiled engine does it for Surprise too: they are equal."""
 
     def __init__(self, model: Svd) -> None:
-        if model.settings["engine"] is None:
+        if model.settings.is_fitted_elsewhere:
             raise InputError("this model was fitted elsewhere, so its training cannot be replayed")
         self._model, self._checkpoints = model, Checkpoints(model)
         self._raters = np.bincount(model.ratings.items)
@@ -49,7 +49,7 @@ class TrainingRecord:
         mean of `p_v p_vᵀ` is diagonal on these axes.
         """
         settings = self._model.settings
-        wear = settings["learning_rate"] * (moments + settings["regularisation"])
+        wear = settings.learning_rate * (moments + settings.regularisation)
         retained = np.maximum(1 - wear, 0) ** (self._raters[items, None] - 1)
         return np.where(retained < _NEGLIGIBLE, 0, retained)
 

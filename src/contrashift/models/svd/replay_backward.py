@@ -33,7 +33,7 @@ def weight_slopes(
     model: Svd, start: Floats, q: Floats, targets: Floats, retained: Floats
 ) -> Floats:
     """By rating and factor, the trained factor's slope in the weight. See `Visits` for the rest."""
-    rate, regularisation = (float(model.settings[k]) for k in ("learning_rate", "regularisation"))
+    rate, regularisation = float(model.settings.learning_rate), float(model.settings.regularisation)
     trained = len(start) - model.biased
     training = _Training(
         q, rate, regularisation, trained, np.empty_like(q), np.empty_like(q[..., 0])

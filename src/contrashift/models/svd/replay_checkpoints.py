@@ -23,7 +23,7 @@ _CHECKPOINT_BYTES = 200e6
 
 class Checkpoints:
     def __init__(self, model: Svd) -> None:
-        self._model, ratings, epochs = model, model.ratings, model.settings["epochs"]
+        self._model, ratings, epochs = model, model.ratings, model.settings.epochs
         self._items = np.pad(ratings.items[ratings.by_user], (0, LOOKAHEAD))
         self._values = np.pad(ratings.values[ratings.by_user].astype(np.float32), (0, LOOKAHEAD))
         self._nothing_removed = np.zeros(len(ratings), dtype=np.uint8)
@@ -67,7 +67,7 @@ class Checkpoints:
 
     def _record(self) -> None:
         state, ends = self._untrained(slice(None)), [*self._firsts[1:], len(self._start.p)]
-        for epoch in range(self._model.settings["epochs"]):
+        for epoch in range(self._model.settings.epochs):
             for q, b_i, first, end in zip(self._q, self._b_i, self._firsts, ends, strict=True):
                 q[epoch], b_i[epoch] = state.q, state.b_i
                 self._train(replace(state, p=state.p[first:end], b_u=state.b_u[first:end]), first)
@@ -76,10 +76,10 @@ class Checkpoints:
         """One turn for each user of `state`, which holds the users from `first` on."""
         settings, (users, replicas, width) = self._model.settings, state.p.shape
         starts = self._model.ratings.user_starts[first : first + users + 1]
-        rates = np.full((1, replicas), settings["learning_rate"])
+        rates = np.full((1, replicas), settings.learning_rate)
         epoch_kernel(width, replicas, self._model.biased)(
             *(state.p, state.q, state.b_u, state.b_i, state.mean),
             *(starts, self._items, self._values, self._nothing_removed),
             rates.astype(np.float32),
-            (-rates * settings["regularisation"]).astype(np.float32),
+            (-rates * settings.regularisation).astype(np.float32),
         )

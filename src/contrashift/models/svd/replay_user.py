@@ -107,11 +107,11 @@ class UserReplay:
         p = aligned_zeros((len(visits.start), _LANES))
         p[:] = visits.start[:, None]
         rates = aligned_zeros((len(visits.targets), _LANES))
-        rates[:] = settings["learning_rate"]
+        rates[:] = settings.learning_rate
         rates[:, 1 : len(kept) + 1] *= kept.T
         imprints = aligned_zeros((*visits.retained.shape, _LANES))
         _redo_compiled(
             *(p, imprints, rates, visits.q, visits.targets, visits.retained),
-            *(float(settings["regularisation"]), self._model.biased),
+            *(float(settings.regularisation), self._model.biased),
         )
         return p.T[: len(kept) + 1], imprints

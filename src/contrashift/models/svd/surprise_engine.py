@@ -1,6 +1,6 @@
 """Surprise itself as the engine: the reference that the compiled engine is held to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Retraining
+from contrashift.models.svd import SvdSettings
 
 
 class SurpriseEngine:
     group_size = 1
 
-    def __init__(self, ratings: Ratings, settings: Mapping[str, Any], biased: bool) -> None:
+    def __init__(self, ratings: Ratings, settings: SvdSettings, biased: bool) -> None:
         try:
             import surprise
         except ImportError:
@@ -30,12 +31,12 @@ class SurpriseEngine:
 
     def algorithm(self, seed: int | None = None) -> Any:
         return self._surprise.SVD(
-            n_factors=self._settings["factors"],
-            n_epochs=self._settings["epochs"],
-            lr_all=self._settings["learning_rate"],
-            reg_all=self._settings["regularisation"],
+            n_factors=self._settings.factors,
+            n_epochs=self._settings.epochs,
+            lr_all=self._settings.learning_rate,
+            reg_all=self._settings.regularisation,
             biased=self._biased,
-            random_state=self._settings["seed"] if seed is None else seed,
+            random_state=self._settings.seed if seed is None else seed,
         )
 
     def trainset(self, removed: Ints) -> Any:

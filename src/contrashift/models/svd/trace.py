@@ -14,11 +14,11 @@ class SvdTrace:
     """Made by training once more. Each array has the checkpoint as its first axis."""
 
     def __init__(self, model: Svd) -> None:
-        if model.settings["engine"] is None:
+        if model.settings.is_fitted_elsewhere:
             raise InputError("this model was fitted elsewhere, so its training has no checkpoints")
         self._model = model
         size = sum(array.nbytes for array in model.parameters.values())
-        wanted = kept_epochs(model.settings["epochs"], size)
+        wanted = kept_epochs(model.settings.epochs, size)
         engine = CompiledEngine(model.ratings, model.settings, model.biased)
         states = enumerate(engine.epochs([Retraining(0, np.empty(0, dtype=np.int64))]), -1)
         kept = [state.parameters(0) for epoch, state in states if epoch in wanted]
@@ -36,5 +36,5 @@ class SvdTrace:
         scores = np.einsum("chf,cf->ch", q_h, p_u) + at["b_i"][:, history]
         errors = model.ratings.values[positions] - scores - (at["mean"] + b_u)[:, None]
         overlaps = np.einsum("chf,cf->ch", q_h, q_i) + model.biased
-        decay = model.settings["regularisation"] * ((p_u * q_i).sum(axis=1) + b_u)
-        return model.settings["learning_rate"] * (errors * overlaps - decay[:, None])
+        decay = model.settings.regularisation * ((p_u * q_i).sum(axis=1) + b_u)
+        return model.settings.learning_rate * (errors * overlaps - decay[:, None])
