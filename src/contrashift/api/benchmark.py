@@ -11,11 +11,11 @@ from typing import Any, Unpack
 
 from contrashift.api.benchmark_result import SAVED_FILES, Benchmark
 from contrashift.api.inputs import as_ratings
+from contrashift.api.keywords import Keywords, documents_keywords, split_keywords
 from contrashift.api.output_folder import check_output, claim_folders
 from contrashift.api.parallel import thread_count
-from contrashift.arguments import check_count, given_settings
+from contrashift.arguments import check_count
 from contrashift.data.ratings import Ratings
-from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source
 from contrashift.errors import InputError
 from contrashift.evaluation.checks import check_study
@@ -37,6 +37,7 @@ Explainer = str | Callable[..., Any]
 _SAVE_EVERY_SECONDS = 8
 
 
+@documents_keywords
 def benchmark(
     ratings: Ratings | Source,
     model: str | Fit = "svd",
@@ -54,14 +55,7 @@ def benchmark(
     name: str | None = None,
     output: str | os.PathLike[str] | None = None,
     threads: int | None = None,
-    penalty: float | None = None,
-    max_items: int | None = None,
-    factors: int | None = None,
-    seed: int = 0,
-    epochs: int | None = None,
-    learning_rate: float | None = None,
-    regularisation: float | None = None,
-    **options: Unpack[ReadKeywords],
+    **keywords: Unpack[Keywords],
 ) -> Benchmark:
     """Tune each method on some users, and score it on others by real retraining.
 
@@ -97,16 +91,9 @@ def benchmark(
         as_printed=False,
         explainers=own,
     )
-    settings = given_settings(
-        penalty=penalty,
-        max_items=max_items,
-        factors=factors,
-        epochs=epochs,
-        learning_rate=learning_rate,
-        regularisation=regularisation,
-    )
+    settings, options = split_keywords(keywords)
     threads, ratings = thread_count(threads), as_ratings(ratings, **options)
-    settings["seed"] = seed
+    settings.setdefault("seed", 0)
     # What can be refused is, before the long work starts.
     design.find_methods()
     design.draw_users(ratings)

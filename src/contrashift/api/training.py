@@ -1,13 +1,12 @@
-"""The two ways to a `Recommender`: train one, or take Surprise's."""
+"""Makes a `Recommender`, by training a model or from one that Surprise has fitted."""
 
 from dataclasses import replace
 from typing import Any, Unpack
 
 from contrashift.api.inputs import as_ratings
+from contrashift.api.keywords import EASE_KEYWORDS, Keywords, documents_keywords, split_keywords
 from contrashift.api.recommender import Recommender
-from contrashift.arguments import given_settings
 from contrashift.data.ratings import Ratings
-from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
 from contrashift.models.fit_check import warn_of_poor_fit
@@ -16,34 +15,22 @@ from contrashift.models.registry import train_model
 from contrashift.models.svd import fitted
 
 
+@documents_keywords
 def train(
     ratings: Ratings | Source,
     model: str | Fit | None = None,
     *,
-    penalty: float | None = None,
-    max_items: int | None = None,
-    factors: int | None = None,
-    seed: int | None = None,
-    epochs: int | None = None,
-    learning_rate: float | None = None,
-    regularisation: float | None = None,
     titles: Titles | None = None,
-    **options: Unpack[ReadKeywords],
+    **keywords: Unpack[Keywords],
 ) -> Recommender:
-    """Train a model on `Ratings`, or on whatever `read_ratings` takes with these `options`.
+    """Train a model on `Ratings`, or on whatever `read_ratings` takes.
 
     `model` is a built-in name, or your own function `fit(ratings, kept, seed)`. It is `ease`,
     whose settings are `penalty` and `max_items`, unless one of the others asks for `svd`. That is
     by default Surprise's `SVD(n_factors=32, biased=False, random_state=0)`.
     """
-    of_ease = given_settings(penalty=penalty, max_items=max_items)
-    others = given_settings(
-        factors=factors,
-        seed=seed,
-        epochs=epochs,
-        learning_rate=learning_rate,
-        regularisation=regularisation,
-    )
+    settings, options = split_keywords(keywords)
+    of_ease, others = settings.keys() & EASE_KEYWORDS, settings.keys() - EASE_KEYWORDS
     ratings = as_ratings(ratings, titles, **options)
     if model is None:
         if of_ease and others:
@@ -56,7 +43,7 @@ def train(
                 "leave it out for ease, or choose the model bpr"
             )
         model = "svd" if others else "ease"
-    trained = train_model(model, ratings, {"seed": 0, **of_ease, **others})
+    trained = train_model(model, ratings, {"seed": 0} | settings)
     warn_of_poor_fit(trained)
     return Recommender(trained, ratings)
 

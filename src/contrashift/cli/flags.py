@@ -1,7 +1,9 @@
 """Flags that several commands share. Like the parser, this imports nothing heavy."""
 
 import argparse
-from typing import Any
+from typing import Any, get_args
+
+from contrashift.api.keywords import EASE_KEYWORDS, TRAINING_KEYWORDS
 
 # Tests hold these to the registries, which take too long to load for `--help`.
 MODELS_HELP = "ease, svd, svd-biased, mlp, mlp-smooth, bpr, or your own file.py:fit"
@@ -11,8 +13,6 @@ METHODS_HELP = (
     "NAME-lead explains the lead over the rivals, and NAME-liked names liked items first"
 )
 COMPARED_HELP = "sc, uc, sc-svd, centred-svd, svd, svd-biased"
-
-_SETTINGS = ("penalty", "max_items", "factors", "seed", "epochs", "learning_rate", "regularisation")
 
 
 class Once(argparse.Action):
@@ -30,7 +30,7 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def training_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    return given(arguments, *(name for name in _SETTINGS if name in arguments))
+    return given(arguments, *(name for name in TRAINING_KEYWORDS if name in arguments))
 
 
 def flag_of(name: str) -> str:
@@ -88,37 +88,27 @@ def add_methods(command: argparse.ArgumentParser, others: str) -> None:
     )
 
 
-def add_size_and_seed(group: argparse._ArgumentGroup) -> None:
-    add = group.add_argument
-    add("--factors", type=int, metavar="D", help="size of the embeddings (default 32)")
-    add("--seed", type=int, metavar="S", help="seed of all that is random (default 0)")
+def add_keywords(group: argparse._ArgumentGroup, *names: str) -> None:
+    """Add a flag for each of these training keywords."""
+    for name in names:
+        optional, metavar, text = TRAINING_KEYWORDS[name]
+        group.add_argument(flag_of(name), type=get_args(optional)[0], metavar=metavar, help=text)
 
 
-def add_training(command: argparse.ArgumentParser, whose: str = "svd") -> argparse._ArgumentGroup:
-    group = command.add_argument_group("training")
-    add_size_and_seed(group)
-    add = group.add_argument
-    add("--epochs", type=int, metavar="N", help=f"passes over the ratings ({whose}: 20)")
-    add("--learning-rate", type=float, metavar="R", help=f"size of a step ({whose}: 0.005)")
-    add("--regularisation", type=float, metavar="L", help=f"the penalty's weight ({whose}: 0.02)")
+def add_training(command: argparse.ArgumentParser, title: str) -> argparse._ArgumentGroup:
+    group = command.add_argument_group(title)
+    add_keywords(group, *(name for name in TRAINING_KEYWORDS if name not in EASE_KEYWORDS))
     return group
 
 
 def add_ease(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("ease").add_argument
-    add("--penalty", type=float, metavar="L", help="on the size of its weights (default 300)")
-    add(
-        "--max-items",
-        type=int,
-        metavar="N",
-        help="keep the N most rated items (default: all, but 10000 with over 10000 users)",
-    )
+    add_keywords(command.add_argument_group("ease"), *EASE_KEYWORDS)
 
 
 def add_model(
     command: argparse.ArgumentParser, may_be_saved: bool = True, default: str = "svd"
 ) -> None:
-    add = add_training(command).add_argument
+    add = add_training(command, "training").add_argument
     add("--model", metavar="NAME", help=f"{MODELS_HELP} (default: {default})")
     if may_be_saved:
         add("--trained", metavar="MODEL", help="use what `train` saved, in place of training")

@@ -11,7 +11,7 @@ from contrashift.cli import flags
 from contrashift.cli.benchmark_flags import add_benchmark
 from contrashift.cli.reading_flags import FILE_HELP, add_reading_flags
 
-_PLAIN_SVDS = "of svd and svd-biased; default"
+_PLAIN_SVDS = "training (the last three apply to svd and svd-biased, not to the fair SVDs)"
 
 _DEFAULT_METHODS = "(default: leave-one-out on ease, and replay on others)"
 
@@ -95,7 +95,7 @@ def _add_complete(command: ArgumentParser) -> None:
     add("--allow-unknown", action="store_true", help="leave entries with unknown ids empty")
     flags.add_listing(command)
     fair = command.add_argument_group("sc-svd and centred-svd")
-    flags.add_size_and_seed(fair)
+    flags.add_keywords(fair, "factors", "seed")
     fair.add_argument(
         "--regularisation", type=float, metavar="L", help="default: chosen on a validation split"
     )
