@@ -13,8 +13,8 @@ from contrashift import formats
 from contrashift.errors import ContrashiftError, InputError
 from planning.freshness import is_honoured
 from reproduction.publishing.merge import publish
-from reproduction.publishing.rebuild import rebuild
 from reproduction.publishing.settings import finished_settings
+from reproduction.report.rebuild import rebuild
 from runtime.record import data_records
 
 PUBLISHED = Path("results/published")

@@ -33,7 +33,7 @@ def test_the_documented_commands_and_program(blocks, capsys):
     ):
         assert shown in output
     page = Path("results/report.html").read_text("utf-8")
-    assert "ours" not in page and "damping = " in page and 'src="leaderboard.png"' in page
+    assert "ours" not in page and "damping = " in page and 'src="data:image/png' in page
     assert Path("results/leaderboard.png").is_file()
     assert Path("results/leaderboard.txt").read_text("utf-8") == outputs[2]
     (program,) = (block for block in blocks("python") if not block.startswith("#"))

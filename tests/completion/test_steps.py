@@ -15,11 +15,11 @@ import completion_shift
 import completion_tables as joining
 import completion_three_way
 from contrashift.data.ratings import Ratings
-from contrashift.report.results import Results
 from contrashift.tables import read_table
 from planning.completion import completion_tables, tensor_source
 from reproduction.report.drawing import draw_figures
 from reproduction.report.figures import figure_names
+from reproduction.tables import Tables, contents_of
 
 METHODS = {"svd_factors": 8, "puresvd_rank": 8, "seed": 0}
 SHIFT = {"amount": 1, "top_n": [1, 5], "featured_users": {}, "max_users": 2}
@@ -52,8 +52,10 @@ def test_what_does_not_apply_is_said_in_every_table_and_still_drawn(planted, tmp
     assert tables["completion"].query("method != 'uc'")["value"].between(20, 400).all()
     assert tables["shift"].query("method == 'sc'")["note"].str.contains("no user's highest").all()
     assert tables["completion_tensors"]["note"].str.startswith("not run").all()
-    results = Results.in_folder(tmp_path / "tables")
-    drawn = [tmp_path / f"{name}.png" for name in figure_names(results.names(), results.contents())]
+    results = Tables.in_folder(tmp_path / "tables")
+    drawn = [
+        tmp_path / f"{name}.png" for name in figure_names(results.names(), contents_of(results))
+    ]
     draw_figures(results, drawn)
     assert len(drawn) == 4
     assert all(png.is_file() and png.with_suffix(".pdf").is_file() for png in drawn)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from contrashift.report.results import Results
 from reproduction.report.claims import claims_table, judge_claims
+from reproduction.tables import Tables
 
 BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
 STUDY = {
@@ -20,13 +20,13 @@ STUDY = {
 
 def claim(tables, words):
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
-    table = claims_table(judge_claims(Results(frames)))
+    table = claims_table(judge_claims(Tables(frames)))
     (row,) = table[table["claim"].str.contains(words, regex=False)].to_dict("records")
     return row
 
 
 def test_without_tables_every_claim_gives_its_command():
-    table = claims_table(judge_claims(Results({})))
+    table = claims_table(judge_claims(Tables({})))
     assert list(table.columns[:4]) == ["paper", "claim", "verdict", "evidence"]
     assert set(table["verdict"]) == {"not run"}
     assert table["evidence"].str.contains("snakemake .* workflow/presets/paper.yaml").all()

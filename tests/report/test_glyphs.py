@@ -4,22 +4,22 @@ import warnings
 import pytest
 from matplotlib.figure import Figure
 
-from contrashift.report import glyphs
+from contrashift.report import style
 
 
 @pytest.mark.parametrize("user", ["用户七", "ユーザー", "ผู้ใช้", "उपयोगकर्ता", "Иван", "Zoë"])
 def test_no_character_of_a_title_is_drawn_as_a_box(user):
     figure = Figure(figsize=(2, 1))
     figure.suptitle(f"user {user}\nshifts")
-    glyphs.make_legible(figure)
+    style.make_legible(figure)
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph")
         figure.savefig(io.BytesIO(), format="png")
 
 
 def test_a_character_that_no_font_has_is_written_as_its_number(monkeypatch):
-    monkeypatch.setattr(glyphs, "_font_with", lambda character: None)
+    monkeypatch.setattr(style, "_font_with", lambda character: None)
     figure = Figure()
     title = figure.suptitle("Иван 用\n7")
-    glyphs.make_legible(figure)
+    style.make_legible(figure)
     assert title.get_text() == "Иван \\u7528\n7"

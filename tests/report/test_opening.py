@@ -6,8 +6,8 @@ from math import nan
 import pandas as pd
 import pytest
 
-from contrashift.report.results import Results
 from reproduction.report.claims import make_report
+from reproduction.tables import Tables
 
 ALL_DATA = ("ml-100k", "ml-1m", "netflix-600k")
 GAPS = {"random": 9, "similarity": 3, "influence": 4, "blind": 0}
@@ -53,8 +53,8 @@ def completion(dataset="ml-100k", gap=0.027, violated=0, rankings=1):
 @pytest.fixture
 def report(stacked):
     def make(*parts, published=None):
-        theirs = Results(stacked(*published or []))
-        return make_report("run", Results(stacked(*parts)), [], [], theirs)
+        theirs = Tables(stacked(*published or []))
+        return make_report("run", Tables(stacked(*parts)), [], [], theirs)
 
     return make
 

@@ -6,16 +6,17 @@ import pytest
 from markupsafe import escape
 from PIL import Image
 
-from contrashift.report.page.grids import Grid, estimate, headline_grids
-from contrashift.report.results import Results
+from contrashift.report.page import Grid, estimate
 from reproduction.contra.readings import leaderboard_studies
 from reproduction.report.agreement import agreement, agreement_grid
 from reproduction.report.claims import claims_table, judge_claims, make_report
 from reproduction.report.figures import figures_of
+from reproduction.report.grids import headline_grids
+from reproduction.tables import Tables, contents_of
 
 
 def page(tables, record, folder, published=None):
-    report = make_report("mine", Results(tables), [], [(record, ())], Results(published or {}))
+    report = make_report("mine", Tables(tables), [], [(record, ())], Tables(published or {}))
     report.write_page(folder / "report.html")
     return (folder / "report.html").read_text("utf-8")
 
@@ -35,8 +36,8 @@ def test_a_run_without_tables_still_gets_an_offline_page(record, tmp_path):
 
 @pytest.mark.parametrize(("score", "agrees"), [(20, "yes"), (21.9, "yes"), (22.1, "no")])
 def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agrees):
-    published = Results(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
-    (row,) = agreement_grid(agreement(Results(study_tables(score=score)), published)).rows
+    published = Tables(stacked(study_tables(score=20), study_tables(factors=64, score=90)))
+    (row,) = agreement_grid(agreement(Tables(study_tables(score=score)), published)).rows
     assert row[:2] == ["ML-100k, SVD, 32 factors, as printed", agrees]
     assert row[-1].startswith("Contra+ (score), M_contra at 1; ") == (agrees == "no")
 
@@ -46,19 +47,19 @@ def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agre
 def test_a_published_verdict_is_shown_where_it_differs(
     study_tables, record, tmp_path, gap, is_shown
 ):
-    published = {"claims": claims_table(judge_claims(Results(study_tables())))}
+    published = {"claims": claims_table(judge_claims(Tables(study_tables())))}
     text = page(study_tables(lambda **_: gap), record, tmp_path, published)
     assert ("published verdict: holds" in text) == is_shown
 
 
 def test_a_run_of_another_protocol_says_so_beside_its_agreement(study_tables):
-    (row,) = agreement(Results(study_tables(stars="3")), Results(study_tables()))
+    (row,) = agreement(Tables(study_tables(stars="3")), Tables(study_tables()))
     assert row.label.endswith("(run with other protocol.liked_stars)")
 
 
 def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record, tmp_path):
     text = page(study_tables(), record, tmp_path)
-    claims = judge_claims(Results(study_tables()))
+    claims = judge_claims(Tables(study_tables()))
     shown = re.findall(r'<span class="text">(.*?)(?: <span|</span>)', text)
     assert sorted(shown) == sorted(str(escape(claim.text)) for claim in claims)
     assert set(shown[:7]) == {c.text for c in claims if c.is_main and c.paper == "Contra+"}
@@ -71,11 +72,11 @@ def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record, 
 def test_the_text_links_to_every_figure(study_tables, stacked, record, tmp_path, dataset):
     studies = product(("svd", "svd-biased", "mlp", "mlp-smooth"), ("main", "as-printed"))
     tables = stacked(*(study_tables(dataset=dataset, model=m, variant=v) for m, v in studies))
-    contents = replace(Results(tables).contents(), completed=[dataset], shifted=[dataset])
+    contents = replace(contents_of(Tables(tables)), completed=[dataset], shifted=[dataset])
     pngs = [tmp_path / f"{name}.png" for name in figures_of(contents)]
     for png in pngs:
         Image.new("L", (1, 1)).save(png)
-    report = make_report("mine", Results(tables), [], [(record, ())])
+    report = make_report("mine", Tables(tables), [], [(record, ())])
     figures = list(zip(figures_of(contents).values(), pngs, strict=True))
     replace(report, figures=figures).write_page(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text("utf-8")
@@ -95,7 +96,7 @@ def test_the_leaderboard_has_a_table_for_each_length_of_list(study_tables, stack
     boards = [study_tables(variant=v, seed=1, own=own) for v in ("main-wide", "main-wide-top5")]
     tables = stacked(*boards, study_tables(model="mlp-smooth", variant="main-wide"))
     tables["summary"].loc[tables["summary"]["method"] == "mine-7", "value"] = 21
-    results = Results(tables)
+    results = Tables(tables)
     for longer, ending in ((False, "wide"), (True, "wide, top 5")):
         grid, _ = headline_grids(results, leaderboard_studies(results), longer)
         assert grid.columns == ["Method", f"ML-100k, SVD, 32 factors, seed 1, {ending}"]

@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 
 from contrashift.errors import InputError
-from contrashift.report.page.grids import mlp_grid
-from contrashift.report.results import Results
 from contrashift.tables import write_table
 from reproduction.publishing.merge import publish, published_runs
-from reproduction.publishing.rebuild import rebuild
 from reproduction.publishing.settings import finished_settings
 from reproduction.publishing.versions import mixed_code_warning
+from reproduction.report.grids import mlp_grid
+from reproduction.report.rebuild import rebuild
+from reproduction.tables import Tables
 from tests.workflow.runs import ROOT
 
 GRID = "models/ml-100k/{}-grid/mlp_selection.csv"
@@ -30,7 +30,7 @@ def add(published, record):
 
 
 def scores(folder):
-    table = Results.in_folder(folder / "tables")["explanations"]
+    table = Tables.in_folder(folder / "tables")["explanations"]
     return table.groupby(["dataset", "model"])["value"].mean().to_dict()
 
 
@@ -60,7 +60,7 @@ def test_publishing_the_same_again_changes_nothing(add, published, run_folder, s
 def test_studies_stand_in_one_order_however_they_came(add, published, run_folder, study_tables):
     for model in ("svd-biased", "mlp", "svd"):
         add(run_folder(model, study_tables(model=model)))
-    studies = Results.in_folder(published / "tables").studies()
+    studies = Tables.in_folder(published / "tables").studies()
     assert [study["model"] for study in studies] == ["svd", "svd-biased", "mlp"]
 
 
@@ -111,7 +111,7 @@ def test_each_kind_of_result_goes_to_its_own_tables(add, published, run_folder, 
     run = run_folder("a", study_tables(), study_tables(variant="seed-1", score=50), unfinished)
     write_table(pd.DataFrame([{"dataset": "ml-100k", "value": 1}]), run / "tables" / "shift.csv")
     assert len(add(run)) == 3
-    tables = Results.in_folder(published / "tables")
+    tables = Tables.in_folder(published / "tables")
     assert scores(published) == {("ml-100k", "svd"): 20} and "tuning" not in tables.names()
     assert set(tables["sensitivity_summary"]["value"]) == {50} and len(tables["shift"]) == 1
 
@@ -131,7 +131,7 @@ def test_rebuilding_gives_the_same_bytes(add, published, run_folder, study_table
 
 def test_a_variant_named_like_a_number_stays_text(add, published, run_folder, study_tables):
     assert add(run_folder("a", study_tables(variant="007"))) == ["ML-100k, variant 007"]
-    assert set(Results.in_folder(published / "tables")["sensitivity_summary"]["variant"]) == {"007"}
+    assert set(Tables.in_folder(published / "tables")["sensitivity_summary"]["variant"]) == {"007"}
 
 
 def test_the_published_results_stay_under_15_mb():
@@ -159,7 +159,7 @@ def test_tests_at_single_sizes_are_published_where_claims_need_them(
     add, published, run_folder, study_tables, stacked, first, sizes
 ):
     add(run_folder("a", stacked(study_tables(variant=first), study_tables(variant="main-top5"))))
-    rows = Results.in_folder(published / "tables")["comparisons"]
+    rows = Tables.in_folder(published / "tables")["comparisons"]
     assert rows.groupby("variant")["size"].nunique().to_dict() == {first: sizes, "main-top5": 1}
 
 
@@ -196,7 +196,7 @@ def test_two_choices_of_one_mlp_stand_side_by_side(add, published, run_folder, s
         cells = grid.assign(eligible=sizes <= factors, chosen=sizes == factors)
         write_table(cells, run / GRID.format("mlp-smooth"))
         assert len(add(run)) == 2
-    tables = Results.in_folder(published / "tables")
+    tables = Tables.in_folder(published / "tables")
     assert [study["factors"] for study in tables.studies()] == [32, 128]
     assert [row[1:3] for row in mlp_grid(tables).rows] == [
         ["1 of 2", "0.9200 (32 factors, rate 0.01)"],

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from contrashift.report.results import Results
 from reproduction.publishing.merge import published_runs
 from reproduction.report.claims import make_report
 from reproduction.report.facts import facts
+from reproduction.tables import Tables
 from reproduction.verdicts.rules import Finding, Verdict
 
 pytestmark = pytest.mark.slow
@@ -23,7 +23,7 @@ PRINTED, BARRED = f"{SVD} and variant == 'as-printed-wide'", f"{SVD} and variant
 
 @pytest.fixture(scope="module")
 def report():
-    results, pngs = Results.in_folder(FOLDER / "tables"), sorted(FOLDER.glob("figures/*.png"))
+    results, pngs = Tables.in_folder(FOLDER / "tables"), sorted(FOLDER.glob("figures/*.png"))
     return make_report("published", results, pngs, published_runs(FOLDER))
 
 
@@ -34,7 +34,7 @@ def text(report):
 
 def written(report, claims=None, **changed):
     """On one line, with some of the pooled tables or the claims replaced."""
-    tables = Results({name: report.results[name] for name in report.results.names()} | changed)
+    tables = Tables({name: report.results[name] for name in report.results.names()} | changed)
     other = replace(report, facts=facts(tables, claims or report.claims))
     return " ".join(other.render("write_up.md").split())
 
@@ -150,7 +150,7 @@ def test_the_leaderboard_counts_wins_and_gains():
         for m, value in zip(methods, own, strict=True)
     )
     studies = rows.drop_duplicates("dataset")
-    board = facts(Results({"summary": rows, "studies": studies}), [])["leaderboard"]
+    board = facts(Tables({"summary": rows, "studies": studies}), [])["leaderboard"]
     assert (board.firsts("replay"), board.firsts("lime")) == (2, 1)
     assert list(board.gains_on_the_lead()) == [5, -1, 15]
     assert list(board.published_scores("shap")) == ["lime", "lime-lead"]

@@ -11,11 +11,12 @@ from contrashift import formats
 from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.store import Store
 from contrashift.models.registry import train_model
-from contrashift.report.page import grids
-from contrashift.report.results import Results
+from contrashift.report.page import controls_grid
 from contrashift.tables import read_table
 from planning.config import complete_config
 from planning.studies import plan_studies
+from reproduction.report import grids
+from reproduction.tables import Tables
 from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
 
 pytestmark = pytest.mark.slow
@@ -76,9 +77,11 @@ def test_each_figure_is_a_png_and_a_pdf_and_the_run_ends_in_a_report(smoke):
     ["controls", "timings", "mlp", "smallest", "errors", "lists", "tensors", "sharing", "headline"],
 )
 def test_the_pages_tables_find_a_value_for_every_column(smoke, make):
-    results = Results.in_folder(smoke.results / "tables")
+    results = Tables.in_folder(smoke.results / "tables")
     if make == "headline":
         made = list(grids.headline_grids(results, results.studies()))
+    elif make == "controls":
+        made = [controls_grid(results)]
     elif make == "timings":
         made = [grids.timings_grid(results, results.studies())]
     else:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES, VARIANT_TABLES, Contents
+from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from planning.completion import completion_tables, shifted_datasets
 from planning.freshness import ROOT
 from planning.plan import Plan
+from reproduction.catalogue import VARIANT_TABLES, Contents
 from reproduction.report.figures import figure_names
 
 
@@ -74,7 +75,7 @@ class Outputs:
         self.datasets = sorted({*section["datasets"], *(s.dataset for s in studied)})
 
         self.earlier_tables = _existing(Path(plan.folder, "tables/benchmarks.csv"))
-        compared = ("explanations", "protocol", "completion", "claims")
+        compared = ("explanations", "protocol", "completion", "claims", "runs")
         self.published_tables = _existing(
             *(ROOT / f"results/published/tables/{n}.csv" for n in compared)
         )

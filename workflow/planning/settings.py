@@ -25,7 +25,8 @@ _SCRIPTS = "workflow/scripts/*.py"
 # These lie among the code that computes, but only present its results. An edit redoes no study.
 _PRESENTING = (
     *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
-    "reproduction/completion/claims.py",
+    *("reproduction/completion/claims.py", "reproduction/names.py", "reproduction/tables.py"),
+    "reproduction/catalogue.py",
 )
 # These only train, which a family's version identifies, or check that training.
 _OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu*.py")

@@ -10,6 +10,7 @@ from typing import Any
 from contrashift import formats
 from planning.freshness import ROOT
 from planning.settings import computing_code
+from reproduction.publishing.results_versions import RESULTS_VERSIONS
 from runtime.hardware import noted_nodes, output_of, this_machine
 
 NODES_FOLDER = "nodes"
@@ -21,6 +22,7 @@ def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) ->
         "config": without_folders(config),
         **_checkout(),
         **computing_code(),
+        "results_version": RESULTS_VERSIONS,
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "python": platform.python_version(),
         "packages": _packages(),

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from step import run_step
 
-from contrashift.report.results import Results
 from reproduction.report.drawing import draw_figures
+from reproduction.tables import Tables
 
 
 def main(tables: list[Path], pngs: list[Path]) -> None:
-    draw_figures(Results.of_files(tables), pngs)
+    draw_figures(Tables.of_files(tables), pngs)
 
 
 if __name__ == "__main__":

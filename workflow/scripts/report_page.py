@@ -5,9 +5,9 @@ from pathlib import Path
 from step import run_step
 
 from contrashift import formats
-from contrashift.report.results import Results
 from contrashift.tables import write_table
 from reproduction.report.claims import claims_table, make_report
+from reproduction.tables import Tables
 
 
 def main(
@@ -20,8 +20,8 @@ def main(
     page: Path,
     verdicts: Path,
 ) -> None:
-    results, runs = Results.of_files(tables + earlier), [(formats.RUN.load_json(record), ())]
-    report = make_report(page.parent.name, results, figures, runs, Results.of_files(published))
+    results, runs = Tables.of_files(tables + earlier), [(formats.RUN.load_json(record), ())]
+    report = make_report(page.parent.name, results, figures, runs, Tables.of_files(published))
     write_table(claims_table(report.claims), claims)
     report.write_page(page)
     report.write("verdicts.txt", verdicts)

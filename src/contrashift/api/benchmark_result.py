@@ -76,7 +76,7 @@ class Benchmark:
         with replacing(Path(folder)) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")
-            figure = _FIGURE if self._save_figure(scratch / _FIGURE) else None
+            figure = scratch / _FIGURE if self._save_figure(scratch / _FIGURE) else None
             texts = {
                 "leaderboard.txt": f"{self!r}\n",
                 "leaderboard.tex": self.to_latex(),

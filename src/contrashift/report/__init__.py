@@ -1,1 +1,1 @@
-"""Figures, claims and the page, all made from result tables alone."""
+"""Shows result tables as text, LaTeX, figures and an HTML page."""

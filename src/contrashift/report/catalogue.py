@@ -1,7 +1,4 @@
-"""The names of a run's tables, and a figure's entry. Planning imports this: no pandas."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""The names and columns of a study's tables. Planning imports this, so it must not load pandas."""
 
 # One job writes these for a study, so a study that has them all is finished.
 SCORE_TABLES = (
@@ -9,7 +6,7 @@ SCORE_TABLES = (
     *("comebacks", "contingency", "timings", "diagnostics", "examples", "protocol"),
     "masking",
 )
-# Those of which every replicate's values are kept. The others are the first replicate's alone.
+# Every replicate's values are kept of these. The others hold the first replicate alone.
 REPLICATED_TABLES = (
     *("explanations", "summary", "controls", "comebacks", "masking", "mlp_sensitivity"),
     *("studies", "timings", "tuning", "user_scores", "diagnostics"),
@@ -22,31 +19,40 @@ FURTHER_TABLES = (
     "smallest_summary",
     "smallest_compared",
 )
-# What is kept of a sensitivity variant's tables, each as `sensitivity_<name>`.
-VARIANT_TABLES = (
-    *("explanations", "summary", "comparisons", "controls", "user_scores", "protocol", "sharing"),
-)
 
-
-@dataclass(frozen=True)
-class Contents:
-    """What decides which figures a run has, besides its tables."""
-
-    # Data set, model and variant.
-    studies: Sequence[tuple[str, str, str]] = ()
-    completed: Sequence[str] = ()
-    shifted: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Entry:
-    section: str
-    title: str
-    caption: str
-    # The table that the figure is drawn from.
-    table: str
-    # `module:function`, which gets the results and `arguments`; loaded late, as seaborn is slow.
-    drawer: str
-    arguments: Sequence[str] = ()
-    # The Snakemake target that makes it.
-    target: str = "explanations"
+# The columns that name a study, in each of its tables.
+STUDY = ["dataset", "model", "factors", "seed", "variant"]
+ESTIMATE = "value ci_low ci_high"
+_TIMES = "median_seconds p10_seconds p90_seconds"
+_OTHER_COLUMNS = {
+    "explanations": f"method size metric {ESTIMATE} users subsets users_left_out chance",
+    "summary": f"method metric {ESTIMATE} users subsets users_left_out chance",
+    "comparisons": f"method baseline metric size {ESTIMATE} p_value p_adjusted",
+    "pairs": f"method other metric size {ESTIMATE} p_value p_adjusted",
+    "user_scores": "method user subsets_changed",
+    "studies": "users subsets users_left_out distinct_recommendations data_users data_items"
+    " data_ratings tuning_users users_per_retraining removed_may_return top",
+    "controls": f"control {ESTIMATE} retrainings",
+    "comebacks": f"method {ESTIMATE} changes users",
+    "contingency": "method size removed_changed removed_unchanged kept_changed kept_unchanged",
+    "timings": f"method {_TIMES} max_seconds setup_seconds label uses",
+    "diagnostics": "method note value",
+    "examples": "user recommendation method rank title liked changed replacement",
+    "protocol": "key choice",
+    "masking": f"method metric {ESTIMATE}",
+    "tuning": "method chosen value users_counted mostly_ignores_item seconds liked_by scope",
+    "skipped": "method reason",
+    "sharing": f"method metric {ESTIMATE} outcomes users largest_group",
+    "replicates": "replicate base_seed source method metric size control liked_by steps eta value"
+    f" {_TIMES} users",
+    "ceiling": f"estimate size {ESTIMATE} users subsets users_left_out",
+    "datamodel": f"method target prediction {ESTIMATE} users subsets",
+    "transfer": f"method size metric {ESTIMATE} users chance",
+    "smallest": "user history recommendation lead found size replacement confirmed predicted_size"
+    " retrainings",
+    "smallest_summary": f"metric {ESTIMATE} users",
+    "smallest_compared": f"method metric {ESTIMATE} users",
+}
+# With these, a table that a run lacks can be told from a misspelt name. A stored table may have
+# further columns, such as one for each size or option.
+COLUMNS = {name: [*STUDY, *columns.split()] for name, columns in _OTHER_COLUMNS.items()}

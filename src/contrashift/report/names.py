@@ -1,7 +1,6 @@
 """What readers see in place of the tables' keys. An unknown key is shown as it is."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from math import isnan
+from collections.abc import Mapping
 from typing import Any
 
 from contrashift.evaluation.design import VARIANTS
@@ -15,16 +14,6 @@ CONTROLS = {
     "new_seed": "New seed",
 }
 
-_COMPLETIONS = {
-    "sc": "SC",
-    "uc": "UC",
-    "svd": "SVD",
-    "svd-biased": "SVD with biases",
-    "puresvd": "PureSVD",
-    "baseline": "Bias baseline",
-    "sc-svd": "SC + SVD (beyond the paper)",
-    "centred-svd": "Centred SVD (beyond the paper)",
-}
 _DATASETS = {
     "ml-100k": "ML-100k",
     "ml-100k-clicks": "ML-100k as clicks",
@@ -43,31 +32,21 @@ _METRICS = {
     "m_contra_literal": "M_contra (literal)",
     "counterfactual": "Counterfactual",
     "masked": "Masked",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "max_error": "Maximum error",
 }
 
 
 def method_label(method: str, recorded: object = None, mark_ours: bool = True) -> str:
-    """`recorded` is the label that a run noted for a user's own method, if it did."""
+    """The label of an explainer. `recorded` is the one that a run noted for a user's own."""
     name = split_name(method)
     known = built_in_methods().get(name.plain)
     if not known and isinstance(recorded, str):
         return recorded
-    label = name.label(known.label if known else _COMPLETIONS.get(name.plain, name.plain))
+    label = name.label(known.label if known else name.plain)
     return f"{label} (ours)" if mark_ours and known and known.origin == "ours" else label
 
 
 def dataset_label(dataset: str) -> str:
     return _DATASETS.get(dataset, dataset)
-
-
-def data_in_words(datasets: Sequence[str]) -> str:
-    """For a reader who has not met the labels."""
-    parts = [name for name in datasets if name.startswith("netflix-")]
-    names = [dataset_label(n).replace("ML-", "MovieLens-") for n in datasets if n not in parts]
-    return listed([*names, "part of Netflix"] if parts else names)
 
 
 def model_label(model: str) -> str:
@@ -90,28 +69,8 @@ def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:
 
 
 def size_label(size: Mapping[str, Any], times: str = "×") -> str:
-    """M_contra counts only the users for whom some subset changed the recommendation."""
+    """The size of a study. M_contra counts the users whose recommendation some subset changed."""
     counted = size["users"] - size["users_left_out"]
     label = f"{size['users']} users ({counted} in M_contra) {times} {size['subsets']} subsets"
     count = size.get("replicates", 1)
     return f"{label} {times} {count} replicates" if count > 1 else label
-
-
-def listed(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def interval(value: float, low: float, high: float, digits: int = 1) -> str:
-    if isnan(value):
-        return "–"
-    middle, *ends = (span([each], f".{digits}f") for each in (value, low, high))
-    return middle if isnan(low) else f"{middle} [{', '.join(ends)}]"
-
-
-def span(values: Iterable[float], style: str) -> str:
-    """The lowest and the highest, or one if they look alike."""
-    ordered = sorted(values)
-    ends = dict.fromkeys(
-        f"{each:{style.replace('.', 'z.')}}".replace("-", "−") for each in (ordered[0], ordered[-1])
-    )
-    return " to ".join(ends)

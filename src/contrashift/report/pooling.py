@@ -34,7 +34,7 @@ class Pooled(Results):
         if isinstance(results, cls):
             return results
         pooled = cls({})
-        pooled.first = results
+        pooled.first, pooled.columns = results, results.columns
         return pooled
 
     def names(self) -> list[str]:

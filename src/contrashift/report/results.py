@@ -1,21 +1,23 @@
-"""A folder of result tables, any of which may be missing."""
+"""The result tables of a run, any of which may be missing, and ways to select their rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from contrashift.report.catalogue import Contents
+from contrashift.report.catalogue import COLUMNS, STUDY
 from contrashift.tables import read_table
-
-# The columns that name a study in every table of the Contra+ branch.
-STUDY = ["dataset", "model", "factors", "seed", "variant"]
 
 
 class Results:
-    """`results[name]` is the table `name.csv`, and is empty where the run has none."""
+    """The tables of a run by name. One that the run lacks has its usual columns and no rows.
+
+    A table or column that is neither stored nor listed in `columns` raises a `KeyError`.
+    """
+
+    columns: Mapping[str, Sequence[str]] = COLUMNS
 
     def __init__(self, tables: Mapping[str, pd.DataFrame | Path]) -> None:
         self._tables = dict(tables)
@@ -29,31 +31,34 @@ class Results:
         return cls.of_files(sorted([*folder.glob("[!.]*.csv"), *folder.glob("[!.]*.csv.gz")]))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables and name not in self.columns:
+            raise KeyError(f"there is no table {name!r}; the tables are {', '.join(self.columns)}")
         table = self._tables.get(name, pd.DataFrame())
         if isinstance(table, Path):
             table = self._tables[name] = read_table(table)
-        return table
+        return table if len(table) else self._with_every_column(name, table)
+
+    def names(self) -> list[str]:
+        """The names of the tables that the run has."""
+        return list(self._tables)
 
     def studies(self) -> list[dict[str, Any]]:
         return [study for study, _ in groups(self["studies"], *STUDY)]
 
-    def contents(self) -> Contents:
-        studies = [(each["dataset"], each["model"], each["variant"]) for each in self.studies()]
-        return Contents(
-            studies, *(distinct(self[name], "dataset") for name in ("completion", "shift"))
-        )
-
-    def names(self) -> list[str]:
-        return list(self._tables)
-
     def rows(self, name: str, **wanted: Any) -> pd.DataFrame:
-        return where(self[name], **wanted)
+        """The rows of a table with these values. A listed column that it lacks matches none."""
+        table = self[name]
+        if not set(wanted) <= set(table.columns):
+            table = self._with_every_column(name, table.iloc[:0])
+        return where(table, **wanted)
+
+    def _with_every_column(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        return table.reindex(columns=list(dict.fromkeys([*table, *self.columns.get(name, ())])))
 
 
 def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """The rows with these values; a list or tuple allows any of its members."""
-    if not set(wanted) <= set(table.columns):
-        return table.iloc[:0]
+    _check_columns(table, wanted)
     kept = np.arange(len(table))
     for column, value in wanted.items():
         allowed = value if isinstance(value, list | tuple) else [value]
@@ -62,16 +67,28 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 
 
 def distinct(table: pd.DataFrame, column: str) -> list[Any]:
-    """In order of first appearance."""
-    return table[column].dropna().unique().tolist() if column in table else []
+    """The values of a column, in order of first appearance."""
+    _check_columns(table, [column])
+    return table[column].dropna().unique().tolist()
 
 
 def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each group's values by column, and its rows, in order of first appearance."""
-    if len(table):
-        for key, rows in table.groupby(list(columns), sort=False):
-            yield dict(zip(columns, key, strict=True)), rows
+    _check_columns(table, columns)
+    for key, rows in table.groupby(list(columns), sort=False):
+        yield dict(zip(columns, key, strict=True)), rows
 
 
 def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.to_dict("records")
+
+
+def study_of(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a row that names its study."""
+    return {column: row[column] for column in STUDY}
+
+
+def _check_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in table.columns:
+            raise KeyError(f"there is no column {name!r}; the columns are {list(table.columns)}")

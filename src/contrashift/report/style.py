@@ -1,5 +1,6 @@
 """One look for every figure: each method keeps its name, colour and marker throughout."""
 
+import functools
 import io
 import zlib
 from collections.abc import Mapping
@@ -8,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import seaborn as sns
+from matplotlib import font_manager
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 from contrashift.explain.registry import built_in_methods, split_name
-from contrashift.report.glyphs import make_legible
 from contrashift.report.names import method_label
 from contrashift.storage import written_whole
 
@@ -21,32 +23,18 @@ Look = Mapping[str, Any]
 
 CHANCE: Look = {"color": "black", "linestyle": "--", "linewidth": 0.9, "label": "Chance"}
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-_COMPLETION_LOOKS = {
-    "sc": ("#0072B2", "o"),
-    "uc": ("#D55E00", "s"),
-    "svd": ("#009E73", "^"),
-    "puresvd": ("#CC79A7", "D"),
-    "baseline": ("#999999", "X"),
-    "sc-svd": ("#56B4E9", "P"),
-    "centred-svd": ("#E69F00", "v"),
-}
 # For users' own explainers, from Paul Tol's muted palette. The name alone picks the look.
 _OWN_COLOURS = ("#44AA99", "#DDCC77", "#AA4499", "#CC6677", "#88CCEE")
 _OWN_MARKERS = "8H"
 
 
 def method_colour(method: str) -> str:
-    """NAME-liked has NAME's colour, and is drawn hollow or hatched. NAME-lead is paler."""
-    colour = _look(method)[0]
+    """The colour of a method. NAME-liked has that of NAME, and NAME-lead a paler one."""
+    colour = _colour_and_marker(method)[0]
     if split_name(method).lead:
         red, green, blue = ((part + 1) / 2 for part in to_rgb(colour))
         return to_hex((red, green, blue))
     return colour
-
-
-def method_marker(method: str) -> str:
-    return _look(method)[1]
 
 
 def method_look(method: str) -> Look:
@@ -54,28 +42,33 @@ def method_look(method: str) -> Look:
     return {
         "label": method_label(method),
         "color": colour,
-        "marker": method_marker(method),
+        "marker": _colour_and_marker(method)[1],
         "markerfacecolor": "white" if split_name(method).liked else colour,
         "markeredgecolor": colour,
     }
 
 
-def _look(method: str) -> tuple[str, str]:
+def _colour_and_marker(method: str) -> tuple[str, str]:
     plain = split_name(method).plain
     number = zlib.crc32(plain.encode())
     own = _OWN_COLOURS[number % len(_OWN_COLOURS)], _OWN_MARKERS[number % len(_OWN_MARKERS)]
     if known := built_in_methods().get(plain):
         return known.colour or own[0], known.marker or own[1]
-    return _COMPLETION_LOOKS.get(plain, own)
+    return own
 
 
-def with_legend(figure: Figure) -> Figure:
-    """One legend under all panels."""
+def legend_entries(figure: Figure) -> dict[str, Any]:
+    """The handles of all panels by label, so that each label stands once."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    if entries:
+    return entries
+
+
+def with_legend(figure: Figure) -> Figure:
+    """Add one legend under all panels."""
+    if entries := legend_entries(figure):
         columns = min(len(entries), int(figure.get_figwidth() / 1.9))
         figure.set_figheight(figure.get_figheight() + 0.22 * ceil(len(entries) / columns))
         figure.legend(
@@ -115,3 +108,36 @@ def save_figure(figure: Figure, png: Path) -> None:
         image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(scratch, "PNG")
     with written_whole(png.with_suffix(".pdf")) as scratch:
         figure.savefig(scratch, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
+
+
+def make_legible(figure: Figure) -> None:
+    """Keep users' ids in any script from being drawn as boxes.
+
+    A missing character is taken from an installed font, or else written as a number: `\\u7528`.
+    """
+    for text in figure.findobj(Text):
+        written = text.get_text()
+        if written.isascii():
+            continue
+        drawn = _characters(font_manager.findfont(text.get_fontproperties())) | {ord("\n")}
+        fonts = {each: _font_with(each) for each in written if ord(each) not in drawn}
+        others = sorted({font for font in fonts.values() if font})
+        escapes = {ord(each): ascii(each)[1:-1] for each, font in fonts.items() if not font}
+        text.set(fontfamily=[*text.get_fontfamily(), *others], text=written.translate(escapes))
+
+
+@functools.cache
+def _font_with(character: str) -> str | None:
+    names = sorted({font.name for font in font_manager.fontManager.ttflist})
+    for name in names:
+        # These fonts are for formulas, or draw a box for every character.
+        if not name.startswith(("Last Resort", ".LastResort", "cm")):
+            regular = font_manager.findfont(font_manager.FontProperties(family=[name]))
+            if ord(character) in _characters(regular):
+                return name
+    return None
+
+
+@functools.cache
+def _characters(font_file: str) -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_file).get_charmap())

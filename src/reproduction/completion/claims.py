@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.names import dataset_label, method_label, metric_label
+from contrashift.report.names import dataset_label
 from contrashift.report.results import Results, distinct, groups, records, where
 from reproduction.completion.shift import LARGE_RANK
+from reproduction.names import ERRORS, completion_label
 from reproduction.verdicts.claim import SHIFT_CONSISTENT, Claim
 from reproduction.verdicts.rules import NOTHING, Cell, Finding, Measured, always, every
 from reproduction.verdicts.scope import Note, data_scope, nearest, substitute, with_stand_in
@@ -184,7 +185,7 @@ def _caption(gaps: pd.DataFrame, dataset: str, metric: str, figure: int, gap: fl
     return Claim(
         SHIFT_CONSISTENT,
         f"Figure {figure}",
-        f"{dataset_label(dataset)}: SC's {metric_label(metric)} is {gap} smaller than UC's.",
+        f"{dataset_label(dataset)}: SC's {ERRORS[metric]} is {gap} smaller than UC's.",
         f"every: the paired gap is between {low:.3f} and {high:.3f}.",
         f"trained on {usual:.0%} of the ratings",
         every(cells(metric, usual)),
@@ -205,7 +206,7 @@ def _caption_notes(figure: int, gap: float, cells: Sequence[Cell]) -> Iterator[N
 
 
 def _gap(row: Mapping[str, Any]) -> Measured:
-    return Measured.of(f"{metric_label(row['metric'])} gap at fraction {row['fraction']:g}", row)
+    return Measured.of(f"{ERRORS[row['metric']]} gap at fraction {row['fraction']:g}", row)
 
 
 def _fall(errors: pd.DataFrame) -> Iterator[Cell]:
@@ -213,7 +214,7 @@ def _fall(errors: pd.DataFrame) -> Iterator[Cell]:
         first, *_, last = records(errors.sort_values("fraction"))
         fall = first["value"] - last["value"]
         half = hypot(*(row["ci_high"] - row["value"] for row in (first, last)))
-        name = f"fall of {metric_label(first['metric'])} from fraction {first['fraction']:g}"
+        name = f"fall of {ERRORS[first['metric']]} from fraction {first['fraction']:g}"
         measured = Measured(f"{name} to {last['fraction']:g}", fall, fall - half, fall + half)
         yield Cell(measured, above=0)
 
@@ -259,7 +260,7 @@ def _unchanged(trials: pd.DataFrame) -> Finding:
 
 
 def _changed(trials: pd.DataFrame) -> tuple[str, float]:
-    return method_label(trials["method"].iloc[0]), trials["sets_changed"].max()
+    return completion_label(trials["method"].iloc[0]), trials["sets_changed"].max()
 
 
 def _both(*methods: tuple[str, float]) -> Finding:

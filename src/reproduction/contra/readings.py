@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift.evaluation.design import VARIANTS
-from contrashift.report.results import STUDY, Results, distinct, records, where
+from contrashift.report.results import Results, distinct, records, study_of, where
 from reproduction.contra.paper import BIASED_SVD, FACTORS, MLP, RELU_MLP, SVD
 
 Key = dict[str, Any]
@@ -50,13 +50,15 @@ class Interpretation:
         # An MLP's size is chosen on a validation split, so it does not say which study decides.
         is_sized = self.model in (SVD, BIASED_SVD)
         for row in sorted(found, key=_preference if is_sized else _wide_first):
-            chosen.setdefault((row["dataset"], row["factors"] if self.factors else 0), key_of(row))
+            chosen.setdefault(
+                (row["dataset"], row["factors"] if self.factors else 0), study_of(row)
+            )
         return sorted(
             chosen.values(), key=lambda s: (self.datasets.index(s["dataset"]), s["factors"])
         )
 
     def rows(self, results: Results, table: str, **wanted: Any) -> pd.DataFrame:
-        own = where(results[table], **wanted)
+        own = results.rows(table, **wanted)
         return pd.concat([own.iloc[:0], *(where(own, **study) for study in self.studies(results))])
 
     def others(self, results: Results) -> Iterator[tuple[str, "Interpretation"]]:
@@ -96,16 +98,14 @@ def shares_retrainings(study: Key) -> bool:
     return VARIANTS[study["variant"]].shares_retrainings
 
 
-def key_of(row: Key) -> Key:
-    return {column: row[column] for column in STUDY}
-
-
 def headline_studies(results: Results, by: Sequence[str] = ()) -> list[Key]:
     """The study that speaks for each data set, model, number of factors and value of `by`."""
     rows = [row | {"may_return": may_return(row)} for row in _of_first_place(results["studies"])]
     chosen: dict[Any, Key] = {}
     for row in sorted(rows, key=lambda row: (not row["may_return"], *_preference(row))):
-        chosen.setdefault(tuple(row[c] for c in ("dataset", "model", "factors", *by)), key_of(row))
+        chosen.setdefault(
+            tuple(row[c] for c in ("dataset", "model", "factors", *by)), study_of(row)
+        )
     return [study for study in results.studies() if study in chosen.values()]
 
 

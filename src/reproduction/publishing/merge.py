@@ -13,7 +13,7 @@ import pandas as pd
 from contrashift import formats
 from contrashift.evaluation.design import VARIANTS
 from contrashift.models.registry import families
-from contrashift.report.results import Results, distinct, groups, where
+from contrashift.report.results import distinct, groups, where
 from contrashift.tables import write_table
 from reproduction.publishing.precedence import why_keep
 from reproduction.publishing.settings import (
@@ -23,6 +23,7 @@ from reproduction.publishing.settings import (
     with_chosen_among,
 )
 from reproduction.publishing.versions import code_version
+from reproduction.tables import Tables
 
 # Rows for single users, pairs of methods or the cells of a search are most of the bytes.
 _COMPRESSED = (
@@ -45,7 +46,7 @@ def publish(
 
     With `drop_other_code`, nothing stays that another version of the code computed.
     """
-    stored = Results.in_folder(folder / "tables")
+    stored = Tables.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name not in ("claims", "pooled")}
     tables["mlp_selection"] = with_chosen_among(stored["mlp_selection"])
     name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
@@ -86,14 +87,14 @@ def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
     """Each run record, oldest first, with the settings that it made."""
     runs = [
         (formats.RUN.load_json(folder / "runs" / f"{key['run']}.json"), rows["setting"].tolist())
-        for key, rows in groups(Results.in_folder(folder / "tables")["runs"], "run")
+        for key, rows in groups(Tables.in_folder(folder / "tables")["runs"], "run")
     ]
     return sorted(runs, key=lambda run: run[0]["date"])
 
 
 def _without_bulk(setting: Setting) -> Setting:
     """Single users, tests at single sizes and the printed indicator, where no claim needs them."""
-    scored = distinct(setting.tables.get("studies", pd.DataFrame()), "variant")
+    scored = distinct(Tables(setting.tables)["studies"], "variant")
     trimmed = [name for name in scored if VARIANTS[name].top > 1]
     if trimmed and not any(VARIANTS[name].as_printed for name in scored):
         trimmed = scored
@@ -114,7 +115,8 @@ def _made_by(setting: Setting, run: str) -> pd.DataFrame:
 
 
 def _rows_of(setting: Setting, tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    return {n: where(t, **setting.key) for n, t in tables.items() if kind_of(n) == setting.kind}
+    own = {name: rows for name, rows in tables.items() if kind_of(name) == setting.kind}
+    return {name: where(rows, **setting.key) for name, rows in own.items() if len(rows)}
 
 
 def _as_text(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
@@ -139,7 +141,8 @@ def _replace_rows(
     tables: dict[str, pd.DataFrame], name: str, key: Mapping[str, Any], rows: pd.DataFrame
 ) -> None:
     old = tables.get(name, pd.DataFrame())
-    parts = [part for part in (old.drop(where(old, **key).index), rows) if len(part)]
+    kept = old.drop(where(old, **key).index) if len(old) else old
+    parts = [part for part in (kept, rows) if len(part)]
     tables[name] = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 

@@ -7,11 +7,12 @@ import pandas as pd
 from contrashift.report.results import Results, distinct, groups
 from reproduction.publishing.protocol import differing_keys
 from reproduction.publishing.settings import Setting
+from reproduction.tables import Tables
 
-Tables = Mapping[str, pd.DataFrame]
+Parts = Mapping[str, pd.DataFrame]
 
 
-def why_keep(setting: Setting, published: Tables) -> str | None:
+def why_keep(setting: Setting, published: Parts) -> str | None:
     """`published` has the setting's published rows, if there are any."""
     if setting.kind == "completion":
         return _why_keep_completion(setting.tables, published)
@@ -20,7 +21,7 @@ def why_keep(setting: Setting, published: Tables) -> str | None:
     return None
 
 
-def _why_keep_completion(ours: Tables, published: Tables) -> str | None:
+def _why_keep_completion(ours: Parts, published: Parts) -> str | None:
     lost = [name for name, table in published.items() if len(table) > len(ours.get(name, ()))]
     # Its length follows the outcome, not the size of the run.
     lost = [name for name in lost if name != "shift_changes"]
@@ -40,8 +41,8 @@ def _why_keep_study(ours: Results, published: Results) -> str | None:
     return f"it also scores {', '.join(lost)}" if lost else None
 
 
-def _as_study(tables: Tables) -> Results:
-    return Results({name.removeprefix("sensitivity_"): table for name, table in tables.items()})
+def _as_study(tables: Parts) -> Results:
+    return Tables({name.removeprefix("sensitivity_"): table for name, table in tables.items()})
 
 
 def _retrainings(study: Results) -> int:

@@ -10,10 +10,12 @@ import pandas as pd
 
 from contrashift.evaluation.design import VARIANTS, is_later_replicate
 from contrashift.models.registry import families
-from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES, VARIANT_TABLES
+from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, groups, records
 from contrashift.tables import read_table
+from reproduction.catalogue import VARIANT_TABLES
+from reproduction.tables import Tables
 
 _COMPLETION_PREFIXES = ("completion", "shift", "theorems")
 _BENCHMARK = ("task", "dataset")
@@ -50,7 +52,7 @@ def finished_settings(
     for folder in sorted(run.glob("studies/*/*")):
         if is_later_replicate(folder):
             continue
-        parts = Results.of_files(_current_tables(folder))
+        parts = Tables.of_files(_current_tables(folder))
         wanted = {*SCORE_TABLES, "sharing"} if _shares_retrainings(parts) else {*SCORE_TABLES}
         is_experiment = set(distinct(parts["studies"], "variant")) <= set(VARIANTS)
         steps = ("score", "replicates") if is_experiment else ("score",)
@@ -64,7 +66,7 @@ def finished_settings(
             yield from _choices(read_table(path))
         else:
             _log.warning(_LEFT_OUT, path.relative_to(run))
-    for setting in _other_settings(Results.in_folder(run / "tables")):
+    for setting in _other_settings(Tables.in_folder(run / "tables")):
         if is_current("completion_tables" if setting.kind == "completion" else setting.kind):
             yield setting
         else:
@@ -81,7 +83,7 @@ def published_settings(tables: Results) -> Iterator[Setting]:
 
 def with_chosen_among(cells: pd.DataFrame) -> pd.DataFrame:
     """Two studies of one MLP may choose among different cells of its grid."""
-    if not len(cells) or "chosen_among" in cells:
+    if "chosen_among" in cells:
         return cells
     return cells.assign(
         chosen_among=cells.groupby(["dataset", "model"])["eligible"].transform("sum")
@@ -111,7 +113,7 @@ def _current_tables(folder: Path) -> list[Path]:
 
 
 def _shares_retrainings(parts: Results) -> bool:
-    return any(size > 1 for size in distinct(parts["studies"], "users_per_retraining"))
+    return any(row.get("users_per_retraining", 1) > 1 for row in records(parts["studies"]))
 
 
 def _study(parts: Results) -> Setting:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from contrashift.report.names import dataset_label, method_label, metric_label, study_label
-from contrashift.report.page.grids import Grid
+from contrashift.report.page import Grid
 from contrashift.report.results import STUDY, Results, distinct, groups, records
+from reproduction.names import ERRORS, completion_label
 from reproduction.publishing.protocol import differing_keys
 from reproduction.verdicts.claim import Claim
 from reproduction.verdicts.rules import Verdict
@@ -92,7 +93,7 @@ def published_caveats(claim: Claim, published: Results | None) -> list[str]:
 
 def _paired(run: Results, published: Results, table: str, key: list[str]) -> pd.DataFrame:
     if not len(run[table]) or not len(published[table]):
-        return pd.DataFrame()
+        return run[table].iloc[:0]
     pairs = run[table].merge(published[table], on=key, suffixes=("", "_published"))
     return pairs.dropna(subset=["value", "value_published"])
 
@@ -111,8 +112,9 @@ def _compared(
 
 def _named(pairs: pd.DataFrame) -> str:
     names = [
-        f"{method_label(row['method'])}, {metric_label(row['metric'])}"
-        f" at {row.get('size', row.get('fraction'))}"
+        f"{method_label(row['method'])}, {metric_label(row['metric'])} at {row['size']}"
+        if "size" in row
+        else f"{completion_label(row['method'])}, {ERRORS[row['metric']]} at {row['fraction']}"
         for row in records(pairs.head(_MOST_NAMED))
     ]
     return "; ".join(names) + ("; …" if len(pairs) > _MOST_NAMED else "") or "–"

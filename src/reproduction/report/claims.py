@@ -23,6 +23,7 @@ from reproduction.contra.readings import leaderboard_studies, overview_studies
 from reproduction.report.facts import facts
 from reproduction.report.figures import figures_of
 from reproduction.report.render import Report
+from reproduction.tables import contents_of
 from reproduction.verdicts.claim import Claim
 from reproduction.verdicts.scope import has_verdicts
 
@@ -53,7 +54,7 @@ def make_report(
 ) -> Report:
     results = Pooled.of(results)
     claims, drawn = judge_claims(results), {png.stem: png for png in pngs}
-    figures = [(e, drawn[n]) for n, e in figures_of(results.contents()).items() if n in drawn]
+    figures = [(e, drawn[n]) for n, e in figures_of(contents_of(results)).items() if n in drawn]
     shown = overview_studies(results)
     own = [as_html(board) for board in shown_boards(results)] if _is_own(results) else None
     return Report(

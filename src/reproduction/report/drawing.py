@@ -10,10 +10,11 @@ from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results
 from contrashift.report.style import save_figure, use_style
 from reproduction.report.figures import find_figure
+from reproduction.tables import contents_of
 
 
 def make_figure(results: Results, name: str) -> Figure:
-    entry = find_figure(name, results.contents())
+    entry = find_figure(name, contents_of(results))
     return pkgutil.resolve_name(entry.drawer)(Pooled.of(results), *entry.arguments)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from contrashift.errors import InputError
-from contrashift.report.catalogue import Contents, Entry
+from reproduction.catalogue import Contents, Entry
 from reproduction.completion import figures as completion
 from reproduction.contra import figures as contra
 

@@ -1,6 +1,6 @@
 """Fills the templates. Everything that reaches the page is escaped."""
 
-import base64
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from contrashift.report.catalogue import Entry
-from contrashift.report.page import grids
-from contrashift.report.page.templating import render
+from contrashift.report.names import dataset_label, method_label, model_label
+from contrashift.report.page import Picture, _environment, controls_grid, render
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results
 from contrashift.storage import written_whole
+from reproduction.catalogue import Entry
+from reproduction.names import data_in_words
 from reproduction.publishing.versions import mixed_code_warning
+from reproduction.report import grids
 from reproduction.report.agreement import Compared, agreement, agreement_grid, published_caveats
 from reproduction.report.examples import examples
 from reproduction.verdicts.claim import CONTRA_PLUS, OUR_CHECKS, SHIFT_CONSISTENT, Claim
@@ -79,6 +79,7 @@ class Report:
             path,
             figures={png.stem: self._figure(entry, png) for entry, png in self.figures},
             examples=list(examples(self.results, self.headline)),
+            controls=controls_grid(self.results),
             agreement=agreement_grid(self.agreement),
         )
 
@@ -87,7 +88,15 @@ class Report:
             scratch.write_text(self.render(template, **more), "utf-8")
 
     def render(self, template: str, **more: Any) -> str:
-        return render(template, report=self, papers=self._papers, grids=grids, **self.facts, **more)
+        return render(
+            template,
+            "reproduction.report",
+            report=self,
+            papers=self._papers,
+            grids=grids,
+            **self.facts,
+            **more,
+        )
 
     @cached_property
     def _papers(self) -> list[dict[str, Any]]:
@@ -119,7 +128,9 @@ class Report:
         }
 
     def _figure(self, entry: Entry, png: Path) -> dict[str, Any]:
-        return asdict(entry) | _embedded(png) | {"command": self._command(entry.target)}
+        shown = Picture(png, entry.title)
+        file = {"png": png, "source": shown.source, "width": shown.width}
+        return asdict(entry) | file | {"command": self._command(entry.target)}
 
     def _command(self, target: str) -> str:
         preset = "reduced" if self.name == "published" else self.name
@@ -128,6 +139,8 @@ class Report:
         return command if preset == "default" else f"{command} --configfile {overlay}"
 
 
-def _embedded(png: Path) -> dict[str, Any]:
-    with Image.open(png) as image:
-        return {"data": base64.b64encode(png.read_bytes()).decode(), "width": image.width}
+_FILTERS = _environment("reproduction.report").filters
+_FILTERS["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
+_FILTERS["md"] = lambda text: re.sub(r"([\\`*|<>]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+for _label in (data_in_words, dataset_label, method_label, model_label):
+    _FILTERS[_label.__name__] = _label

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf, isnan
 from typing import Self
 
-from contrashift.report.names import interval, span
+from contrashift.report.page import estimate
 from reproduction.verdicts.rules import Cell, Measured, Verdict, every
 
 
@@ -57,4 +57,16 @@ class Values:
         return span((abs(each.value) for each in self.measured), f".{digits}f")
 
     def with_intervals(self, digits: int = 1) -> str:
-        return ", ".join(interval(m.value, m.low, m.high, digits) for m in self.measured)
+        return ", ".join(
+            estimate({"value": m.value, "ci_low": m.low, "ci_high": m.high}, digits)
+            for m in self.measured
+        )
+
+
+def span(values: Iterable[float], style: str) -> str:
+    """The lowest and the highest, or one if they look alike."""
+    ordered = sorted(values)
+    ends = dict.fromkeys(
+        f"{each:{style.replace('.', 'z.')}}".replace("-", "−") for each in (ordered[0], ordered[-1])
+    )
+    return " to ".join(ends)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan
 
-from contrashift.report.names import listed
+from reproduction.names import listed
 from reproduction.verdicts.rules import MOST_REPLICATES, POWER, Finding, Verdict
 from reproduction.verdicts.scope import Note
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contrashift.report.leaderboard.board import METRICS, Board
-from contrashift.report.page.grids import Grid
-from contrashift.report.page.templating import render
+from contrashift.report.page import Grid, render
 from contrashift.report.results import records
 
 _LATEX = str.maketrans(

@@ -1,6 +1,7 @@
 """The page of one `contrashift benchmark`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -8,8 +9,7 @@ from contrashift.evaluation.design import MAIN, VARIANT_COLUMNS, VARIANTS
 from contrashift.report.leaderboard.board import METRICS, Board
 from contrashift.report.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
-from contrashift.report.page.grids import Grid, controls_grid, estimate
-from contrashift.report.page.templating import render
+from contrashift.report.page import Grid, Picture, controls_grid, estimate, render
 from contrashift.report.results import STUDY, Results, records, where
 
 _NOT_OPTIONS = (
@@ -19,15 +19,14 @@ _NOT_OPTIONS = (
 )
 
 
-def page(results: Results, boards: Sequence[Board], figure: str | None) -> str:
-    """`figure` is the file of the figure beside the page, if there is one."""
+def page(results: Results, boards: Sequence[Board], png: Path | None) -> str:
     first = boards[0]
     labels = dict(zip(first.rows["method"], first.rows["label"], strict=True))
     return render(
         "benchmark.html",
         title=study_label({**first.study, "variant": MAIN, "list_length": 1}),
         boards=map(as_html, boards),
-        figure=figure,
+        figure=png and Picture(png, "The means over the sizes, with their intervals"),
         pairs=_pairs(results, labels),
         controls=controls_grid(results),
         tuned=_tuned(results, labels),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from contrashift.report.catalogue import Contents, Entry
 from contrashift.report.names import dataset_label
+from reproduction.catalogue import Contents, Entry
 
 _DRAW = "reproduction.completion.figures.of_results"
 _FIRST_ERROR_FIGURE = {"ml-100k": 1, "ml-1m": 3, "ml-10m": 5}

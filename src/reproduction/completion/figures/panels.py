@@ -3,11 +3,22 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from contrashift.report.style import method_colour, method_label, method_marker
+from contrashift.report.style import legend_entries
+from reproduction.names import completion_label
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+_LOOKS = {
+    "sc": ("#0072B2", "o"),
+    "uc": ("#D55E00", "s"),
+    "svd": ("#009E73", "^"),
+    "puresvd": ("#CC79A7", "D"),
+    "baseline": ("#999999", "X"),
+    "sc-svd": ("#56B4E9", "P"),
+    "centred-svd": ("#E69F00", "v"),
+}
 
 
 def panels(title: str, count: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
@@ -20,14 +31,14 @@ def panels(title: str, count: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
 def draw_line(axes: Axes, method: str, x: Any, y: Any, band: tuple[Any, Any] | None = None) -> None:
     """SC's marker is large and hollow, so that it shows under another method's equal value."""
     family = method.removesuffix("-biased")
-    colour, is_biased = method_colour(family), family != method
+    (colour, marker), is_biased = _LOOKS[family], family != method
     axes.plot(
         x,
         y,
-        label=method_label(family) + (" with biases" if is_biased else ""),
+        label=completion_label(method),
         color=colour,
         linestyle="--" if is_biased else "-",
-        marker=method_marker(family),
+        marker=marker,
         markersize=7 if method == "sc" else 4,
         markerfacecolor="none" if is_biased or method == "sc" else colour,
         markeredgecolor=colour,
@@ -38,11 +49,7 @@ def draw_line(axes: Axes, method: str, x: Any, y: Any, band: tuple[Any, Any] | N
 
 def finish(figure: Figure, table: pd.DataFrame, caption: str) -> Figure:
     """One legend for all panels, and under the caption whatever did not apply."""
-    lines: dict[str, Artist] = {}
-    for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        lines.update(zip(labels, handles, strict=True))
-    if lines:
+    if lines := legend_entries(figure):
         figure.legend(lines.values(), list(lines), loc="outside right center", frameon=False)
     notes = [note for note in table["note"].dropna().unique() if note] if "note" in table else []
     figure.supxlabel("\n".join([caption, *notes]), fontsize="small")

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from contrashift.report.names import method_label
 from reproduction.completion.figures.panels import draw_line, finish, panels
+from reproduction.names import completion_label
 
 _PAPERS_LENGTH = 10
 # The scores' axis is logarithmic above this.
@@ -45,7 +45,7 @@ def all_users_figure(dataset: str, users: pd.DataFrame) -> Figure:
 def _at_0(shifts: pd.DataFrame) -> str:
     """Their lines hide each other."""
     most = shifts.groupby("method", sort=False)["users_changed"].max()
-    names = ", ".join(method_label(method) for method in most.index[most == 0])
+    names = ", ".join(completion_label(method) for method in most.index[most == 0])
     return f"\nThe shift changes no other user's list under: {names}." if names else ""
 
 

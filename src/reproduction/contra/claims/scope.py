@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from contrashift.report.names import listed, method_label, size_label, study_label
+from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records
 from reproduction.contra.paper import MLP, SUBSETS, USERS
 from reproduction.contra.readings import Key
+from reproduction.names import listed
 from reproduction.verdicts.scope import Note, data_scope, general, listing
 
 _PAPERS_MLP_CELLS = 9

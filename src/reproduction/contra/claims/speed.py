@@ -9,7 +9,7 @@ import pandas as pd
 
 from contrashift.evaluation.replicates import TIMES
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import STUDY, Results, groups, records
+from contrashift.report.results import STUDY, Results, groups, records, study_of
 from reproduction.contra.claims.judging import (
     judged,
     on_papers_data,
@@ -17,7 +17,7 @@ from reproduction.contra.claims.judging import (
     setting_label,
 )
 from reproduction.contra.paper import BASELINES, MLP, SVD
-from reproduction.contra.readings import Interpretation, Key, key_of
+from reproduction.contra.readings import Interpretation, Key
 from reproduction.verdicts.claim import Claim
 from reproduction.verdicts.rules import Cell, Finding, Measured, every, most
 from reproduction.verdicts.scope import Note, listing
@@ -164,7 +164,7 @@ def _time_ratios(
     ours, theirs = (BASELINES.get(name, "Contra+") for name in (method, other))
     ratios = []
     for row in records(reading.rows(results, "timings", method=method)):
-        name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", key_of(row)
+        name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", study_of(row)
         each = [_each(results, study, "timings", method=m) for m in (method, other)]
         ratios += [
             _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(own))

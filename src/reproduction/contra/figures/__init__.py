@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from contrashift.evaluation.design import VARIANTS
 from contrashift.models.registry import families
-from contrashift.report.catalogue import Contents, Entry
+from reproduction.catalogue import Contents, Entry
 from reproduction.contra.paper import BIASED_SVD, MLP, RELU_MLP, SVD
 
 _HERE = "reproduction.contra.figures"

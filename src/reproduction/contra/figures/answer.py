@@ -5,13 +5,14 @@ from matplotlib.figure import Figure
 from contrashift.evaluation.design import VARIANTS
 from contrashift.report.leaderboard.board import board
 from contrashift.report.leaderboard.figure import leaderboard_figure, overview_figure
-from contrashift.report.names import data_in_words, model_label
+from contrashift.report.names import model_label
 from contrashift.report.results import Results, where
 from contrashift.report.style import method_colour, nothing_to_draw
 from reproduction.contra.claims.judging import on_papers_data
 from reproduction.contra.figures.parts import studies_in, whiskers
 from reproduction.contra.paper import RELU_MLP, SVD
 from reproduction.contra.readings import Key, leaderboard_studies
+from reproduction.names import data_in_words
 
 _COMPARED = {"contra": "Contra+", "influence": "Influence\nfunctions"}
 # In points. The figure is six inches wide, and this stays legible when a phone halves it.

@@ -15,11 +15,12 @@ from reproduction.contra.figures import comparison_figure
 from reproduction.contra.figures.parts import panels, study_title, whiskers
 from reproduction.contra.paper import CONTROL, SVD
 from reproduction.contra.readings import Interpretation, headline_studies
+from reproduction.tables import contents_of
 
 
 def comparison(results: Results, name: str) -> Figure:
     """M_contra above, the counterfactual metric below, and a column for each study."""
-    contents = results.contents()
+    contents = contents_of(results)
     studies = [
         study
         for study in headline_studies(results, ["variant"])

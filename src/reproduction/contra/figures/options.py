@@ -14,6 +14,7 @@ from matplotlib.patches import Rectangle
 from contrashift.report.names import method_label
 from contrashift.report.results import STUDY, Results, groups, records, where
 from reproduction.contra.figures.parts import panels, studies_in, study_title
+from reproduction.tables import Tables
 
 _SYMBOLS = {"gamma": "γ", "target": "S", "steps": "k", "eta": "η"}
 
@@ -41,7 +42,7 @@ class _HeatMaps:
     cross_means: str
 
     def draw(self, results: Results, cells: pd.DataFrame) -> Figure:
-        studies = studies_in(Results({"studies": results["studies"], "cells": cells}), "cells")
+        studies = studies_in(Tables({"studies": results["studies"], "cells": cells}), "cells")
         parts = [
             (study | key, rows)
             for study in studies

@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 
 from contrashift.explain.registry import split_name
 from contrashift.report.names import size_label, study_label
-from contrashift.report.results import Results, distinct, records, where
+from contrashift.report.results import Results, distinct, records, study_of, where
 from contrashift.report.style import Look
 from reproduction.contra.paper import MLP, RELU_MLP
-from reproduction.contra.readings import key_of, overview_studies
+from reproduction.contra.readings import overview_studies
+from reproduction.tables import Tables
 
 Key = Mapping[str, Any]
 
@@ -89,5 +90,7 @@ def study_rows(
 
 def studies_in(results: Results, table: str) -> list[dict[str, Any]]:
     """Of those that have rows in the table, those that an overview shows."""
-    having = [row for row in records(results["studies"]) if len(results.rows(table, **key_of(row)))]
-    return overview_studies(Results({"studies": pd.DataFrame(having)}))
+    having = [
+        row for row in records(results["studies"]) if len(results.rows(table, **study_of(row)))
+    ]
+    return overview_studies(Tables({"studies": pd.DataFrame(having)}))

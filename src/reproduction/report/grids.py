@@ -1,40 +1,16 @@
-"""The page's tables, as plain text in rows and columns."""
+"""The tables of the report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from contrashift.report.leaderboard.board import Board, board
-from contrashift.report.names import CONTROLS, dataset_label, interval, method_label, study_label
+from contrashift.report.names import dataset_label, method_label, study_label
+from contrashift.report.page import BLANK, PERCENT, Grid, estimate, first_estimate
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+from reproduction.names import completion_label
 from reproduction.publishing.settings import with_chosen_among
-
-Bounds = tuple[float, float]
-_ANY: Bounds = (-np.inf, np.inf)
-_PERCENT: Bounds = (0, 100)
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def without_blanks(self) -> "Grid":
-        """Without the rows and columns that hold only dashes."""
-        rows = [row for row in self.rows if set(row[1:]) != {"–"}]
-        kept = [n for n in range(len(self.columns)) if any(row[n] != "–" for row in rows)]
-        columns, *body = ([row[n] for n in kept] for row in (self.columns, *rows))
-        return Grid(self.title, columns, body)
-
-
-def estimate(row: Mapping[str, Any], digits: int = 1, within: Bounds = _ANY) -> str:
-    """A t interval over a few replicates is cut to the values that are possible."""
-    low, high = np.clip([row["ci_low"], row["ci_high"]], *within)
-    return interval(row["value"], low, high, digits)
 
 
 def headline_grids(
@@ -59,7 +35,7 @@ def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
     rows = [
         [
             method_label(method),
-            *(estimate(own[method], 1, _PERCENT) if method in own else "–" for own in estimates),
+            *(estimate(own[method], 1, PERCENT) if method in own else BLANK for own in estimates),
         ]
         for method in means.sort_values(ascending=False, kind="stable").index
     ]
@@ -79,8 +55,11 @@ def masking_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid
     for study in studies:
         if len(own := results.rows("masking", **study)):
             own = own[own["method"].isna()]
-            shares = [_cell(own, 1, _PERCENT, metric=m) for m in ("agreement", "among_changes")]
-            correlation = _cell(own, 2, (-1, 1), metric="rank_correlation")
+            shares = [
+                first_estimate(where(own, metric=m), 1, PERCENT)
+                for m in ("agreement", "among_changes")
+            ]
+            correlation = first_estimate(where(own, metric="rank_correlation"), 2, (-1, 1))
             rows.append([study_label(study), *shares, correlation])
     columns = [
         "Setting",
@@ -101,8 +80,11 @@ def sharing_grid(results: Results) -> Grid:
                 study_label(study),
                 *(f"{n:.0f}" for n in distinct(own, "largest_group")),
                 str(own["users"].max()),
-                *(_cell(own, metric=metric) for metric in ("agreement", "among_changes")),
-                next((f"{estimate(row)}, {method_label(row['method'])}" for row in largest), "–"),
+                *(
+                    first_estimate(where(own, metric=metric))
+                    for metric in ("agreement", "among_changes")
+                ),
+                next((f"{estimate(row)}, {method_label(row['method'])}" for row in largest), BLANK),
             ]
         )
     columns = ["Setting", "Users a model", "Users checked", "Same outcome (%)", "Among changes (%)"]
@@ -111,20 +93,6 @@ def sharing_grid(results: Results) -> Grid:
         [*columns, "Largest move of M_contra"],
         rows,
     )
-
-
-def controls_grid(results: Results) -> Grid:
-    rows = [
-        [study_label(size)]
-        + [
-            _cell(results["controls"], 1, _PERCENT, control=name, **_study(size))
-            for name in CONTROLS
-        ]
-        + [f"{size['distinct_recommendations']:,} of {size['data_items']:,}"]
-        for size in records(results["studies"])
-    ]
-    columns = ["Setting", *CONTROLS.values(), "Items recommended to anyone"]
-    return Grid("Retrainings that changed the recommendation (%)", columns, rows)
 
 
 def timings_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid:
@@ -136,7 +104,7 @@ def timings_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid
             row["method"]: f"{_ms(row['median_seconds'])} (+{_ms(row['setup_seconds'])})"
             for row in records(own)
         }
-        rows.append([study_label(study), *(times.get(method, "–") for method in methods)])
+        rows.append([study_label(study), *(times.get(method, BLANK) for method in methods)])
     title = "Median CPU ms an explanation (and once a model, with loading)"
     return Grid(title, ["Setting", *map(method_label, methods)], rows)
 
@@ -173,7 +141,7 @@ def smallest_grid(results: Results) -> Grid:
         "median_size": "Median size",
     }
     rows = [
-        [study_label(study), *(_cell(own, metric=metric) for metric in metrics)]
+        [study_label(study), *(first_estimate(where(own, metric=metric)) for metric in metrics)]
         for study, own in groups(results["smallest_summary"], *STUDY)
     ]
     return Grid("Smallest explanations", ["Setting", *metrics.values()], rows)
@@ -184,7 +152,7 @@ def errors_grid(results: Results) -> Grid:
     for key, own in groups(results["completion"], "dataset"):
         fraction = min(own["fraction"], key=lambda each: abs(each - 0.8))
         cells = [
-            _cell(own, 4, fraction=fraction, metric=metric, method=method)
+            first_estimate(where(own, fraction=fraction, metric=metric, method=method), 4)
             for metric in ("rmse", "mae")
             for method in ("sc", "uc")
         ]
@@ -201,7 +169,7 @@ def lists_grid(results: Results) -> Grid:
         "median_item_ratings": "Median ratings of a listed item",
     }
     rows = [
-        [dataset_label(row["dataset"]), method_label(row["method"])]
+        [dataset_label(row["dataset"]), completion_label(row["method"])]
         + [f"{row[name]:,.0f}" for name in counts]
         for row in records(results["completion_lists"])
         if pd.notna(row.get("distinct_rankings"))
@@ -211,18 +179,15 @@ def lists_grid(results: Results) -> Grid:
 
 def tensors_grid(results: Results) -> Grid:
     rows = [
-        [dataset_label(row["dataset"]), method_label(row["method"]), row["model"], estimate(row, 3)]
+        [
+            dataset_label(row["dataset"]),
+            completion_label(row["method"]),
+            row["model"],
+            estimate(row, 3),
+        ]
         for row in records(results.rows("completion_tensors", metric="rmse"))
     ]
     return Grid("User × item × context", ["Data", "Method", "Model", "RMSE"], rows)
-
-
-def _cell(table: pd.DataFrame, digits: int = 1, within: Bounds = _ANY, **wanted: Any) -> str:
-    return next((estimate(row, digits, within) for row in records(where(table, **wanted))), "–")
-
-
-def _study(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {column: row[column] for column in STUDY}
 
 
 def _ms(seconds: float) -> str:

@@ -10,27 +10,27 @@ import pandas as pd
 from contrashift.errors import InputError
 from contrashift.explain.registry import CONTRA_RANKINGS
 from contrashift.report.pooling import pooled_table
-from contrashift.report.results import Results
 from contrashift.tables import write_table
 from reproduction.publishing.merge import published_runs
 from reproduction.report.claims import claims_table, make_report
 from reproduction.report.drawing import draw_figures
 from reproduction.report.figures import figure_names
 from reproduction.report.render import Report
+from reproduction.tables import Tables, contents_of
 
 _MOST_PROCESSES = 4
 
 
 def rebuild(folder: Path) -> Report:
-    results = Results.in_folder(folder / "tables")
+    results = Tables.in_folder(folder / "tables")
     if not len(results["runs"]):
         raise InputError(f"{folder} holds no published results: it has no tables/runs.csv")
-    names = figure_names(results.names(), results.contents())
+    names = figure_names(results.names(), contents_of(results))
     pngs = [folder / "figures" / f"{name}.png" for name in names]
     count = min(_MOST_PROCESSES, os.cpu_count() or 1)
     with ProcessPoolExecutor(count) as pool:
         # Each process reads and pools the tables once, while this one judges the claims.
-        unread = Results.in_folder(folder / "tables")
+        unread = Tables.in_folder(folder / "tables")
         drawn = pool.map(partial(draw_figures, unread), [pngs[n::count] for n in range(count)])
         report = make_report(folder.name, results, pngs, published_runs(folder))
         list(drawn)

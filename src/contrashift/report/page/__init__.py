@@ -1,1 +1,0 @@
-"""The report: one self-contained page, and a short summary in Markdown."""
