@@ -11,7 +11,7 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.errors import ContrashiftError, InputError
-from planning.freshness import is_honoured
+from planning.freshness import receipt_matches
 from reproduction.publishing.merge import publish
 from reproduction.publishing.settings import finished_settings
 from reproduction.report.rebuild import rebuild
@@ -48,7 +48,7 @@ def _is_current(run: Path, record: dict[str, Any], job: str) -> bool:
     if not asked.exists():
         return False
     is_same_code = formats.SETTINGS.load_json(asked)["code"] in record["branch_code"].values()
-    return is_same_code and is_honoured(run / "receipts" / f"{job}.json")
+    return is_same_code and receipt_matches(run / "receipts" / f"{job}.json")
 
 
 def _record(run: Path) -> dict[str, Any]:

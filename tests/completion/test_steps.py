@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import yaml
 
+from step import Job
+
 import completion_checks
 import completion_errors
 import completion_shift
@@ -33,11 +35,15 @@ def run_branch(ratings, folder):
     parts += [
         folder / "depaulmovie" / f"{n}.csv" for n in ("completion_tensors", "theorems-tensor")
     ]
-    completion_errors.main(path, 0.5, 2, METHODS, parts[0])
-    completion_checks.main(path, METHODS, *parts[1:4])
-    completion_shift.main(path, "007", METHODS, SHIFT, *parts[4:6])
-    completion_three_way.main("depaulmovie", [], 0.8, 2, METHODS, *parts[6:])
-    joining.main(parts, [folder / "tables" / "completion.csv"])
+    settings = {"methods": METHODS, "shift": SHIFT, "repeats": 2, "tensor_fraction": 0.8}
+    names = ["splits", "description", "theorems", "lists", "users", "changes"]
+    outputs = {name: [part] for name, part in zip(names, parts, strict=False)}
+    job = Job({"ratings": [path]}, outputs, settings, {"dataset": "007", "fraction": "0.5"})
+    for script in (completion_errors, completion_checks, completion_shift):
+        script.main(job)
+    outputs = {"errors": [parts[6]], "theorems": [parts[7]]}
+    completion_three_way.main(Job({"source": []}, outputs, settings, {"dataset": "depaulmovie"}))
+    joining.main(Job({"parts": parts}, {"tables": [folder / "tables" / "completion.csv"]}))
     return {
         Path(t).stem: read_table(Path(t)) for t in completion_tables(SECTION, folder / "tables")
     }

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from step import Job
+
 import download as download_step
 import preprocess
 from contrashift.data.datasets import DATASETS, Counts, Dataset
@@ -125,12 +127,16 @@ def test_the_steps_record_the_source_and_notice_a_changed_archive(server, archiv
     source = server.source("good")
     monkeypatch.setitem(SOURCES, "tiny", [source])
     receipt, ratings, record = (archive.with_name(n) for n in ("a.json", "b.npz", "b.json"))
-    config = {"datasets": {}, "completion": {"datasets": []}}
+    config, wildcards = {"datasets": {}, "completion": {"datasets": []}}, {"dataset": "tiny"}
 
     def prepare():
-        preprocess.main(config, "tiny", {}, [archive, receipt], ratings, record)
+        inputs, outputs = (
+            {"download": [archive, receipt]},
+            {"prepared": [ratings], "record": [record]},
+        )
+        preprocess.main(Job(inputs, outputs, {"reading": {}}, wildcards, config=config))
 
-    download_step.main("tiny", archive, receipt)
+    download_step.main(Job({}, {"archive": [archive], "receipt": [receipt]}, wildcards=wildcards))
     prepare()
     recorded = json.loads(record.read_text())
     assert (recorded["source"], recorded["archive_sha256"]) == (source.address, SHA256)

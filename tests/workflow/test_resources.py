@@ -130,7 +130,7 @@ def test_a_retry_asks_for_more():
 
 def test_finished_jobs_kept_within_their_first_request(finished):
     usage = list(finished.results.glob("usage/**/*.tsv"))
-    peaks = [path.read_text().splitlines()[1].split("\t")[2] for path in usage]
+    peaks = [path.read_text().splitlines()[1].split("\t")[1] for path in usage]
     assert 50 < max(float(peak) for peak in peaks if peak != "NA") < Work(0, 1000).megabytes()
 
 

@@ -49,7 +49,7 @@ def digests_of(files: Iterable[Path], receipt: Path) -> dict[str, str]:
     return {os.path.relpath(file, receipt.parent): files_digest([file]) for file in sorted(files)}
 
 
-def is_honoured(receipt: Path) -> bool:
+def receipt_matches(receipt: Path) -> bool:
     """Whether every file that the receipt lists is still as it was."""
     try:
         listed = formats.RECEIPT.load_json(receipt)["files"].items()

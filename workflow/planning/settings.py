@@ -1,6 +1,6 @@
 """What each step is asked for, by the name of its file under `settings/`.
 
-A script's `main` gets these by name. Training is identified by its family's version, and every
+A script finds these in `job.settings`. Training is identified by its family's version, and every
 other step by a digest of its code.
 """
 
@@ -18,6 +18,7 @@ from planning.freshness import code_digest, files_digest
 from planning.outputs import Outputs
 from planning.plan import Plan
 from planning.studies import StudyPlan
+from reproduction.publishing.results_versions import RESULTS_VERSIONS
 
 Named = Iterator[tuple[str, dict[str, Any]]]
 
@@ -34,7 +35,7 @@ _OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu
 
 def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:
     config, studies = plan.config, plan.studies
-    code = _code_digests()
+    code = {name: _code_settings(name, digest) for name, digest in _code_digests().items()}
     tensors = config["completion"]["tensors"]["datasets"]
     sources = [Path(file) for tensor in tensors for file in tensor_source(config, tensor)]
     targets = (out.contra, out.further, out.sensitivity, out.completion)
@@ -42,24 +43,24 @@ def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:
         **dict(named for study in studies for named in _of_study(study, code)),
         **dict(_checks(plan.experiments + plan.variants, code["study"])),
         **{
-            f"replicates/{s.dataset}/{s.key}": {"count": len(s.replicates), "code": code["study"]}
+            f"replicates/{s.dataset}/{s.key}": {"count": len(s.replicates), **code["study"]}
             for s in plan.experiments
         },
         "completion": {
             **completion_settings(config["completion"]),
             "content": files_digest(sources),
-            "code": code["completion"],
+            **code["completion"],
         },
-        "completion_tables": {"made_from": config["completion"], "code": code["completion"]},
-        "benchmarks": {"tasks": benchmark_settings(config), "code": code["benchmarks"]},
-        "tables": {"made_from": [target.parts for target in targets], "code": code["tables"]},
-        "figures": {"made_from": [target.tables for target in targets], "code": code["all"]},
+        "completion_tables": {"made_from": config["completion"], **code["completion"]},
+        "benchmarks": {"tasks": benchmark_settings(config), **code["benchmarks"]},
+        "tables": {"made_from": [target.parts for target in targets], **code["tables"]},
+        "figures": {"made_from": [target.tables for target in targets], **code["all"]},
         "report": {
             # The page shows these files, and never starts a job for them.
             "earlier": out.earlier_tables,
             "published": out.published_tables,
             "content": files_digest(map(Path, out.earlier_tables + out.published_tables)),
-            "code": code["all"],
+            **code["all"],
         },
     }
 
@@ -70,30 +71,36 @@ def data_settings(plan: Plan, dataset: str) -> dict[str, Any]:
     return {"reading": reading_settings(plan.config, dataset), "code": code}
 
 
-def _of_study(study: StudyPlan, code: dict[str, str]) -> Named:
+def _code_settings(name: str, digest: str) -> dict[str, Any]:
+    """Publishing compares a finished step's `results_version` with that of the run's record."""
+    version = {"results_version": RESULTS_VERSIONS[name]} if name in RESULTS_VERSIONS else {}
+    return {"code": digest, **version}
+
+
+def _of_study(study: StudyPlan, code: dict[str, dict[str, Any]]) -> Named:
     design, version = study.design, study.family.version
     of_model, of_study = f"{study.dataset}/{study.model_key}", f"{study.dataset}/{study.key}"
     model = {"name": study.model, "model_settings": study.settings, "version": version}
     yield f"train/{of_model}", model
     drawing = {k: getattr(design, k) for k in ("min_ratings", "removed_fraction", "replicate")}
-    yield f"sample/{of_model}", model | drawing | {"code": code["sample"]}
+    yield f"sample/{of_model}", model | drawing | code["sample"]
     if study.family.tuned_on_validation:
         of_grid = f"{study.dataset}/{study.model}"
         yield f"validate/{of_grid}", {"options": study.shaping_options, "version": version}
         cells = {"eligible": study.cells(), "cells": study.cells(eligible=False)}
-        yield f"choose/{of_grid}", cells | {"device": study.device, "code": code["study"]}
-    shared = {"model_key": study.model_key, "code": code["study"]}
+        yield f"choose/{of_grid}", cells | {"device": study.device, **code["study"]}
+    shared = {"model_key": study.model_key, **code["study"]}
     further = {"further_nudges": study.options.get("further_nudges", {})}
     yield f"explain/{of_study}", shared | {"design": design.for_explaining()}
     scoring = {"design": asdict(design), "protocol": study.protocol}
     yield f"score/{of_study}", shared | further | scoring
 
 
-def _checks(studies: Sequence[StudyPlan], code: str) -> Named:
+def _checks(studies: Sequence[StudyPlan], code: dict[str, Any]) -> Named:
     designs = defaultdict(list)
     for study in studies:
         designs[f"check/{study.dataset}/{study.model_key}"].append(asdict(study.design))
-    return ((name, {"designs": own, "code": code}) for name, own in designs.items())
+    return ((name, {"designs": own, **code}) for name, own in designs.items())
 
 
 def computing_code() -> dict[str, Any]:

@@ -11,7 +11,7 @@ from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.evaluation.shards import SERIES_PATTERN, SHARD_PATTERN
 from planning.config import complete_config, config_errors
 from planning.environment import conda_environment
-from planning.freshness import NOW, holds_settings, is_honoured
+from planning.freshness import NOW, holds_settings, receipt_matches
 from planning.outputs import Outputs
 from planning.plan import Plan
 from planning.resources import Estimates, Request
@@ -54,15 +54,15 @@ wildcard_constraints:
 all_settings = functools.cache(lambda: step_settings(PLAN, OUT))
 
 
-def asked(wildcards):
+def settings_of(wildcards):
     folder, _, dataset = wildcards.step.partition("/")
     return (
         data_settings(PLAN, dataset) if folder == "preprocess" else all_settings()[wildcards.step]
     )
 
 
-def if_asked_otherwise(wildcards):
-    is_same = holds_settings(f"{SETTINGS}/{wildcards.step}.json", asked(wildcards))
+def rerun_if_settings_changed(wildcards):
+    is_same = holds_settings(f"{SETTINGS}/{wildcards.step}.json", settings_of(wildcards))
     return ancient(NOW) if is_same else NOW
 
 
@@ -71,7 +71,7 @@ def if_stale(job):
 
     def now(wildcards):
         receipt = Path(RECEIPTS, f"{job.format(**wildcards)}.json")
-        return ancient(NOW) if workflow.remote_exec or is_honoured(receipt) else NOW
+        return ancient(NOW) if workflow.remote_exec or receipt_matches(receipt) else NOW
 
     return now
 
@@ -83,7 +83,7 @@ def after_check(receipt):
     """
 
     def checked(wildcards):
-        is_done = is_honoured(Path(receipt.format(**wildcards)))
+        is_done = receipt_matches(Path(receipt.format(**wildcards)))
         return ancient(PLAN.checked(wildcards)) if is_done else PLAN.checked(wildcards)
 
     return checked

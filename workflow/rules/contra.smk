@@ -1,5 +1,4 @@
 # Contra+: train → check → sample → retrain → tune → explain → retrain_explained → score.
-# A script's `main` gets these inputs and outputs by name, and all that is in `settings`.
 # planning/freshness.py says what the receipts are for, and when a step runs again.
 
 TRAINED = f"{RECEIPTS}/train/{{dataset}}/{{model}}.json"

@@ -1,13 +1,13 @@
-"""The analyses of one study that no verdict needs, made after its explanations are fixed."""
+"""Run the analyses of one study that no verdict needs, once its explanations are fixed."""
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.evaluation.further import further_tables
-from study_job import StudyJob
+from study_job import open_study, write_tables
 
 
-def main(study: StudyJob) -> None:
-    study.write(further_tables(study))
+def main(job: Job) -> None:
+    write_tables(job, further_tables(open_study(job)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""Refuse, before the retrainings, what can be refused about each study of one model."""
+"""Check that each study of one model can run, before its retrainings start."""
 
 from pathlib import Path
-from typing import Any
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.checks import check_study
@@ -12,9 +11,10 @@ from contrashift.evaluation.store import MODEL_FILE, Store
 from contrashift.models.registry import load_model
 
 
-def main(ratings: Path, folder: Path, designs: list[dict[str, Any]]) -> None:
-    store = Store(folder, load_model(folder / MODEL_FILE, Ratings.load(ratings)))
-    for design in designs:
+def main(job: Job) -> None:
+    folder = Path(job.params["folder"])
+    store = Store(folder, load_model(folder / MODEL_FILE, Ratings.load(job.input("ratings"))))
+    for design in job.settings["designs"]:
         check_study(Design(**design), store)
 
 

@@ -1,12 +1,12 @@
 """Compare a wide study's first users' outcomes with those of retraining alone."""
 
-from step import run_step
+from step import Job, run_step
 
-from study_job import StudyJob
+from study_job import open_study, write_tables
 
 
-def main(study: StudyJob) -> None:
-    study.write(study.check_sharing())
+def main(job: Job) -> None:
+    write_tables(job, open_study(job).check_sharing())
 
 
 if __name__ == "__main__":

@@ -3,16 +3,18 @@
 from importlib import import_module
 from pathlib import Path
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 from contrashift.models.registry import module_name
 
 
-def main(grid: Path, eligible: list[str], model: str, device: str, choice: Path) -> None:
-    selection = import_module(module_name(model, "selection"))
-    best = selection.best_curve([selection.Curve.load(grid / f"{cell}.json") for cell in eligible])
-    formats.CHOICE.save_json(choice, {"settings": best.chosen_settings() | {"device": device}})
+def main(job: Job) -> None:
+    selection = import_module(module_name(job.wildcards["model"], "selection"))
+    paths = [Path(job.params["grid"], f"{cell}.json") for cell in job.settings["eligible"]]
+    best = selection.best_curve([selection.Curve.load(path) for path in paths])
+    chosen = best.chosen_settings() | {"device": job.settings["device"]}
+    formats.CHOICE.save_json(job.output("choice"), {"settings": chosen})
 
 
 if __name__ == "__main__":

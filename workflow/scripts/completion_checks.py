@@ -1,8 +1,6 @@
 """Describe a data set, check the theorems on it, and describe each method's top-N lists."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
@@ -13,11 +11,12 @@ from reproduction.completion.description import describe_matrix
 from reproduction.completion.theorems import check_theorems
 
 
-def main(ratings: Path, methods: dict, description: Path, theorems: Path, lists: Path) -> None:
-    matrix = Tensor.from_ratings(Ratings.load(ratings))
-    write_table(describe_matrix(matrix), description)
-    write_table(check_theorems(matrix, ("user", "item"), Methods(**methods)), theorems)
-    write_table(describe_lists(matrix, Methods(**methods)), lists)
+def main(job: Job) -> None:
+    matrix = Tensor.from_ratings(Ratings.load(job.input("ratings")))
+    methods = Methods(**job.settings["methods"])
+    write_table(describe_matrix(matrix), job.output("description"))
+    write_table(check_theorems(matrix, ("user", "item"), methods), job.output("theorems"))
+    write_table(describe_lists(matrix, methods), job.output("lists"))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """Measure each method's error on random splits with one training fraction."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
@@ -11,9 +9,11 @@ from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
 
 
-def main(ratings: Path, fraction: float, repeats: int, methods: dict, splits: Path) -> None:
-    matrix = Tensor.from_ratings(Ratings.load(ratings))
-    write_table(split_errors(matrix, fraction, repeats, Methods(**methods)), splits)
+def main(job: Job) -> None:
+    matrix = Tensor.from_ratings(Ratings.load(job.input("ratings")))
+    fraction, methods = float(job.wildcards["fraction"]), Methods(**job.settings["methods"])
+    errors = split_errors(matrix, fraction, job.settings["repeats"], methods)
+    write_table(errors, job.output("splits"))
 
 
 if __name__ == "__main__":

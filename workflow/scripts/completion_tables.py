@@ -1,18 +1,17 @@
 """Join the data sets' parts into the completion paper's tables."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.tables import read_table, write_table
 from reproduction.completion.joining import join_parts
 
 
-def main(parts: list[Path], tables: list[Path]) -> None:
-    """A part is `<dataset>/<table>.csv`, or `<dataset>/<table>-<shard>.csv`."""
+def main(job: Job) -> None:
+    # A part is <dataset>/<table>.csv, or <dataset>/<table>-<shard>.csv.
+    parts, folder = job.inputs["parts"], job.outputs["tables"][0].parent
     named = [(part.stem.partition("-")[0], part.parent.name, read_table(part)) for part in parts]
     for name, table in join_parts(named).items():
-        write_table(table, tables[0].parent / f"{name}.csv")
+        write_table(table, folder / f"{name}.csv")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """Complete a user × item × context tensor, and check the theorems on it."""
 
 import logging
-from pathlib import Path
 
 import pandas as pd
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
@@ -20,22 +19,18 @@ from reproduction.completion.three_way import (
 _ABSENT = "not run: needs depaulmovie/ratings.txt in the folder that data_folder names"
 
 
-def main(
-    dataset: str,
-    source: list[Path],
-    tensor_fraction: float,
-    repeats: int,
-    methods: dict,
-    errors: Path,
-    theorems: Path,
-) -> None:
-    if dataset == "depaulmovie" and not source:
-        logging.warning(_ABSENT)
+def main(job: Job) -> None:
+    errors, theorems = job.output("errors"), job.output("theorems")
+    is_planted = job.wildcards["dataset"] != "depaulmovie"
+    if not (is_planted or job.inputs["source"]):
+        logging.warning("DePaulMovie is %s", _ABSENT)
         write_table(pd.DataFrame({"note": [_ABSENT]}), errors)
         write_table(pd.DataFrame(columns=["note"]), theorems)
         return
-    tensor = read_depaulmovie(source[0]) if dataset == "depaulmovie" else planted_tensor()
-    write_table(three_way_errors(tensor, tensor_fraction, repeats, methods["seed"]), errors)
+    tensor = planted_tensor() if is_planted else read_depaulmovie(job.input("source"))
+    fraction, repeats = job.settings["tensor_fraction"], job.settings["repeats"]
+    methods = job.settings["methods"]
+    write_table(three_way_errors(tensor, fraction, repeats, methods["seed"]), errors)
     write_table(check_theorems(tensor, AXES, Methods(**methods)), theorems)
 
 

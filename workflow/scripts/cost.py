@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from snakemake.utils import available_cpu_count
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.planted import planted_ratings
 from contrashift.evaluation.shards import Series
@@ -32,8 +32,8 @@ _JOB = re.compile(r"^(?:local)?rule (\w+):\n(?: {4}.*\n)*? {4}wildcards: (.*)$",
 _OUTCOME_BYTES, _REMOVED_BYTES = 270, 24
 
 
-def main(config: dict[str, Any]) -> None:
-    jobs = pd.DataFrame(_training_jobs(Plan(config)))
+def main(job: Job) -> None:
+    jobs = pd.DataFrame(_training_jobs(Plan(job.config)))
     if jobs.empty:
         print("No training is left to do.")
         return

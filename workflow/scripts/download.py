@@ -1,8 +1,6 @@
 """Download a data set's archive, and note which source served it."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 from contrashift.data.download import download
@@ -10,11 +8,11 @@ from contrashift.data.files import DataFile
 from contrashift.data.sources import SOURCES
 
 
-def main(dataset: str, archive: Path, receipt: Path) -> None:
+def main(job: Job) -> None:
+    dataset, archive = job.wildcards["dataset"], job.output("archive")
     source = download(dataset, SOURCES[dataset], archive)
-    formats.DOWNLOAD.save_json(
-        receipt, {"source": str(source), "sha256": DataFile(archive).sha256()}
-    )
+    served = {"source": str(source), "sha256": DataFile(archive).sha256()}
+    formats.DOWNLOAD.save_json(job.output("receipt"), served)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Explain each scored user's recommendation with every method."""
 
-from step import run_step
+from step import Job, run_step
 
-from study_job import StudyJob
+from study_job import open_study
 
 
-def main(study: StudyJob) -> None:
-    study.explain()
+def main(job: Job) -> None:
+    open_study(job).explain()
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """Draw figures from result tables. Each PNG is named for its figure."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from reproduction.report.drawing import draw_figures
 from reproduction.tables import Tables
 
 
-def main(tables: list[Path], pngs: list[Path]) -> None:
-    draw_figures(Tables.of_files(tables), pngs)
+def main(job: Job) -> None:
+    draw_figures(Tables.of_files(job.inputs["tables"]), job.outputs["pngs"])
 
 
 if __name__ == "__main__":

@@ -1,21 +1,20 @@
 """Score Contra+ at every cell of its grid, and at any further values of k and η."""
 
-from typing import Any
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.evaluation.tuning import TuningSet
 from reproduction.contra.nudges import nudge_tables
-from study_job import StudyJob
+from study_job import open_study, write_tables
 
 # Enough to draw the grid, whose cost would otherwise exceed that of tuning several times.
 _USERS_OF_A_WIDE_STUDY = 200
 
 
-def main(study: StudyJob, further_nudges: dict[str, Any]) -> None:
+def main(job: Job) -> None:
+    study = open_study(job)
     count = _USERS_OF_A_WIDE_STUDY if study.design.shares_retrainings else None
     users = TuningSet(study.model, study.design, study.outcomes("scored")[:count])
-    study.write(study.tables(nudge_tables(users, further_nudges)))
+    write_tables(job, study.tables(nudge_tables(users, job.settings["further_nudges"])))
 
 
 if __name__ == "__main__":

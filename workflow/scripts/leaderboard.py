@@ -1,8 +1,6 @@
-"""The pooled scores, every study's methods in one wide table, and paired tests between them."""
+"""Write the pooled scores, all studies' methods in one wide table, and their paired tests."""
 
-from pathlib import Path
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.report.leaderboard.board import shown_boards, wide_table
 from contrashift.report.leaderboard.layouts import as_latex, as_text
@@ -13,15 +11,13 @@ from contrashift.storage import written_whole
 from contrashift.tables import write_table
 
 
-def main(
-    tables: list[Path], pooled: Path, wide: Path, pairs: Path, text: Path, latex: Path
-) -> None:
-    results = Pooled.of(Results.of_files(tables))
-    write_table(pooled_table(results), pooled)
-    write_table(wide_table(results), wide)
-    write_table(all_pairs(results), pairs)
-    for path, layout in ((text, as_text), (latex, as_latex)):
-        with written_whole(path) as scratch:
+def main(job: Job) -> None:
+    results = Pooled.of(Results.of_files(job.inputs["tables"]))
+    write_table(pooled_table(results), job.output("pooled"))
+    write_table(wide_table(results), job.output("wide"))
+    write_table(all_pairs(results), job.output("pairs"))
+    for name, layout in (("text", as_text), ("latex", as_latex)):
+        with written_whole(job.output(name)) as scratch:
             scratch.write_text("\n\n".join(map(layout, shown_boards(results))) + "\n", "utf-8")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 from contrashift.data.copies import Config, Copy, find_user_copy
@@ -18,24 +18,17 @@ from contrashift.errors import InputError
 _log = logging.getLogger("contrashift.preprocess")
 
 
-def main(
-    config: dict[str, Any],
-    dataset: str,
-    reading: dict[str, Any],
-    download: list[Path],
-    prepared: Path,
-    record: Path,
-) -> None:
-    ratings, origin = _read(config, dataset, reading, download)
-    if dataset in config["completion"]["datasets"]:
+def main(job: Job) -> None:
+    dataset, reading = job.wildcards["dataset"], job.settings["reading"]
+    ratings, origin = _read(job.config, dataset, reading, job.inputs["download"])
+    if dataset in job.config["completion"]["datasets"]:
         require_ratings(ratings.kind, f"completion.datasets: completing {dataset}")
     counts = {"ratings": len(ratings), "users": ratings.n_users, "items": ratings.n_items}
     _log.info("%s: %r; source: %s", dataset, ratings, origin["source"])
-    ratings.save(prepared)
+    ratings.save(job.output("prepared"))
     how = {key: value for key, value in reading.items() if key != "content" and value != {}}
-    formats.DATASET.save_json(
-        record, {"dataset": dataset, **origin, **how, **counts, "fingerprint": ratings.fingerprint}
-    )
+    record = {"dataset": dataset, **origin, **how, **counts, "fingerprint": ratings.fingerprint}
+    formats.DATASET.save_json(job.output("record"), record)
 
 
 def _read(

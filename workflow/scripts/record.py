@@ -1,15 +1,12 @@
 """Record a run's config, commit, packages, hardware and data."""
 
-from pathlib import Path
-from typing import Any
-
-from step import run_step
+from step import Job, run_step
 
 from runtime.record import write_record
 
 
-def main(config: dict[str, Any], data: list[Path], record: Path) -> None:
-    write_record(record, config, data)
+def main(job: Job) -> None:
+    write_record(job.output("record"), job.config, job.inputs["data"])
 
 
 if __name__ == "__main__":

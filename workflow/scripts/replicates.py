@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.evaluation.replicates import replicate_values
 from contrashift.tables import read_table, write_table
 
 
-def main(parts: list[Path], table: Path) -> None:
+def main(job: Job) -> None:
     by_folder: dict[Path, dict[str, pd.DataFrame]] = defaultdict(dict)
-    for part in parts:
+    for part in job.inputs["parts"]:
         by_folder[part.parent][part.stem] = read_table(part)
-    write_table(replicate_values(list(by_folder.values())), table)
+    write_table(replicate_values(list(by_folder.values())), job.output("table"))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 from contrashift.tables import write_table
@@ -10,21 +10,14 @@ from reproduction.report.claims import claims_table, make_report
 from reproduction.tables import Tables
 
 
-def main(
-    tables: list[Path],
-    earlier: list[Path],
-    published: list[Path],
-    figures: list[Path],
-    record: Path,
-    claims: Path,
-    page: Path,
-    verdicts: Path,
-) -> None:
-    results, runs = Tables.of_files(tables + earlier), [(formats.RUN.load_json(record), ())]
+def main(job: Job) -> None:
+    earlier, published = ([*map(Path, job.settings[key])] for key in ("earlier", "published"))
+    results, page = Tables.of_files(job.inputs["tables"] + earlier), job.output("page")
+    runs, figures = [(formats.RUN.load_json(job.input("record")), ())], job.inputs["figures"]
     report = make_report(page.parent.name, results, figures, runs, Tables.of_files(published))
-    write_table(claims_table(report.claims), claims)
+    write_table(claims_table(report.claims), job.output("claims"))
     report.write_page(page)
-    report.write("verdicts.txt", verdicts)
+    report.write("verdicts.txt", job.output("verdicts"))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import load_groups
@@ -11,9 +11,10 @@ from contrashift.evaluation.store import MODEL_FILE, Store
 from contrashift.models.registry import load_model
 
 
-def main(ratings: Path, folder: Path, removals: Path, threads: int) -> Iterable[Path]:
-    store = Store(folder, load_model(folder / MODEL_FILE, Ratings.load(ratings)), threads)
-    store.shard(*load_groups(removals), compute=True)
+def main(job: Job) -> Iterable[Path]:
+    folder, ratings = Path(job.params["folder"]), Ratings.load(job.input("ratings"))
+    store = Store(folder, load_model(folder / MODEL_FILE, ratings), job.threads)
+    store.shard(*load_groups(job.input("removals")), compute=True)
     return store.used
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from step import run_step
+from step import Job, run_step
 
-from study_job import StudyJob
+from study_job import open_study
 
 
-def main(study: StudyJob, part: int, parts: int) -> Iterable[Path]:
+def main(job: Job) -> Iterable[Path]:
+    study, part, parts = open_study(job), int(job.wildcards["part"]), int(job.wildcards["parts"])
     study.retrain_explained(slice(part - 1, None, parts))
     return study.store.used
 

@@ -1,9 +1,6 @@
-"""Draw what each retraining of one shard will lack."""
+"""Draw the ratings to remove in each retraining of one shard."""
 
-from pathlib import Path
-from typing import Any
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler, draw_users, save_groups
@@ -11,24 +8,16 @@ from contrashift.evaluation.shards import Series, Shard
 from contrashift.models.registry import family_of
 
 
-def main(
-    ratings: Path,
-    dataset: str,
-    name: str,
-    model_settings: dict[str, Any],
-    series: str,
-    shard: str,
-    min_ratings: int,
-    removed_fraction: float,
-    replicate: int,
-    removals: Path,
-) -> None:
-    data = family_of(name, model_settings).training_data(Ratings.load(ratings), model_settings)
-    kind, block = Series.parse(series), Shard.parse(shard)
-    assert block is not None
-    users = draw_users(data, dataset, min_ratings, (kind.pool or block.indices).stop, replicate)
-    sampler = Sampler(data, dataset, removed_fraction, kind.fresh_seeds, replicate)
-    save_groups(removals, sampler.groups(kind, block, users), kind)
+def main(job: Job) -> None:
+    asked, dataset = job.settings, job.wildcards["dataset"]
+    family = family_of(asked["name"], asked["model_settings"])
+    data = family.training_data(Ratings.load(job.input("ratings")), asked["model_settings"])
+    series, shard = Series.parse(job.wildcards["series"]), Shard.parse(job.wildcards["shard"])
+    assert shard is not None
+    count, replicate = (series.pool or shard.indices).stop, asked["replicate"]
+    users = draw_users(data, dataset, asked["min_ratings"], count, replicate)
+    sampler = Sampler(data, dataset, asked["removed_fraction"], series.fresh_seeds, replicate)
+    save_groups(job.output("removals"), sampler.groups(series, shard, users), series)
 
 
 if __name__ == "__main__":

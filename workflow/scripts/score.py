@@ -1,15 +1,15 @@
 """Score one study under each of its readings, and write its tables."""
 
 import json
-from typing import Any
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.evaluation.study import stacked
-from study_job import StudyJob
+from study_job import open_study, write_tables
 
 
-def main(study: StudyJob, protocol: dict[str, Any]) -> None:
+def main(job: Job) -> None:
+    study, protocol = open_study(job), job.settings["protocol"]
     choices = {
         reading: [
             {"key": key, "choice": json.dumps(choice)}
@@ -19,7 +19,7 @@ def main(study: StudyJob, protocol: dict[str, Any]) -> None:
         ]
         for reading, counted in study.design.readings.items()
     }
-    study.write(study.score() | study.tables({"protocol": stacked(choices)}))
+    write_tables(job, study.score() | study.tables({"protocol": stacked(choices)}))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """Tabulate a model's whole grid on one data set. Each curve is named after its cell."""
 
 from importlib import import_module
-from pathlib import Path
 
 import pandas as pd
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.models.registry import module_name
 from contrashift.tables import write_table
 
 
-def main(cells: list[str], dataset: str, model: str, eligible: list[str], table: Path) -> None:
+def main(job: Job) -> None:
+    dataset, model, table = job.wildcards["dataset"], job.wildcards["model"], job.output("table")
+    cells, eligible = job.settings["cells"], job.settings["eligible"]
     selection = import_module(module_name(model, "selection"))
     curves = {cell: selection.Curve.load(table.with_name(f"{cell}.json")) for cell in cells}
     chosen = selection.best_curve([curves[name] for name in eligible])

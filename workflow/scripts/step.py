@@ -1,15 +1,16 @@
-"""Gives a script's `main` what its rule names. Scripts import this first: it finds our code."""
+"""Runs a script's `main` as a Snakemake job, with its log, its receipt and its usage.
 
-import inspect
+Scripts import this module first, since it puts our packages on the path.
+"""
+
 import logging
 import os
 import re
 import resource
 import sys
 import time
-import typing
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,90 +23,93 @@ from contrashift.errors import ContrashiftError  # noqa: E402
 from planning.freshness import digests_of  # noqa: E402
 
 
-def run_step(
-    main: Callable[..., Iterable[Path] | None], on_screen: bool = False, with_receipt: bool = True
-) -> None:
-    """Each argument is the rule's input, output, parameter, wildcard or setting, or `config`.
+@dataclass(frozen=True)
+class Job:
+    """The files and values that a rule gives its script, under the names that they have there."""
 
-    Its annotation says how it arrives: a file as a `Path`, and a `StudyJob` from them all.
-    `main` may return further files for the job's receipt.
-    """
-    job = sys.modules["__main__"].snakemake
-    _log_to(job.log[0], on_screen)
-    named = {"threads": job.threads, "config": job.config}
-    for source in (job.wildcards, job.params, job.output, job.input):
-        named |= dict(source.items())
+    inputs: Mapping[str, list[Path]]
+    outputs: Mapping[str, list[Path]]
+    # The content of the input `settings`, which planning/settings.py writes.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    wildcards: Mapping[str, str] = field(default_factory=dict)
+    params: Mapping[str, Any] = field(default_factory=dict)
+    config: Mapping[str, Any] = field(default_factory=dict)
+    threads: int = 1
+
+    def input(self, name: str) -> Path:
+        (path,) = self.inputs[name]
+        return path
+
+    def output(self, name: str) -> Path:
+        (path,) = self.outputs[name]
+        return path
+
+
+def run_step(
+    main: Callable[[Job], Iterable[Path] | None], on_screen: bool = False, with_receipt: bool = True
+) -> None:
+    """Call `main`. It may return files that its receipt should list beside the job's inputs."""
+    snakemake = sys.modules["__main__"].snakemake
+    log = snakemake.log[0]
+    _log_to(log, on_screen)
     # A user's own code may import modules that are named like our scripts, such as `score`.
     sys.path[:] = [each for each in sys.path if not Path(each).resolve().match("workflow/scripts")]
     try:
-        if "settings" in named:
-            named |= formats.SETTINGS.load_json(Path(named.pop("settings")))
+        job = _job_of(snakemake)
         if not with_receipt:
-            main(**_arguments(main, named))
+            main(job)
             return
-        receipt = _beside_log(job.log[0], "receipts", ".json")
+        receipt = _beside_log(log, "receipts", ".json")
         receipt.unlink(missing_ok=True)
-        inputs = (file for _, files in job.input.items() for file in paths(files))
+        inputs = (file for files in job.inputs.values() for file in files)
         # Files from elsewhere, such as the user's data, are described in the settings.
         files = digests_of((file for file in inputs if file.parts[0] == "results"), receipt)
-        files |= digests_of(main(**_arguments(main, named)) or (), receipt)
+        files |= digests_of(main(job) or (), receipt)
         formats.RECEIPT.save_json(receipt, {"files": files})
-        _note_usage(job.log[0], time.monotonic() - _STARTED)
+        _write_usage(_beside_log(log, "usage", ".tsv"))
     except (ContrashiftError, OSError) as error:
         logging.error("error: %s", error)
         sys.exit(1)
 
 
+def _job_of(snakemake: Any) -> Job:
+    inputs, outputs = _paths_by_name(snakemake.input), _paths_by_name(snakemake.output)
+    settings = formats.SETTINGS.load_json(*inputs["settings"]) if "settings" in inputs else {}
+    wildcards, params = dict(snakemake.wildcards.items()), dict(snakemake.params.items())
+    return Job(inputs, outputs, settings, wildcards, params, snakemake.config, snakemake.threads)
+
+
+def _paths_by_name(files: Any) -> dict[str, list[Path]]:
+    return {
+        name: [Path(given)] if isinstance(given, str) else [Path(file) for file in given]
+        for name, given in files.items()
+    }
+
+
 def _log_to(path: str, on_screen: bool) -> None:
     file = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
-    handlers = [logging.StreamHandler(file), logging.StreamHandler(os.fdopen(os.dup(2), "w"))]
+    screen = logging.StreamHandler(os.fdopen(os.dup(2), "w"))
+    if os.isatty(2):
+        # Erase the run's progress bar from the line. Its next update draws it again.
+        screen.setFormatter(logging.Formatter("\r\033[K%(message)s"))
     if not on_screen:
         # Warnings reach the screen too; Snakemake itself shows the log of a step that fails.
-        handlers[1].addFilter(lambda record: record.levelno == logging.WARNING)
+        screen.addFilter(lambda record: record.levelno == logging.WARNING)
         os.dup2(file.fileno(), sys.stdout.fileno())
         os.dup2(file.fileno(), sys.stderr.fileno())
+    handlers = [logging.StreamHandler(file), screen]
     logging.basicConfig(format="%(message)s", handlers=handlers, force=True)
     logging.getLogger("contrashift").setLevel(logging.INFO)
 
 
-def _note_usage(log: str, seconds: float) -> None:
-    """In place of `benchmark:`, whose sampling of each job costs a tenth of a core."""
-    used = resource.getrusage(resource.RUSAGE_SELF)
-    megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    row = (
-        f"{seconds:.2f}",
-        timedelta(seconds=round(seconds)),
-        f"{megabytes:.0f}",
-        f"{time.process_time():.2f}",
-    )
-    path = _beside_log(log, "usage", ".tsv")
+def _write_usage(path: Path) -> None:
+    """Write the job's time and peak memory. A rule's `benchmark:` would cost a tenth of a core."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    row = f"{time.monotonic() - _STARTED:.2f}\t{megabytes:.0f}\t{time.process_time():.2f}"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("s\th:m:s\tmax_rss\tcpu_time\n" + "\t".join(map(str, row)) + "\n", "utf-8")
+    path.write_text(f"s\tmax_rss\tcpu_time\n{row}\n", "utf-8")
 
 
 def _beside_log(log: str, folder: str, suffix: str) -> Path:
     return Path(re.sub(r"(results/[^/]+)/logs/", rf"\1/{folder}/", log)).with_suffix(suffix)
-
-
-def _arguments(
-    main: Callable[..., Iterable[Path] | None], named: Mapping[str, Any]
-) -> dict[str, Any]:
-    arguments = {}
-    for name, parameter in inspect.signature(main).parameters.items():
-        kind = parameter.annotation
-        if hasattr(kind, "of_job"):
-            arguments[name] = kind.of_job(named)
-        else:
-            arguments[name] = _converted(named[name], kind)
-    return arguments
-
-
-def _converted(value: Any, kind: Any) -> Any:
-    if typing.get_args(kind) == (Path,):
-        return paths(value)
-    return kind(value) if kind in (Path, int, float, str) else value
-
-
-def paths(files: str | Sequence[str]) -> list[Path]:
-    """Snakemake gives a list of one file as that file."""
-    return [Path(file) for file in ([files] if isinstance(files, str) else files)]

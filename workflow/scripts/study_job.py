@@ -1,10 +1,8 @@
-"""A study's steps, over the files of one job."""
+"""Opens the trained model and the study that a job works on."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
 
-from step import paths
+from step import Job
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.design import Design
@@ -14,20 +12,15 @@ from contrashift.models.registry import load_model
 from contrashift.tables import write_table
 
 
-class StudyJob(Steps):
-    _tables: list[Path]
+def open_study(job: Job) -> Steps:
+    design, key = Design(**job.settings["design"]), job.settings["model_key"]
+    run = Path("results", job.config["name"])
+    folder = design.model_folder(run, key)
+    model = load_model(folder / MODEL_FILE, Ratings.load(job.input("ratings")))
+    return Steps(design, Store(folder, model, job.threads), design.study_folder(run, key))
 
-    @classmethod
-    def of_job(cls, named: Mapping[str, Any]) -> Self:
-        design, key = Design(**named["design"]), named["model_key"]
-        run = Path("results", named["config"]["name"])
-        folder = design.model_folder(run, key)
-        model = load_model(folder / MODEL_FILE, Ratings.load(named["ratings"]))
-        job = cls(design, Store(folder, model, named["threads"]), design.study_folder(run, key))
-        job._tables = paths(named.get("tables", []))
-        return job
 
-    def write(self, tables: Tables) -> None:
-        """Each of the rule's `tables`."""
-        for path in self._tables:
-            write_table(tables[path.stem], path)
+def write_tables(job: Job, tables: Tables) -> None:
+    """Write each of the job's output `tables` from the table of its name."""
+    for path in job.outputs["tables"]:
+        write_table(tables[path.stem], path)

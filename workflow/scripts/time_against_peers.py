@@ -3,13 +3,12 @@
 import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.models.mlp.settings import Settings
@@ -22,14 +21,16 @@ from reproduction.benchmarks.mlp import benchmark_retraining, benchmark_smooth
 from reproduction.benchmarks.svd import svd_rows
 
 
-def main(task: str, prepared: list[Path], tasks: dict[str, Any], threads: int, table: Path) -> None:
+def main(job: Job) -> None:
     # For the libraries that are yet to be loaded, and then for those that are.
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")})
     # Some benchmarks start a new Python, and the library need not be installed.
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
-    data = {path.stem: Ratings.load(path) for path in prepared}
+    data = {path.stem: Ratings.load(path) for path in job.inputs["prepared"]}
+    task = job.wildcards["task"]
     with threadpool_limits(1):
-        write_table(pd.DataFrame(_rows(task, data, tasks[task], threads)), table)
+        rows = _rows(task, data, job.settings["tasks"][task], job.threads)
+        write_table(pd.DataFrame(rows), job.output("table"))
 
 
 def _rows(

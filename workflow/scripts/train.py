@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
@@ -14,16 +13,12 @@ from contrashift.models.own import OwnSettings
 from contrashift.own_code import source_files
 
 
-def main(
-    ratings: Path,
-    name: str,
-    model_settings: dict[str, Any],
-    choice: list[Path],
-    folder: Path,
-) -> Iterable[Path]:
-    for path in choice:
-        model_settings |= formats.CHOICE.load_json(path)["settings"]
-    model = stored_model(folder, name, Ratings.load(ratings), model_settings)
+def main(job: Job) -> Iterable[Path]:
+    settings, folder = job.settings["model_settings"], Path(job.params["folder"])
+    for path in job.inputs["choice"]:
+        settings |= formats.CHOICE.load_json(path)["settings"]
+    ratings = Ratings.load(job.input("ratings"))
+    model = stored_model(folder, job.settings["name"], ratings, settings)
     warn_of_poor_fit(model)
     own_code = source_files(model.settings.fit) if isinstance(model.settings, OwnSettings) else []
     return [folder / MODEL_FILE, *own_code]

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from step import run_step
+from step import Job, run_step
 
-from study_job import StudyJob
+from study_job import open_study, write_tables
 
 
-def main(study: StudyJob) -> Iterable[Path]:
-    study.write(study.tune())
+def main(job: Job) -> Iterable[Path]:
+    study = open_study(job)
+    write_tables(job, study.tune())
     return study.own_sources
 
 

@@ -3,35 +3,27 @@
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from step import run_step
+from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.store import stored_curve
 from contrashift.models.registry import family_of, module_name
 
 
-def main(
-    ratings: Path,
-    model: str,
-    options: dict[str, Any],
-    version: int,
-    factors: int,
-    learning_rate: float,
-    curve: Path,
-) -> Iterable[Path]:
+def main(job: Job) -> Iterable[Path]:
+    model, options = job.wildcards["model"], job.settings["options"]
+    factors, rate = int(job.wildcards["factors"]), float(job.wildcards["learning_rate"])
     selection = import_module(module_name(model, "selection"))
-    data = family_of(model).training_data(Ratings.load(ratings), {})
+    data = family_of(model).training_data(Ratings.load(job.input("ratings")), {})
     asked = {
         "ratings": data.fingerprint,
-        "cell": [model, factors, learning_rate],
+        "cell": [model, factors, rate],
         "options": options,
-        "version": version,
+        "version": job.settings["version"],
     }
-    stored_curve(
-        curve, asked, lambda: selection.validate(model, data, options, factors, learning_rate)
-    )
+    curve = Path(job.params["curve"])
+    stored_curve(curve, asked, lambda: selection.validate(model, data, options, factors, rate))
     return [curve]
 
 

@@ -1,15 +1,12 @@
-"""Write down what a step is asked for."""
+"""Write a step's settings to the file that its jobs take as an input."""
 
-from pathlib import Path
-from typing import Any
-
-from step import run_step
+from step import Job, run_step
 
 from contrashift import formats
 
 
-def main(asked: dict[str, Any], written: Path) -> None:
-    formats.SETTINGS.save_json(written, asked)
+def main(job: Job) -> None:
+    formats.SETTINGS.save_json(job.output("written"), job.params["settings"])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ RUN_MARK = events.planned(workflow, PLAN)
 rule settings:
     """Runs only if the config or the code now asks a step for something else."""
     input:
-        if_asked_otherwise,
+        rerun_if_settings_changed,
     output:
         written=f"{SETTINGS}/{{step}}.json",
     log:
@@ -20,7 +20,7 @@ rule settings:
     resources:
         **BRIEF.resources,
     params:
-        asked=asked,
+        settings=settings_of,
     script:
         "../../scripts/write_settings.py"
 
