@@ -13,8 +13,9 @@ import contrashift
 from contrashift import InputError
 from contrashift.api.explanation import Explanation, Reason, Recommendation, Verification
 from contrashift.explain.registry import built_in_methods
+from contrashift.models.lists import Candidates, Lister
 from contrashift.models.registry import train_model
-from contrashift.models.svd import lists
+from contrashift.models.svd import screening
 
 USER = 4
 
@@ -215,8 +216,8 @@ def test_a_model_on_a_gpu_is_retrained_from_one_thread(recommender, monkeypatch)
 @pytest.mark.parametrize("model", ["svd", "svd-biased"])
 @pytest.mark.parametrize(("groups", "top"), [(18, 5), (2048, 5), (7, 500)])
 def test_screened_lists_are_those_of_scoring_every_item(frame, model, groups, top, monkeypatch):
-    monkeypatch.setattr(lists, "_GROUPS", groups)
-    monkeypatch.setattr(lists, "_ENTRIES_AT_ONCE", 400)
+    monkeypatch.setattr(screening, "_GROUPS", groups)
+    monkeypatch.setattr(screening, "_ENTRIES_AT_ONCE", 400)
     recommender = contrashift.train(frame.groupby("user").head(12), model)
     ratings = recommender.ratings
     for user, (_, found) in enumerate(recommender.recommend_many(top=top)):
@@ -231,7 +232,8 @@ def test_screened_lists_keep_an_order_that_single_precision_cannot_see(planted):
     q = model.parameters["q"]
     near = q[0] * (1 + 1e-7 * random.integers(-2, 3, q.shape))
     model = replace(model, parameters=model.parameters | {"q": near.astype(q.dtype)})
-    for user, (items, _) in enumerate(lists.ScreenedLists(model)(range(40), 5)):
+    lists, _ = Lister(model, Candidates.unrated(planted)).best(np.arange(40), 5)
+    for user, items in enumerate(lists):
         order = np.argsort(-model.scores(user), kind="stable")
         assert list(items) == list(order[~np.isin(order, planted.items[planted.history(user)])][:5])
 

@@ -7,22 +7,25 @@ from scipy import stats
 
 from contrashift.completion.api import complete
 from contrashift.completion.fit import fit_tensor
+from contrashift.completion.held_out import training_mask
+from contrashift.completion.list_changes import Changes, everyones_lists
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.changes import Changes
-from contrashift.evaluation.completion.errors import split_errors, training_mask
-from contrashift.evaluation.completion.lists import Lister, describe_lists
-from contrashift.evaluation.completion.methods import Methods
-from contrashift.evaluation.completion.summaries import summarise_gaps
-from reproduction.completion.description import describe_matrix
-from reproduction.completion.shift import ShiftStudy
+from reproduction.completion.methods import Fitter
+from reproduction.completion.shift import ShiftStudy, histogram_of
+from reproduction.completion.tables import (
+    describe_lists,
+    describe_matrix,
+    split_errors,
+    summarise_gaps,
+)
 from reproduction.completion.three_way import (
     planted_tensor,
     read_depaulmovie,
     three_way_errors,
 )
 
-METHODS = Methods(svd_factors=8, puresvd_rank=8, seed=0)
+METHODS = Fitter(svd_factors=8, puresvd_rank=8, seed=0)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +56,7 @@ def test_puresvd_equals_a_dense_truncated_svd(random_tensor, every_cell, shape, 
     tensor, dense = random_tensor(shape, 0.4, 0), np.zeros(shape)
     dense[tensor.index] = tensor.values
     u, s, vt = np.linalg.svd(dense, full_matrices=False)
-    found = Methods(8, rank, 0).fit("puresvd", tensor).estimate(every_cell(shape))
+    found = Fitter(8, rank, 0).fit("puresvd", tensor).estimate(every_cell(shape))
     np.testing.assert_allclose(found, (u[:, :rank] * s[:rank] @ vt[:rank]).ravel(), atol=1e-9)
 
 
@@ -81,7 +84,8 @@ def test_errors_are_on_held_out_determined_entries_and_gaps_are_paired(matrix):
 def test_everyones_lists_equal_the_librarys_even_in_disconnected_data(planted, matrix, method):
     kept = planted.users % 2 == planted.items % 2
     halves = matrix.take(kept)
-    lists = Lister(halves, 50).lists(method, METHODS.factors(method, halves))
+    fit = METHODS.with_fixed_hyperparameters(method, halves)(halves)
+    lists = everyones_lists(method, halves, 50)(fit)
     ratings = replace(planted, users=halves.index[0], items=halves.index[1], values=halves.values)
     completion = complete(ratings, method=method)
     assert (lists < 0).any()
@@ -101,7 +105,7 @@ def test_changes_worked_out_by_hand():
     changes = Changes(before, after, np.zeros((4, 3)))
     totals = [changes.totals(n) for n in (1, 2, 3)]
     assert [(t["users_changed"], t["sets_changed"]) for t in totals] == [(1, 1), (2, 1), (3, 1)]
-    bins = [(each["users"], each["users_by_set"]) for each in changes.histogram(3)]
+    bins = [(each["users"], each["users_by_set"]) for each in histogram_of(changes, 3)]
     assert bins == [(1, 3), (1, 1), (2, 0), (0, 0)]
 
 
@@ -124,7 +128,7 @@ def test_only_the_invariant_method_leaves_others_alone(planted):
 
 def test_the_large_rank_is_the_same_shift_at_a_share_of_the_smaller_dimension(planted):
     shared = ShiftStudy(planted, METHODS, 1, [50], puresvd_share=0.15)
-    direct = ShiftStudy(planted, Methods(svd_factors=8, puresvd_rank=18, seed=0), 1, [50])
+    direct = ShiftStudy(planted, Fitter(svd_factors=8, puresvd_rank=18, seed=0), 1, [50])
     ours, theirs = (study.run(study.chosen_users(None, 1))[0] for study in (shared, direct))
     moved = [
         table.query("method == 'puresvd' and experiment == @name")["largest_score_change"].item()

@@ -5,10 +5,10 @@ import pytest
 from contrashift import read_ratings
 from contrashift.completion.fair import REGULARISATIONS, choose_regularisation, fit_fair_svd
 from contrashift.completion.fit import FAIR_SVDS
+from contrashift.completion.held_out import training_mask
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.errors import training_mask
-from contrashift.evaluation.completion.methods import Methods
+from reproduction.completion.methods import Fitter
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +52,8 @@ def test_noise_is_regularised_more_than_structure(method, random_tensor):
 
 @pytest.mark.parametrize("method", FAIR_SVDS)
 def test_the_studys_factors_are_the_fit(method, matrix):
-    methods = Methods(8, 8, 0)
-    held = methods.held(method, matrix).factors(method, matrix)
+    methods = Fitter(8, 8, 0)
+    held = methods.with_fixed_hyperparameters(method, matrix)(matrix)
     expected = methods.fit(method, matrix).estimate(matrix.index)
     np.testing.assert_allclose(held.estimate(matrix.index), expected)
 
@@ -79,6 +79,6 @@ def test_both_beat_sc_on_movielens(real_data):
     whole = Tensor.from_ratings(read_ratings(real_data("ml-100k") / "u.data"))
     mask = training_mask(len(whole), 0.8, 0, 0)
     train, test = whole.take(mask), whole.take(~mask)
-    fits = (Methods(32, 50, 0).fit(method, train) for method in ("sc", *FAIR_SVDS))
+    fits = (Fitter(32, 50, 0).fit(method, train) for method in ("sc", *FAIR_SVDS))
     sc, *fair = (np.nanmean((fit.estimate(test.index) - test.values) ** 2) ** 0.5 for fit in fits)
     assert max(fair) < sc - 0.015

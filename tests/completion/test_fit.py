@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from contrashift.completion.fit import fit_tensor
-from contrashift.completion.kernels import best_columns
 from contrashift.completion.solver import solve_shifts
 from contrashift.completion.support import unsupported_entry
 from contrashift.completion.sweeps import sweep_shifts
 from contrashift.completion.tensor import Tensor, sum_shifts
 from contrashift.errors import ConvergenceError, InputError
+from contrashift.kernels.ranking import best_columns
 
 CASES = [((9, 12), 1), ((5, 6, 4), 1), ((5, 6, 4), 2), *(((4, 3, 4, 3), k) for k in (1, 2, 3))]
 

@@ -3,14 +3,14 @@ import pytest
 
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.tensor import Tensor
-from contrashift.evaluation.completion.methods import Methods
 from reproduction.completion.checks import Checks, plant_consensus
+from reproduction.completion.methods import Fitter
 from reproduction.completion.theorems import check_theorems
 from reproduction.completion.three_way import AXES, planted_tensor
 
 SHAPES = [(9, 12), (5, 6, 4), (4, 3, 4, 3)]
 CASES = [(shape, k) for shape in SHAPES for k in range(1, len(shape))]
-METHODS = Methods(svd_factors=8, puresvd_rank=8, seed=0)
+METHODS = Fitter(svd_factors=8, puresvd_rank=8, seed=0)
 
 
 @pytest.fixture

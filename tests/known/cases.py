@@ -8,18 +8,18 @@ import numpy as np
 from contrashift import benchmark
 from contrashift.completion.tensor import Tensor
 from contrashift.data.planted import planted_ratings
-from contrashift.evaluation.completion.errors import split_errors
-from contrashift.evaluation.completion.lists import describe_lists
-from contrashift.evaluation.completion.methods import Methods, recommenders_of
 from contrashift.explain.registry import default_benchmark_methods, find_method
 from contrashift.models.registry import families, probe_model, train_model
+from reproduction.completion.methods import Fitter
 from reproduction.completion.shift import ShiftStudy
+from reproduction.completion.tables import describe_lists, split_errors
+from reproduction.completion.theorems import recommenders_of
 from reproduction.completion.three_way import planted_tensor, three_way_errors
 
 STARS = planted_ratings(users=60, items=70)
 CLICKS = replace(STARS, values=np.ones(len(STARS)), kind="clicks")
 MATRIX = Tensor.from_ratings(STARS)
-COMPLETERS = Methods(svd_factors=4, puresvd_rank=5, seed=0)
+COMPLETERS = Fitter(svd_factors=4, puresvd_rank=5, seed=0)
 USER = 3
 
 

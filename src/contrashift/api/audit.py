@@ -8,18 +8,17 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from contrashift.api.evaluation import COMPARED, compared
+from contrashift.api.evaluation import COMPARED, checked_methods
 from contrashift.api.inputs import as_ratings, item_row, user_rows
-from contrashift.arguments import check_count, given_settings
+from contrashift.api.keywords import Keywords, documents_keywords, split_keywords
+from contrashift.arguments import check_count
+from contrashift.completion.comparison import value_range, why_not, with_fixed_hyperparameters
 from contrashift.completion.fit import fit_tensor
+from contrashift.completion.list_changes import compare_lists, everyones_lists
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
-from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.changes import compare_lists
-from contrashift.evaluation.completion.lists import Lister
-from contrashift.evaluation.completion.methods import Methods, value_range, why_not
 from contrashift.progress import progress
 
 AUDITED = (*COMPARED, "ease")
@@ -28,6 +27,7 @@ _COUNTS = ["users_changed", "sets_changed", "push_users_changed", "push_users_ga
 _COLUMNS = ["method", *_COUNTS[:2], "largest_score_change", *_COUNTS[2:], "push_score_change"]
 
 
+@documents_keywords
 def audit(
     ratings: Ratings | Source,
     user: object,
@@ -36,15 +36,8 @@ def audit(
     item: object = None,
     top: int = 10,
     methods: Sequence[str] = AUDITED,
-    penalty: float | None = None,
-    max_items: int | None = None,
-    factors: int = 32,
-    seed: int = 0,
-    epochs: int | None = None,
-    learning_rate: float | None = None,
-    regularisation: float | None = None,
     titles: Titles | None = None,
-    **options: Unpack[ReadKeywords],
+    **keywords: Unpack[Keywords],
 ) -> pd.DataFrame:
     """Count the other users whose `top` list changes with this user's ratings: a row a method.
 
@@ -54,11 +47,8 @@ def audit(
     check_count("top", top)
     if shift is not None and not (isinstance(shift, Real) and math.isfinite(shift)):
         raise InputError(f"shift must be a finite number, not {shift!r}")
-    training = given_settings(
-        epochs=epochs, learning_rate=learning_rate, regularisation=regularisation
-    )
-    of_ease = given_settings(penalty=penalty, max_items=max_items)
-    names, fitter = compared(methods, AUDITED), Methods(factors, 0, seed, training, of_ease)
+    settings, options = split_keywords(keywords)
+    names, settings = checked_methods(methods, AUDITED), {"seed": 0} | settings
     ratings = as_ratings(ratings, titles, **options)
     require_ratings(ratings.kind, "audit")
     (row,), matrix = user_rows(ratings, [user]), Tensor.from_ratings(ratings)
@@ -72,7 +62,7 @@ def audit(
     )
     trials = matrix, shifted, _with_rating(matrix, row, pushed, highest)
     rows = [
-        {"method": name, **_sway(name, fitter, trials, row, pushed, top)}
+        {"method": name, **_list_changes(name, settings, trials, row, pushed, top)}
         for name in progress(names, doing="auditing", unit="methods")
     ]
     table = pd.DataFrame(rows, columns=[*_COLUMNS, "note"]).astype(dict.fromkeys(_COUNTS, "Int64"))
@@ -84,15 +74,19 @@ def audit(
     )
 
 
-def _sway(
-    method: str, fitter: Methods, trials: Sequence[Tensor], user: int, pushed: int, top: int
+def _list_changes(
+    method: str,
+    settings: dict[str, Any],
+    trials: Sequence[Tensor],
+    user: int,
+    pushed: int,
+    top: int,
 ) -> dict[str, Any]:
-    """`trials` are the ratings as they are, with the shift, and with the push."""
+    """One method's row. `trials` are the ratings as they are, with the shift and with the push."""
     if note := why_not(method, trials[0]) or why_not(method, trials[1]):
         return {"note": note}
-    held = fitter.held(method, trials[0])
-    fits = [held.for_lists(method, matrix) for matrix in trials]
-    lists = [Lister(m, top).lists(method, fit) for m, fit in zip(trials, fits, strict=True)]
+    fits = [*map(with_fixed_hyperparameters(method, trials[0], settings), trials)]
+    lists = [everyones_lists(method, m, top)(fit) for m, fit in zip(trials, fits, strict=True)]
     shift, push = (compare_lists(lists[0], lists[n], fits[0], fits[n], user) for n in (1, 2))
     gained = (push.after == pushed).any(axis=1) & ~(push.before == pushed).any(axis=1)
     others = np.delete(np.arange(trials[0].shape[0]), user)
@@ -106,7 +100,7 @@ def _sway(
 
 
 def _easiest_to_push(matrix: Tensor, user: int, highest: float, top: int) -> int:
-    """SC's shift of an item is a mean over its raters, so one rating's effect on it is known."""
+    """The item to push. SC's shift of it is a mean over its raters, so the effect is known."""
     a, b = fit_tensor(matrix).shifts
     own = matrix.take(matrix.index[0] == user)
     now, raters = a[user] + b, matrix.counts(1) + 1
@@ -119,7 +113,7 @@ def _easiest_to_push(matrix: Tensor, user: int, highest: float, top: int) -> int
 
 
 def _with_rating(matrix: Tensor, user: int, item: int, value: float) -> Tensor:
-    """In the place of the user's rating of that item, or after all others."""
+    """The matrix with this rating, which replaces the user's rating of the item or comes last."""
     is_it = (matrix.index[0] == user) & (matrix.index[1] == item)
     if is_it.any():
         return matrix.with_values(np.where(is_it, value, matrix.values))

@@ -1,27 +1,29 @@
 """Which method predicts a user's own ratings best, or makes the best lists from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from contrashift.api.inputs import as_ratings
-from contrashift.api.list_quality import POPULARITY, ListTest, list_methods
+from contrashift.api.keywords import EASE_KEYWORDS, Keywords, documents_keywords, split_keywords
+from contrashift.api.list_quality import POPULARITY, ListQuality, list_methods
 from contrashift.api.parallel import in_batches, thread_count
-from contrashift.arguments import check_count, given_settings
+from contrashift.arguments import check_count
+from contrashift.completion.comparison import fit_method
+from contrashift.completion.held_out import errors_on_split
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
-from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.errors import errors_on_split
-from contrashift.evaluation.completion.methods import Methods
-from contrashift.evaluation.completion.summaries import mean_with_interval, summarise_errors
+from contrashift.evaluation.statistics import t_interval
 
 COMPARED = ("sc", "uc", "sc-svd", "centred-svd", "svd", "svd-biased")
 
 
+@documents_keywords
 def evaluate(
     ratings: Ratings | Source,
     *,
@@ -30,15 +32,8 @@ def evaluate(
     methods: Sequence[str] | None = None,
     fraction: float = 0.8,
     repeats: int = 5,
-    penalty: float | None = None,
-    max_items: int | None = None,
-    factors: int | None = None,
-    seed: int = 0,
-    epochs: int | None = None,
-    learning_rate: float | None = None,
-    regularisation: float | None = None,
     threads: int | None = None,
-    **options: Unpack[ReadKeywords],
+    **keywords: Unpack[Keywords],
 ) -> pd.DataFrame:
     """Each method's unclipped error on held-out ratings: one row a method, with 95% intervals.
 
@@ -49,37 +44,37 @@ def evaluate(
     check_count("repeats", repeats, least=2)
     if not isinstance(fraction, float) or not 0 < fraction < 1:
         raise InputError(f"fraction must be above 0 and below 1, not {fraction!r}")
-    training = given_settings(
-        epochs=epochs, learning_rate=learning_rate, regularisation=regularisation
-    )
-    of_ease = given_settings(penalty=penalty, max_items=max_items)
+    settings, options = split_keywords(keywords)
+    settings = {"seed": 0} | settings
     ratings, threads = as_ratings(ratings, **options), thread_count(threads)
     if lists:
         check_count("top", top := 10 if top is None else top)
-        settings = given_settings(factors=factors) | training | of_ease
-        test = ListTest(ratings, fraction, top, seed, settings)
-        return _list_quality(test, methods, repeats, threads)
+        choices = list_methods(ratings.kind)
+        names = checked_methods(choices if methods is None else methods, choices)
+        # Popularity is always compared, since a model that does not beat it is of no use.
+        names = names if POPULARITY in names else [POPULARITY, *names]
+        quality = ListQuality(ratings, fraction, top, settings, names)
+        # A fit of EASE sets this limit for the whole process, and must not lift it under another.
+        with threadpool_limits(1, "blas"):
+            splits = _run_splits(quality.on_split, repeats, threads)
+        return _means(splits, ["ndcg", "recall"], ["users"])
     require_ratings(ratings.kind, "without --lists, evaluate")
-    if for_lists := [*of_ease, *given_settings(top=top)]:
-        raise InputError(f"{for_lists[0]} goes with --lists")
-    names = compared(COMPARED if methods is None else methods, COMPARED)
-    fitter = Methods(32 if factors is None else factors, 0, seed, training)
-    matrix = Tensor.from_ratings(ratings)
-
-    def errors(numbers: Sequence[int]) -> list[list[dict[str, Any]]]:
-        return [list(errors_on_split(matrix, fraction, n, fitter, names)) for n in numbers]
-
-    rows = in_batches(errors, range(repeats), 1, threads, "evaluating", "splits")
-    splits = pd.DataFrame([row for split in rows for row in split])
+    for name in (*EASE_KEYWORDS, "top"):
+        if ({"top": top} | settings).get(name) is not None:
+            raise InputError(f"{name} goes with --lists")
+    names = checked_methods(COMPARED if methods is None else methods, COMPARED)
+    matrix, fit = Tensor.from_ratings(ratings), partial(fit_method, settings=settings)
+    errors = partial(errors_on_split, matrix, fraction, settings["seed"], methods=names, fit=fit)
+    splits = _run_splits(errors, repeats, threads)
     if not splits["tested"].any():
         raise InputError(
             f"{len(matrix)} ratings are too few to evaluate on: no held-out rating has a user and "
             "an item that the other ratings connect"
         )
-    return _one_row_a_method(summarise_errors(splits, ["method"]).set_index("method"))
+    return _means(splits, ["rmse", "mae"], ["tested", "undetermined"])
 
 
-def compared(methods: Sequence[str], choices: Sequence[str]) -> list[str]:
+def checked_methods(methods: Sequence[str], choices: Sequence[str]) -> list[str]:
     if isinstance(methods, str) or not len(methods):
         raise InputError(f"methods must be a list of some of {', '.join(choices)}")
     for method in methods:
@@ -91,36 +86,24 @@ def compared(methods: Sequence[str], choices: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(methods))
 
 
-def _list_quality(
-    test: ListTest, methods: Sequence[str] | None, repeats: int, threads: int
+def _run_splits(
+    rows_of_split: Callable[[int], Iterable[dict[str, Any]]], repeats: int, threads: int
 ) -> pd.DataFrame:
-    """Popularity is always compared, since a model that does not beat it is of no use."""
-    choices = list_methods(test.ratings.kind)
-    names = choices if methods is None else compared(methods, choices)
-    names = names if POPULARITY in names else [POPULARITY, *names]
+    def rows_of(numbers: Sequence[int]) -> list[list[dict[str, Any]]]:
+        return [list(rows_of_split(number)) for number in numbers]
 
-    def measured(numbers: Sequence[int]) -> list[list[dict[str, Any]]]:
-        return [list(test.on_split(number, names)) for number in numbers]
+    splits = in_batches(rows_of, range(repeats), 1, threads, "evaluating", "splits")
+    return pd.DataFrame([row for rows in splits for row in rows])
 
-    # A fit of EASE sets this limit for the whole process, and must not lift it under another.
-    with threadpool_limits(1, "blas"):
-        found = in_batches(measured, range(repeats), 1, threads, "evaluating", "splits")
-        splits = pd.DataFrame([row for rows in found for row in rows])
+
+def _means(splits: pd.DataFrame, metrics: list[str], counts: list[str]) -> pd.DataFrame:
+    """One row a method: each metric's mean over the splits with its interval, and mean counts."""
     table = []
     for method, rows in splits.groupby("method", sort=False):
-        row: dict[str, Any] = {"method": method}
-        for metric in ("ndcg", "recall"):
-            mean = mean_with_interval(rows[metric].dropna().to_numpy())
-            row[metric] = mean["value"]
-            row |= {f"{metric}_{end}": mean[end] for end in ("ci_low", "ci_high")}
-        table.append(row | {"users": rows["users"].mean(), "note": rows["note"].max()})
+        row: dict[Any, Any] = {"method": method}
+        for metric in metrics:
+            interval = t_interval(rows[metric].to_numpy())
+            row[metric] = interval.pop("value")
+            row |= {f"{metric}_{end}": value for end, value in interval.items()}
+        table.append(row | rows[counts].mean().to_dict() | {"note": rows["note"].max()})
     return pd.DataFrame(table)
-
-
-def _one_row_a_method(summary: pd.DataFrame) -> pd.DataFrame:
-    columns = {}
-    for metric in ("rmse", "mae"):
-        rows = summary[summary["metric"] == metric]
-        columns[metric] = rows["value"]
-        columns |= {f"{metric}_{end}": rows[end] for end in ("ci_low", "ci_high")}
-    return pd.DataFrame(columns).join(rows[["tested", "undetermined", "note"]]).reset_index()

@@ -1,48 +1,46 @@
-"""Whose lists hold most of what users went on to like: `evaluate(lists=True)`."""
+"""The nDCG and recall of each method's lists on held-out favourites: `evaluate(lists=True)`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from contrashift.api.lists import ModelLister
 from contrashift.api.question import LIKED_STARS
 from contrashift.arrays import Bools, Ints
 from contrashift.completion.api import complete
-from contrashift.completion.fit import FAIR_SVDS, METHODS
+from contrashift.completion.comparison import settings_for, why_not
+from contrashift.completion.fit import COMPLETIONS, FAIR_SVDS
+from contrashift.completion.held_out import training_mask
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Kind, Ratings
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.errors import training_mask
-from contrashift.evaluation.completion.methods import why_not
-from contrashift.models.base import best_items
+from contrashift.models.lists import Candidates, Lister
 from contrashift.models.registry import families, train_model
 
 POPULARITY = "popularity"
-_COMPLETIONS = (*METHODS, *FAIR_SVDS)
-_USERS_AT_ONCE = 128
 
 
 def list_methods(kind: Kind) -> list[str]:
-    """All that can make lists from this kind of data."""
+    """The methods that can make lists from this kind of data."""
     models = [name for name, family in families().items() if kind in family.kinds]
-    return [POPULARITY, *models, *(_COMPLETIONS if kind == "ratings" else ())]
+    return [POPULARITY, *models, *(COMPLETIONS if kind == "ratings" else ())]
 
 
 @dataclass(frozen=True)
-class ListTest:
-    """Each method gets those of the `settings` that it has. `seed` also draws the splits."""
+class ListQuality:
+    """Measures the methods' lists. Each takes its own `settings`; their seed draws the splits."""
 
     ratings: Ratings
     fraction: float
     top: int
-    seed: int
     settings: Mapping[str, Any]
+    methods: Sequence[str]
 
-    def on_split(self, repeat: int, methods: Sequence[str]) -> Iterator[dict[str, Any]]:
+    def on_split(self, repeat: int) -> Iterator[dict[str, Any]]:
         """One row a method: means over the users who have a held-out favourite and a history."""
-        in_training = training_mask(len(self.ratings), self.fraction, self.seed, repeat)
+        in_training = training_mask(len(self.ratings), self.fraction, self.settings["seed"], repeat)
         training, wanted = _part(self.ratings, in_training), self._favourites(~in_training)
         users = [row for row, user in enumerate(training.user_ids) if user in wanted]
         if not users:
@@ -51,13 +49,15 @@ class ListTest:
                 "both a held-out favourite and a history"
             )
         favourites = [wanted[training.user_ids[user]] for user in users]
-        for method in methods:
+        for method in self.methods:
             row = {"method": method, "users": len(users)}
             if method == "uc" and (note := why_not(method, Tensor.from_ratings(training))):
                 yield row | {"ndcg": np.nan, "recall": np.nan, "note": note}
                 continue
             lists = self._lists(method, training, users)
-            ndcg, recall = np.mean([*map(self._quality, lists, favourites)], axis=0)
+            ndcg, recall = np.mean(
+                [*map(partial(ndcg_and_recall, self.top), lists, favourites)], axis=0
+            )
             yield row | {"ndcg": ndcg, "recall": recall, "note": ""}
 
     def _favourites(self, among: Bools) -> dict[str, set[str]]:
@@ -68,55 +68,51 @@ class ListTest:
         return found
 
     def _is_liked(self, part: Ratings) -> Bools:
-        """Every click is."""
+        """Clicks and high ratings count as liked."""
         return part.values >= self.ratings.from_stars(LIKED_STARS)
 
-    def _lists(self, method: str, training: Ratings, users: list[int]) -> Iterator[Sequence[str]]:
-        """Items' ids, as `recommend` or `complete` would list them."""
-        if method in _COMPLETIONS:
-            fair: dict[str, Any] = {"factors": self.settings.get("factors"), "seed": self.seed}
-            completion = complete(training, method=method, **(fair if method in FAIR_SVDS else {}))
-            return (completion.top_n(training.user_ids[u], self.top).index.tolist() for u in users)
+    def _lists(self, method: str, training: Ratings, users: list[int]) -> list[list[str]]:
+        """The ids of the items that `recommend` or `complete` would list for each user."""
+        if method in COMPLETIONS:
+            fair = {key: self.settings.get(key) for key in ("factors", "seed")}
+            given: dict[str, Any] = fair if method in FAIR_SVDS else {}
+            completion = complete(training, method=method, **given)
+            lists = completion.top_n_many([training.user_ids[user] for user in users], self.top)
+            return [list(best) for _, best in lists]
         if method == POPULARITY:
-            liked = training.items[self._is_liked(training)]
-            likes = np.bincount(liked, minlength=training.n_items).astype(float)
-            rated = (training.items[training.history(user)] for user in users)
-            return (_ids(training.item_ids, best_items(likes, each, self.top)) for each in rated)
-        return self._lists_of_model(method, training, users)
+            likes = np.bincount(training.items, self._is_liked(training), training.n_items)
+            known, factors = training, (np.ones((training.n_users, 1)), likes[:, None])
+            lister = Lister(factors, Candidates.unrated(known))
+        else:
+            model = train_model(method, training, settings_for(method, self.settings))
+            known, lister = model.ratings, Lister(model, Candidates.unrated(model.ratings))
+        return [
+            _ids(known.item_ids, items[items >= 0]) if len(known.history(user)) else []
+            for user, items in zip(users, lister.best(np.array(users), self.top)[0], strict=True)
+        ]
 
-    def _lists_of_model(
-        self, name: str, training: Ratings, users: list[int]
-    ) -> Iterator[list[str]]:
-        family = families()[name]
-        own = {key: value for key, value in self.settings.items() if key in family.options}
-        model = train_model(name, training, own | {"seed": self.seed})
-        lister, known = ModelLister(model), model.ratings
-        for first in range(0, len(users), _USERS_AT_ONCE):
-            batch = users[first : first + _USERS_AT_ONCE]
-            for user, (items, _) in zip(batch, lister(batch, self.top), strict=True):
-                yield _ids(known.item_ids, items) if len(known.history(user)) else []
 
-    def _quality(self, listed: Sequence[str], favourites: set[str]) -> tuple[float, float]:
-        """nDCG, where each favourite gains 1, and recall."""
-        places = np.flatnonzero([item in favourites for item in listed])
-        ideal = np.arange(min(len(favourites), self.top))
-        gained, possible = ((1 / np.log2(each + 2)).sum() for each in (places, ideal))
-        return gained / possible, len(places) / len(favourites)
+def ndcg_and_recall(top: int, listed: Iterable[Any], favourites: set[Any]) -> tuple[float, float]:
+    """The quality of one list of length `top`, in which each favourite gains 1."""
+    places = np.flatnonzero([item in favourites for item in listed])
+    ideal = np.arange(min(len(favourites), top))
+    gained, possible = ((1 / np.log2(each + 2)).sum() for each in (places, ideal))
+    return gained / possible, len(places) / len(favourites)
 
 
 def _part(ratings: Ratings, kept: Bools) -> Ratings:
-    """As if read from a file of these alone: no model may list an item that it never saw."""
+    """The kept ratings, without other users and items: no model may list an item it never saw."""
     (users, user_rows), (items, item_rows) = (
         np.unique(rows[kept], return_inverse=True) for rows in (ratings.users, ratings.items)
     )
     return replace(
-        ratings,
+        ratings.select(kept),
         users=user_rows,
         items=item_rows,
-        values=ratings.values[kept],
         user_ids=tuple(_ids(ratings.user_ids, users)),
         item_ids=tuple(_ids(ratings.item_ids, items)),
         titles=None,
+        non_clicks=None,
     )
 
 

@@ -64,13 +64,15 @@ class Question:
         return case
 
     def recommendation(self, item: int, score: float) -> Recommendation:
-        return self.recommendations(np.array([item]), np.array([score]))[0]
+        return self.recommendations([int(item)], [float(score)])[0]
 
-    def recommendations(self, items: Ints, scores: Floats) -> list[Recommendation]:
+    def recommendations(self, items: list[int], scores: list[float]) -> list[Recommendation]:
+        """One list of a `Lister`, by ids and on the user's scale, without its padding."""
         ids, title, rescaled = self.ratings.item_ids, self.ratings.title, self.ratings.from_training
         return [
             Recommendation(ids[item], title(item), rescaled(score, self.model.ratings))
-            for item, score in zip(items.tolist(), scores.tolist(), strict=True)
+            for item, score in zip(items, scores, strict=True)
+            if item >= 0
         ]
 
     def ranked(

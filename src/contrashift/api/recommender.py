@@ -7,11 +7,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, Unpack
 
+import numpy as np
+
 from contrashift.api.abilities import Abilities, Explainer
 from contrashift.api.coverage import Coverage
 from contrashift.api.explanation import Explanation, Recommendation
 from contrashift.api.inputs import as_ratings, user_rows
-from contrashift.api.lists import ModelLister
 from contrashift.api.parallel import in_batches, thread_count
 from contrashift.api.question import Question
 from contrashift.arguments import check_count
@@ -21,12 +22,9 @@ from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.models.base import Model
+from contrashift.models.lists import Candidates, Lister
 from contrashift.models.own import OwnSettings
-from contrashift.models.registry import (
-    load_model,
-    predicts_ratings,
-    save_model,
-)
+from contrashift.models.registry import load_model, predicts_ratings, save_model
 
 _log = logging.getLogger(__name__)
 
@@ -84,9 +82,10 @@ class Recommender:
         self._coverage.warn_of_isolated_users(rows)
 
         def lists(batch: Sequence[int]) -> list[tuple[str, list[Recommendation]]]:
+            items, scores = (each.tolist() for each in lister.best(np.array(batch), top))
             return [
-                (ids[row], question.recommendations(items, scores) if lengths[row] else [])
-                for row, (items, scores) in zip(batch, lister(batch, top), strict=True)
+                (ids[row], question.recommendations(*found) if lengths[row] else [])
+                for row, *found in zip(batch, items, scores, strict=True)
             ]
 
         threads = self._threads(threads, rows)
@@ -191,8 +190,8 @@ class Recommender:
         return cls(model, ratings, loaded=True)
 
     @cached_property
-    def _lister(self) -> ModelLister:
-        return ModelLister(self._model)
+    def _lister(self) -> Lister:
+        return Lister(self._model, Candidates.unrated(self._model.ratings))
 
     def _question(self, item: object = None, instead_of: object = None) -> Question:
         known, row_of = self._coverage.known, self._coverage.item_row

@@ -12,11 +12,11 @@ from contrashift.api.explanation import aligned
 from contrashift.api.question import LIKED_STARS
 from contrashift.cli.flags import given, training_flags
 from contrashift.cli.output import json_records, print_json, print_notes
+from contrashift.completion.comparison import PLAIN_SVDS
 from contrashift.completion.fit import FAIR_SVDS
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
-from contrashift.evaluation.completion.methods import PLAIN_SVDS
 
 _TUNED = (
     "The fair SVDs choose their regularisation on a validation split. svd and svd-biased are as\n"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Unpack
 
@@ -11,8 +12,7 @@ import pandas as pd
 from contrashift.arguments import check_count, given_settings
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.completion.fair import FairFit, fit_fair_svd
-from contrashift.completion.fit import FAIR_SVDS, Fit, UnusableValueError, check_values, fit_tensor
-from contrashift.completion.lists import Ranker, rating_minimums
+from contrashift.completion.fit import FAIR_SVDS, Fit, candidates_of, check_values, fit_tensor
 from contrashift.completion.source import Known, read_known
 from contrashift.completion.support import unsupported_entry
 from contrashift.completion.tensor import Index, select
@@ -20,10 +20,13 @@ from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
+from contrashift.models.lists import Lister
 
 # Joining that many entries and their labels takes over 30 GB.
 LARGEST_TABLE = 1_000_000_000
 _ENTRIES_A_BATCH = 40_000
+# The mean of this many ratings is good to about a seventh of their spread.
+_ENOUGH_RATINGS = 50
 
 
 class Completion:
@@ -53,7 +56,7 @@ class Completion:
 
     @property
     def regularisation(self) -> float | None:
-        """That of a fair SVD, as given or as chosen."""
+        """A fair SVD's regularisation, as given or as chosen; None for SC and UC."""
         return self._fit.regularisation if isinstance(self._fit, FairFit) else None
 
     def predict(self, frame: Source, *, allow_unknown: bool = False) -> Floats:
@@ -104,7 +107,7 @@ class Completion:
         return None if cell is None else self._labels.cell(cell)
 
     def fully_supported(self) -> bool:
-        """Full support is enough for every entry to be determined, but is not needed."""
+        """Whether the data have full support: enough to determine every entry, but not needed."""
         return self.unsupported() is None
 
     def canonical(self) -> pd.Series:
@@ -168,20 +171,14 @@ class Completion:
         self, rows: Ints, n: int, choices: list[Ints]
     ) -> Iterator[tuple[str, dict[str, float]]]:
         fit, (user_ids, item_ids) = self._fit, (ids.tolist() for ids in self._labels.ids)
-        ranker, (left, right) = Ranker(fit.tensor, fit.tie), fit.factors()
-        scorers = [partial(_scores, left, right[items].T.copy()) for items in choices]
+        factors, unknown = fit.factors(), candidates_of(fit.tensor, fit.method)
+        listers = [Lister(factors, replace(unknown, among=items), fit.tie) for items in choices]
         step = math.ceil(_ENTRIES_A_BATCH / n)
         for users in (rows[start : start + step] for start in range(0, len(rows), step)):
             best = np.full((len(users), n), -1)
-            for items, scores_of in zip(choices, scorers, strict=True):
-                if (short := (best[:, -1] < 0) & (self._counts[0][users] > 0)).any():
-                    best[short] = ranker.best(
-                        scores_of,
-                        users[short],
-                        items,
-                        n,
-                        connected_only=fit.method != "centred-svd",
-                    )
+            for lister in listers:
+                short = (best[:, -1] < 0) & (self._counts[0][users] > 0)
+                best[short] = lister.best(users[short], n)[0]
             values = fit.estimate((users.repeat(n), best.clip(0).ravel())).reshape(best.shape)
             for user, items, scores in zip(users, best.tolist(), values.tolist(), strict=True):
                 pairs = zip(items, scores, strict=True)
@@ -189,15 +186,22 @@ class Completion:
 
     @cached_property
     def _minimums(self) -> list[list[int]]:
-        return [rating_minimums(counts) for counts in self._counts]
+        return [_rating_minimums(counts) for counts in self._counts]
 
     @cached_property
     def _counts(self) -> list[Ints]:
         return [self._fit.tensor.counts(axis) for axis in range(self._fit.tensor.order)]
 
 
-def _scores(left: Floats, right: Floats, users: Ints) -> Floats:
-    return left[users] @ right
+def _rating_minimums(counts: Ints) -> list[int]:
+    """How many ratings a listed item needs, and then lower bars for a list that is left short.
+
+    In a file too small for `_ENOUGH_RATINGS`, the first admits the items with half of all ratings.
+    """
+    ordered = np.sort(counts)
+    median = ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]
+    first = min(int(median), _ENOUGH_RATINGS)
+    return sorted({math.ceil(first / part) for part in (1, 2, 4)}, reverse=True)
 
 
 def complete(
@@ -232,14 +236,11 @@ def complete_known(known: Known, method: str, k: int | None, **settings: Any) ->
     tensor, settings = known.tensor, given_settings(**settings)
     if k is not None:
         check_count("k", k)
-    try:
-        check_values(tensor.values, method)
-    except UnusableValueError as error:
-        raise InputError(f"{error} for {known.labels.describe(tensor, error.position)}") from None
+    check_values(tensor.values, method, partial(known.labels.describe, tensor))
     if method not in FAIR_SVDS:
         if settings:
             raise InputError(f"{min(settings)} is a setting of the fair SVDs, not of {method}")
         return Completion(fit_tensor(tensor, method, k), known)
     if k not in (None, 1):
         raise InputError(f"{method} completes a matrix, so k can only be 1, not {k}")
-    return Completion(fit_fair_svd(tensor, method, **{"factors": 32, "seed": 0} | settings), known)
+    return Completion(fit_fair_svd(tensor, method, **settings), known)

@@ -1,4 +1,4 @@
-"""Scores as a product of two thin matrices, which is the form of every matrix method here."""
+"""Scores as a product of the users' and the items' factors."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _ENTRIES_A_BLOCK = 20_000
 
 @dataclass(frozen=True)
 class Factors:
-    """Scores `left @ right.T`. A tensor is unfolded: one column a combination of its later axes."""
+    """The scores `left @ right.T` of a matrix, or of an unfolded tensor."""
 
     left: Floats
     right: Floats
@@ -28,13 +28,9 @@ class Factors:
             scores[block] = np.vecdot(self.left[users[block]], self.right[columns[block]])
         return np.where(columns >= 0, scores, np.nan)
 
-    def plus(self, a: Floats, b: Floats) -> "Factors":
-        """With `a_u + b_i` added to each score."""
-        left, right = additive_factors(a, b)
-        return Factors(np.hstack([self.left, left]), np.hstack([self.right, right]), self.columns)
-
 
 def unfolding(tensor: Tensor) -> Numbering:
+    """The columns of the tensor as a matrix: one for each combination of its later axes."""
     return Numbering(tensor.index, tensor.shape, range(1, tensor.order))
 
 

@@ -11,27 +11,28 @@ from functools import cache, cached_property
 import numpy as np
 
 from contrashift.arrays import Bools, Floats
-from contrashift.completion.factors import Factors, as_ratings, svd_factors
+from contrashift.completion.factors import Factors, additive_factors, as_ratings, svd_factors
 from contrashift.completion.fit import FAIR_SVDS, Fit, check_values, fit_tensor
 from contrashift.completion.tensor import Index, Numbering, Tensor
 from contrashift.errors import InputError
 from contrashift.models.svd.model import Svd
 from contrashift.seeds import random_stream
 
+DEFAULT_FACTORS = 32
 REGULARISATIONS = (0.025, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.4)
 
 _FIRST_TRIED = REGULARISATIONS.index(0.1)
 _VALIDATION_SHARE = 0.1
 _TRAINING = {"epochs": 40, "learning_rate": 0.01}
-# As far in a quarter of the steps, which ranks the regularisations alike.
+# Trials take a quarter of the steps, four times as long, which ranks the regularisations alike.
 _TRIAL = {"epochs": 10, "learning_rate": 0.04}
-# In root mean squares. An entry further out could make training diverge.
+# Residuals are clipped at this many root mean squares, or training could diverge.
 _LARGEST_TRAINED_ON = 5.0
 
 
 @dataclass(frozen=True, eq=False)
 class FairFit(Fit):
-    """`svd` is fitted to the canonical form, and is added to the shifts."""
+    """Shifts, plus an SVD of what they leave unexplained."""
 
     svd: Factors
     regularisation: float
@@ -39,8 +40,8 @@ class FairFit(Fit):
     def factors(self) -> tuple[Floats, Floats]:
         # `centred-svd` has no shifts of the items.
         a, b = [*self.shifts, np.zeros(self.tensor.shape[1])][:2]
-        whole = self.svd.plus(a, b)
-        return whole.left, whole.right
+        left, right = additive_factors(a, b)
+        return np.hstack([self.svd.left, left]), np.hstack([self.svd.right, right])
 
     def _determined_sum(self, index: Index) -> Floats:
         return super()._determined_sum(index) + self.svd.estimate(index)
@@ -54,9 +55,13 @@ class FairFit(Fit):
 
 
 def fit_fair_svd(
-    matrix: Tensor, method: str, factors: int, seed: int, regularisation: float | None = None
+    matrix: Tensor,
+    method: str,
+    factors: int = DEFAULT_FACTORS,
+    seed: int = 0,
+    regularisation: float | None = None,
 ) -> FairFit:
-    """Without a `regularisation`, it is chosen on a validation split of `matrix`."""
+    """Fit `sc-svd` or `centred-svd`. A validation split chooses a missing `regularisation`."""
     check_values(matrix.values, method)
     if matrix.order != 2:
         raise InputError(f"{method} completes a matrix, not {matrix.order} axes: use sc or uc")

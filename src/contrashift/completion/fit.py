@@ -7,31 +7,26 @@ from functools import cached_property
 import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.completion.determined import determinacy_test
+from contrashift.completion.determined import components, determinacy_test
 from contrashift.completion.factors import additive_factors
-from contrashift.completion.kernels import best_columns, subtract_shifts
+from contrashift.completion.kernels import subtract_shifts
 from contrashift.completion.solver import solve_shifts
 from contrashift.completion.tensor import Index, Numbering, Tensor, sum_shifts
 from contrashift.errors import InputError
+from contrashift.kernels.ranking import best_columns
+from contrashift.models.lists import Candidates
 
 METHODS = ("sc", "uc")
-# Those of `fair.py`, each with the SVD that it fits.
+# The methods of `fair.py`, each with the model that it fits.
 FAIR_SVDS = {"sc-svd": "svd", "centred-svd": "svd-biased"}
+COMPLETIONS = (*METHODS, *FAIR_SVDS)
 # Scores closer than this share of the values' range are tied: 1,000 times the solver's tolerance.
 TIE = 1e-9
 
 
-class UnusableValueError(InputError):
-    """The method cannot take the value at `position`."""
-
-    def __init__(self, message: str, position: int = 0) -> None:
-        super().__init__(message)
-        self.position = position
-
-
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`S_k` for a tensor. UC is SC on logarithms, so its `shifts` are those of the logarithms."""
+    """A tensor's fitted shifts, the paper's `S_k`. UC is SC on logarithms, and keeps theirs."""
 
     tensor: Tensor
     method: str
@@ -64,7 +59,7 @@ class Fit:
         return places[places >= 0]
 
     def factors(self) -> tuple[Floats, Floats]:
-        """Of a matrix: the users' and the items', whose products rank as `estimate` does."""
+        """A matrix's user and item factors, whose products rank the items as `estimate` does."""
         return additive_factors(*self.shifts)
 
     def from_shift(self, shift: Floats) -> Floats:
@@ -86,25 +81,37 @@ class Fit:
 def fit_tensor(
     tensor: Tensor, method: str = "sc", k: int | None = None, *, seed: int | None = None
 ) -> Fit:
-    """One shift for each k-dimensional subtensor; `k` defaults to d - 1. `seed` moves the start."""
+    """Fit a shift to each k-dimensional subtensor (default d - 1). `seed` moves the start."""
     check_values(tensor.values, method)
     families = tensor.subtensors(tensor.order - 1 if k is None else k)
     shifts = solve_shifts(families, _additive(tensor.values, method), seed=seed)
     return Fit(tensor, method, families, shifts)
 
 
-def check_values(values: Floats, method: str) -> None:
-    if method not in (known := (*METHODS, *FAIR_SVDS)):
-        raise InputError(f"unknown method {method!r}; choose from {', '.join(known)}")
-    _require(np.isfinite(values), values, "completion needs finite ratings")
-    if method == "uc":
-        _require(values > 0, values, "UC needs positive ratings (SC takes any)")
+def candidates_of(matrix: Tensor, method: str) -> Candidates:
+    """Each user's unknown items. A method that shifts items lists only those it determines."""
+    starts = np.append(0, matrix.counts(0).cumsum())
+    known = matrix.index[1][np.argsort(matrix.index[0], kind="stable")]
+    labels = components(matrix) if method in (*METHODS, "sc-svd") else None
+    return Candidates(matrix.shape[1], starts, known, components=labels)
 
 
-def _require(usable: Bools, values: Floats, need: str) -> None:
-    if not usable.all():
-        position = int(usable.argmin())
-        raise UnusableValueError(f"{need}, but found {values[position]:g}", position)
+def check_values(values: Floats, method: str, place: Callable[[int], str] | None = None) -> None:
+    """Refuse values that the method cannot take. `place` names the entry at a position."""
+    if method not in COMPLETIONS:
+        raise InputError(f"unknown method {method!r}; choose from {', '.join(COMPLETIONS)}")
+    if fault := why_unusable(values, method):
+        reason, position = fault
+        raise InputError(f"{reason} for {place(position)}" if place else reason)
+
+
+def why_unusable(values: Floats, method: str) -> tuple[str, int] | None:
+    """Why the method cannot take these values, and the position of the first that is at fault."""
+    need, usable = "completion needs finite ratings", np.isfinite(values)
+    if method == "uc" and usable.all():
+        need, usable = "UC needs positive ratings (SC takes any)", values > 0
+    position = int(usable.argmin())
+    return None if usable[position] else (f"{need}, but found {values[position]:g}", position)
 
 
 def _additive(values: Floats, method: str) -> Floats:

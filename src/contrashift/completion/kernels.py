@@ -96,33 +96,3 @@ def pass_bits(bits: Ints, sources: Ints, targets: Ints, size: int) -> Ints:
     for entry in range(len(sources)):
         received[np.uint32(targets[entry])] |= bits[np.uint32(sources[entry])]
     return received
-
-
-@kernel
-def hide_known(scores: Floats, users: Ints, starts: Ints, rated: Ints, columns: Ints) -> None:
-    """NaN for what each row's user has `rated`. `columns` gives an item's column, or -1."""
-    for row, user in enumerate(users):
-        for item in rated[starts[user] : starts[user + 1]]:
-            if columns[item] >= 0:
-                scores[row, columns[item]] = np.nan
-
-
-@kernel
-def best_columns(scores: Floats, count: int, tie: float) -> Ints:
-    """Each row's `count` best columns, best first, skipping NaN and padded with -1.
-
-    A column passes a lower one only by more than `tie`, so solver noise never reorders equals.
-    """
-    best = np.full((len(scores), count), -1, np.int32)
-    kept = np.empty(count)
-    for row in range(len(scores)):
-        kept[:] = bar = -np.inf
-        for column, score in enumerate(scores[row]):
-            if score > bar:
-                place = count - 1
-                while place > 0 and score > kept[place - 1] + tie:
-                    kept[place], best[row, place] = kept[place - 1], best[row, place - 1]
-                    place -= 1
-                kept[place], best[row, place] = score, column
-                bar = kept[count - 1] + tie
-    return best

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
+from contrashift.completion.comparison import Estimator, value_range
 from contrashift.completion.tensor import Index, Tensor, select, sum_shifts
-from contrashift.evaluation.completion.methods import Estimator, value_range
 from contrashift.seeds import random_stream
 
 _PLANTED_SETS = 10

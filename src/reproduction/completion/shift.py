@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Ints
-from contrashift.completion.factors import Factors
+from contrashift.completion.comparison import Scores, why_not
+from contrashift.completion.list_changes import Changes, compare_lists, everyones_lists
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.evaluation.completion.changes import Changes, compare_lists
-from contrashift.evaluation.completion.lists import Lister
-from contrashift.evaluation.completion.methods import RECOMMENDERS, Methods, why_not
 from contrashift.seeds import random_stream
+from reproduction.completion.methods import RECOMMENDERS, Fitter
 
 USER_COLUMNS = [
     *("experiment", "method", "user", "featured", "top_n", "users_changed", "sets_changed"),
@@ -30,16 +29,25 @@ LARGE_RANK = "shift-large-rank"
 _log = logging.getLogger(__name__)
 
 
+def histogram_of(changes: Changes, n: int) -> list[dict[str, Any]]:
+    """How many users have each number of changes in their top `n`."""
+    moved, new = (np.bincount(counts, minlength=n + 1) for counts in changes.counts(n))
+    return [
+        {"top_n": n, "changes": count, "users": moved[count], "users_by_set": new[count]}
+        for count in range(n + 1)
+    ]
+
+
 @dataclass(frozen=True)
 class ShiftStudy:
-    """An eligible user's highest rating is `amount` below the top of the scale.
+    """Changes the ratings of users whose highest rating is `amount` below the top of the scale.
 
     The experiment `shift` adds `amount` to each of their ratings, `scale` multiplies them so that
     the highest reaches the top as well, and the control `none` only fits again.
     """
 
     ratings: Ratings
-    methods: Methods
+    fitter: Fitter
     amount: float
     top_n: Sequence[int]
     # That larger rank as a share of the smaller dimension; None leaves the experiment out.
@@ -56,7 +64,7 @@ class ShiftStudy:
         if featured_id is None and not len(eligible):
             return []
         featured = self._featured(featured_id, eligible)
-        others = random_stream("shifted users", self.methods.seed).permutation(eligible)
+        others = random_stream("shifted users", self.fitter.seed).permutation(eligible)
         return [featured, *sorted(others[others != featured][: limit - 1].tolist())]
 
     def run(self, users: Sequence[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -68,7 +76,7 @@ class ShiftStudy:
                 for n in self.top_n:
                     counts.append(trial | (changes.totals(n) if changes else {"top_n": n}))
                     if trial["experiment"] == "shift" and trial["featured"]:
-                        bins = changes.histogram(n) if changes else [{"top_n": n}]
+                        bins = histogram_of(changes, n) if changes else [{"top_n": n}]
                         histogram += [trial | each for each in bins]
         counts += self._at_large_rank(users)
         table = pd.DataFrame(counts).assign(eligible_users=len(self.eligible_users()))
@@ -78,7 +86,7 @@ class ShiftStudy:
         if self.puresvd_share is None:
             return
         rank = max(1, int(self.puresvd_share * min(self._matrix.shape)))
-        study = replace(self, methods=replace(self.methods, puresvd_rank=rank))
+        study = replace(self, fitter=replace(self.fitter, puresvd_rank=rank))
         for trial, changes in study._trials("puresvd", users, ["shift"]):
             named = trial | {"experiment": LARGE_RANK}
             yield from (named | changes.totals(n) for n in self.top_n if changes)
@@ -89,11 +97,12 @@ class ShiftStudy:
         users: Sequence[int],
         experiments: Sequence[str] = ("none", "shift", "scale"),
     ) -> Iterator[tuple[dict[str, Any], Changes | None]]:
-        fit = partial(self.methods.held(method, self._matrix).factors, method)
+        fit = self.fitter.with_fixed_hyperparameters(method, self._matrix)
+        lists = everyones_lists(method, self._matrix, max(self.top_n))
 
-        def recommend(matrix: Tensor) -> tuple[Factors, Ints]:
-            factors = fit(matrix)
-            return factors, self._lister.lists(method, factors)
+        def recommend(matrix: Tensor) -> tuple[Scores, Ints]:
+            scores = fit(matrix)
+            return scores, lists(scores)
 
         unchanged = cache(partial(recommend, self._matrix))
         for experiment in experiments:
@@ -135,10 +144,6 @@ class ShiftStudy:
     @cached_property
     def _matrix(self) -> Tensor:
         return Tensor.from_ratings(self.ratings)
-
-    @cached_property
-    def _lister(self) -> Lister:
-        return Lister(self._matrix, max(self.top_n))
 
     @property
     def _highest(self) -> float:

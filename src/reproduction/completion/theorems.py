@@ -9,16 +9,11 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Floats
+from contrashift.completion.comparison import Estimator, value_range, why_not
 from contrashift.completion.fit import FAIR_SVDS
 from contrashift.completion.tensor import Tensor
-from contrashift.evaluation.completion.methods import (
-    Estimator,
-    Methods,
-    recommenders_of,
-    value_range,
-    why_not,
-)
 from reproduction.completion.checks import Checks
+from reproduction.completion.methods import RECOMMENDERS, Fitter
 
 # As a share of the ratings' range.
 TOLERANCE = 1e-8
@@ -32,12 +27,18 @@ _COROLLARIES = {2: "Corollary 4.0.1", 3: "Corollary 4.0.2"}
 _Statement = tuple[str, str, Sequence[str], Callable[[], Floats]]
 
 
-def check_theorems(tensor: Tensor, axes: Sequence[str], methods: Methods) -> pd.DataFrame:
+def recommenders_of(tensor: Tensor) -> Sequence[str]:
+    if tensor.order == 2:
+        return [*RECOMMENDERS, "ease"]
+    return [method for method in RECOMMENDERS if method not in FAIR_SVDS]
+
+
+def check_theorems(tensor: Tensor, axes: Sequence[str], fitter: Fitter) -> pd.DataFrame:
     rows = []
     for method in recommenders_of(tensor):
         tolerance = (SINGLE_TOLERANCE if method in FAIR_SVDS else TOLERANCE) * value_range(tensor)
-        fit = partial(_fit, methods, method)
-        checks = Checks(tensor, fit, tensor.order - 1, methods.seed, _SAMPLES)
+        fit = partial(_fit, fitter, method)
+        checks = Checks(tensor, fit, tensor.order - 1, fitter.seed, _SAMPLES)
         note = why_not(method, tensor)
         for theorem, check, claimed_for, violations in _statements(checks, axes):
             row = {"theorem": theorem, "check": check, "method": method}
@@ -46,8 +47,8 @@ def check_theorems(tensor: Tensor, axes: Sequence[str], methods: Methods) -> pd.
     return pd.DataFrame(rows)
 
 
-def _fit(methods: Methods, method: str, tensor: Tensor, seed: int) -> Estimator:
-    return replace(methods, seed=seed).fit(method, tensor)
+def _fit(fitter: Fitter, method: str, tensor: Tensor, seed: int) -> Estimator:
+    return replace(fitter, seed=seed).fit(method, tensor)
 
 
 def _statements(checks: Checks, axes: Sequence[str]) -> Iterator[_Statement]:

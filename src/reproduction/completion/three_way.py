@@ -7,12 +7,12 @@ import pandas as pd
 
 from contrashift.arrays import Floats
 from contrashift.completion.fit import METHODS, fit_tensor
+from contrashift.completion.held_out import error_row, training_mask
 from contrashift.completion.labels import labelled_tensor
 from contrashift.completion.tensor import Index, Numbering, Tensor, select
 from contrashift.data.reading.reader import read_entries
-from contrashift.evaluation.completion.errors import measure, training_mask
-from contrashift.evaluation.completion.summaries import summarise_errors
 from contrashift.seeds import random_stream
+from reproduction.completion.tables import summarise_errors
 
 AXES = ("user", "item", "context")
 # A matrix of each pair's mean rating; a shift for each id; a shift for each pair of ids.
@@ -51,7 +51,7 @@ def three_way_errors(tensor: Tensor, fraction: float, repeats: int, seed: int) -
         tested = ~in_training & np.isfinite(list(errors.values())).all(axis=0)
         for (method, model), error in errors.items():
             own = {"undetermined": int(np.isnan(error[~in_training]).sum())}
-            measured = measure(error[tested], in_training, tested, "") | own
+            measured = error_row(error[tested], in_training, tested, "") | own
             rows.append({"method": method, "model": model, "fraction": fraction} | measured)
     return summarise_errors(pd.DataFrame(rows), ["method", "model", "fraction"])
 

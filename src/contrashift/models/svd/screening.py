@@ -1,10 +1,9 @@
-"""Many users' best unrated items: to the last bit those of `Svd.scores`, but far sooner.
+"""Speeds up `Lister` on an SVD, and leaves its lists the same to the last bit.
 
 A matrix product in single precision finds the few items that are worth scoring exactly.
 """
 
 import heapq
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,12 +12,12 @@ from contrashift.kernels.compiled import kernel
 from contrashift.models.base import Model
 
 # This many scores for each user of a batch stay in the cache.
-_GROUPS = 2048
+_GROUPS, _USERS_AT_ONCE = 2048, 128
 # Each entry of a list takes a copy of two embeddings.
 _ENTRIES_AT_ONCE = 20_000
 
 
-class ScreenedLists:
+class Screen:
     """Neighbouring items form a group, whose best score rules most groups out."""
 
     def __init__(self, model: Model) -> None:
@@ -32,30 +31,30 @@ class ScreenedLists:
         # A tile holds one item of each group.
         self._tiles = groups.transpose(1, 2, 0).copy()
 
-    def __call__(self, users: Sequence[int], top: int) -> list[tuple[Ints, Floats]]:
-        top, rows = min(top, self._model.ratings.n_items), np.array(users, np.int64)
-        step = max(1, _ENTRIES_AT_ONCE // top)
-        batches = np.split(rows, range(step, len(rows), step))
-        return [each for batch in batches for each in self._lists(batch, top)]
+    def fill(self, items: Ints, scores: Floats, users: Ints, starts: Ints, seen: Ints) -> None:
+        """Write each user's list into their row. `starts` and `seen` are those of `Candidates`."""
+        step = max(1, min(_USERS_AT_ONCE, _ENTRIES_AT_ONCE // items.shape[1]))
+        for rows in (slice(first, first + step) for first in range(0, len(users), step)):
+            self._fill(items[rows], scores[rows], users[rows].astype(np.int64), starts, seen)
 
-    def _lists(self, users: Ints, top: int) -> list[tuple[Ints, Floats]]:
-        ratings = self._model.ratings
+    def _fill(self, items: Ints, scores: Floats, users: Ints, starts: Ints, seen: Ints) -> None:
+        n_items, top = self._model.ratings.n_items, items.shape[1]
         left = np.c_[self._model.parameters["p"][users], np.ones(len(users))].astype(np.float32)
         best = left @ self._tiles[0]
         for tile in self._tiles[1:]:
             np.maximum(best, left @ tile, out=best)
-        # Each of two scores can be off by this much.
-        errors = np.linalg.norm(left.astype(float), axis=1) * self._longest
-        errors *= np.finfo(np.float32).eps * (left.shape[1] + 2)
-        rated = ratings.user_starts, ratings.by_user, ratings.items, ratings.n_items
-        items, counts = _candidates(users, left, best, 2 * errors, self._groups, *rated, top)
-        owners = np.repeat(np.arange(len(users)), counts)
-        scores = self._exact(users[owners], items)
-        order = np.lexsort((-scores, owners))
-        items, scores = items[order], scores[order]
-        starts = counts.cumsum() - counts
-        spans = map(slice, starts.tolist(), (starts + np.minimum(counts, top)).tolist())
-        return [(items[span], scores[span]) for span in spans]
+        # Each of two scores can be off by half of this.
+        margins = 2 * np.linalg.norm(left.astype(float), axis=1) * self._longest
+        margins *= np.finfo(np.float32).eps * (left.shape[1] + 2)
+        found, counts = _shortlist(
+            users, left, best, margins, self._groups, starts, seen, n_items, top
+        )
+        rows = np.repeat(np.arange(len(users)), counts)
+        exact = self._exact(users[rows], found)
+        places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+        order = np.lexsort((-exact, rows))[places < top]
+        cells = rows[order], places[places < top]
+        items[cells], scores[cells] = found[order], exact[order]
 
     def _exact(self, users: Ints, items: Ints) -> Floats:
         p, q, b_u, b_i, mean = (self._model.parameters[k] for k in ("p", "q", "b_u", "b_i", "mean"))
@@ -64,15 +63,14 @@ class ScreenedLists:
 
 
 @kernel
-def _candidates(
+def _shortlist(
     users: Ints,
     left: Floats,
     best: Floats,
     margins: Floats,
     groups: Floats,
-    user_starts: Ints,
-    by_user: Ints,
-    rated_items: Ints,
+    starts: Ints,
+    seen: Ints,
     n_items: int,
     top: int,
 ) -> tuple[Ints, Ints]:
@@ -81,7 +79,7 @@ def _candidates(
     found, counts = [0][:0], np.zeros(len(users), np.int64)
     is_rated, scores = np.zeros(n_items, np.bool_), np.empty(size, np.float32)
     for n, user in enumerate(users):
-        rated = rated_items[by_user[user_starts[user] : user_starts[user + 1]]]
+        rated = seen[starts[user] : starts[user + 1]]
         is_rated[rated] = True
         # A heap of the best scores so far, whose lowest sets the bar.
         leaders, bar, near = [-np.inf] * top, -np.inf, [(0, 0.0)][:0]

@@ -1,0 +1,121 @@
+"""Fits a completion, or a model of the registry, to the same tensor, so that they can be compared.
+
+`settings` are training keywords, with at least `seed`. Each method takes those that it has.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from contrashift.arrays import Floats
+from contrashift.completion.factors import Factors, as_ratings, svd_factors, unfolding
+from contrashift.completion.fair import DEFAULT_FACTORS, choose_regularisation, fit_fair_svd
+from contrashift.completion.fit import FAIR_SVDS, METHODS, fit_tensor, why_unusable
+from contrashift.completion.tensor import Index, Numbering, Tensor
+from contrashift.data.ratings import Ratings
+from contrashift.models.base import Model
+from contrashift.models.registry import family_of, train_model
+from contrashift.models.svd.model import Svd
+
+# The papers' plain product, and Surprise's default.
+PLAIN_SVDS = ("svd", "svd-biased")
+
+
+class Estimator(Protocol):
+    def estimate(self, index: Index) -> Floats:
+        """The method's unclipped value at any entry, known or not; NaN where it has none."""
+
+
+class ModelScores:
+    """A trained model's scores for a matrix. They are NaN for the items that it leaves out."""
+
+    def __init__(self, model: Model, columns: Numbering) -> None:
+        self._model, self._columns = model, columns
+        # `as_ratings` makes each column's number its id.
+        self._kept = np.array(model.ratings.item_ids, dtype=int)
+
+    def scores(self, user: int) -> Floats:
+        scores = np.full(self._columns.size, np.nan)
+        if len(self._model.ratings.history(user)):
+            scores[self._kept] = self._model.scores(user)
+        return scores
+
+    def estimate(self, index: Index) -> Floats:
+        columns, scores = self._columns.find(index), np.empty(len(index[0]))
+        order = np.argsort(index[0], kind="stable")
+        users, starts = np.unique(index[0][order], return_index=True)
+        for user, entries in zip(users.tolist(), np.split(order, starts[1:]), strict=False):
+            scores[entries] = self.scores(user)[columns[entries]]
+        return np.where(columns >= 0, scores, np.nan)
+
+
+# A fit that can also make top-N lists.
+Scores = Factors | ModelScores
+
+
+def fit_method(method: str, tensor: Tensor, settings: Mapping[str, Any]) -> Estimator:
+    if method in METHODS:
+        return fit_tensor(tensor, method, seed=settings["seed"])
+    if method in FAIR_SVDS:
+        return fit_fair_svd(tensor, method, *_size_and_seed(settings))
+    return _fit_model(method, settings, None, tensor)
+
+
+def with_fixed_hyperparameters(
+    method: str, matrix: Tensor, settings: Mapping[str, Any]
+) -> Callable[[Tensor], Scores]:
+    """A function that fits the method to changed copies of `matrix`.
+
+    A fair SVD keeps the regularisation that it chooses on `matrix`, and a plain SVD its scale.
+    """
+    if method in METHODS:
+        return partial(_shifts_as_factors, method)
+    if method not in FAIR_SVDS:
+        return partial(_fit_model, method, settings, as_ratings(matrix)[0])
+    size, seed = _size_and_seed(settings)
+    regularisation = choose_regularisation(matrix, method, size, seed)
+    return lambda changed: Factors(
+        *fit_fair_svd(changed, method, size, seed, regularisation).factors(), unfolding(changed)
+    )
+
+
+def settings_for(model: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The seed, and those of the other settings that the model's family has."""
+    return {key: settings[key] for key in ("seed", *family_of(model).options) if key in settings}
+
+
+def why_not(method: str, tensor: Tensor) -> str:
+    """The note for a method that cannot take these values, or else nothing."""
+    fault = why_unusable(tensor.values, method)
+    return f"not applicable: {fault[0]}" if fault else ""
+
+
+def value_range(tensor: Tensor) -> float:
+    """The range of the values, as a yardstick for tolerances. It is never 0."""
+    return float(np.ptp(tensor.values) or abs(tensor.values[0]) or 1)
+
+
+def _size_and_seed(settings: Mapping[str, Any]) -> tuple[int, int]:
+    return settings.get("factors", DEFAULT_FACTORS), settings["seed"]
+
+
+def _shifts_as_factors(method: str, matrix: Tensor) -> Factors:
+    fit = fit_tensor(matrix, method)
+    left, right = fit.factors() if method == "sc" else (np.exp(s)[:, None] for s in fit.shifts)
+    return Factors(left, right, unfolding(matrix))
+
+
+def _fit_model(
+    name: str, settings: Mapping[str, Any], scale_of: Ratings | None, tensor: Tensor
+) -> Scores:
+    (ratings, columns), own = as_ratings(tensor), settings_for(name, settings)
+    if name not in PLAIN_SVDS:
+        return ModelScores(train_model(name, ratings, own), columns)
+    # `from_training` is a straight line, which folds into the factors.
+    from_training = (scale_of or ratings).from_training
+    origin, unit = from_training(0.0), from_training(1.0) - from_training(0.0)
+    rescaled = replace(ratings, values=(ratings.values - origin) / (unit or 1))
+    return Factors(*svd_factors(Svd.train(name, rescaled, own), origin, unit), columns)

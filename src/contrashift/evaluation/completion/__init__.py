@@ -1,1 +1,0 @@
-"""Comparing completions with each other and with other recommenders."""
