@@ -1,7 +1,6 @@
-"""Checks of the numbers that the library's functions take."""
+"""Checks of the arguments that the library's functions take."""
 
-import math
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from contrashift.errors import InputError
@@ -13,16 +12,5 @@ def check_count(name: str, count: object, least: int = 1) -> None:
 
 
 def given_settings(**settings: Any) -> dict[str, Any]:
-    """Without those that are None, for which each model has its own default."""
-    given = {name: value for name, value in settings.items() if value is not None}
-    for name in given.keys() & {"learning_rate", "regularisation"}:
-        given[name] = _checked_rate(name, given[name])
-    return given
-
-
-def _checked_rate(name: str, value: Any) -> float:
-    may_be_0 = name == "regularisation"
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (value or may_be_0):
-        allowed = "0 or a positive number" if may_be_0 else "a positive number"
-        raise InputError(f"{name} must be {allowed}, not {value!r}")
-    return float(value)
+    """The settings that are not None. For the others, each model has its own default."""
+    return {name: value for name, value in settings.items() if value is not None}

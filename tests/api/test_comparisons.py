@@ -7,7 +7,7 @@ from scipy import stats
 
 import contrashift
 from contrashift import InputError
-from contrashift.completion.held_out import training_mask
+from contrashift.completion.comparison import training_mask
 
 FAIR = ["sc", "sc-svd", "centred-svd", "ease"]
 

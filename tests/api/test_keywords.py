@@ -7,7 +7,7 @@ import contrashift
 from contrashift.cli.parser import build_parser
 
 NAMES = ["factors", "seed", "epochs", "learning_rate", "regularisation", "penalty", "max_items"]
-FUNCTIONS = ["train", "evaluate", "audit"]
+FUNCTIONS = ["train", "evaluate", "audit", "benchmark"]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from contrashift.completion.api import complete
+from contrashift.completion.comparison import training_mask
 from contrashift.completion.fit import fit_tensor
-from contrashift.completion.held_out import training_mask
 from contrashift.completion.list_changes import Changes, everyones_lists
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError

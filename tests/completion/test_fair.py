@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from contrashift import read_ratings
+from contrashift.completion.comparison import training_mask
 from contrashift.completion.fair import REGULARISATIONS, choose_regularisation, fit_fair_svd
 from contrashift.completion.fit import FAIR_SVDS
-from contrashift.completion.held_out import training_mask
 from contrashift.completion.tensor import Tensor
 from contrashift.errors import InputError
 from reproduction.completion.methods import Fitter

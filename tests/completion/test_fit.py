@@ -3,10 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
+from contrashift.completion.determined import unsupported_entry
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.solver import solve_shifts
-from contrashift.completion.support import unsupported_entry
-from contrashift.completion.sweeps import sweep_shifts
 from contrashift.completion.tensor import Tensor, sum_shifts
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.kernels.ranking import best_columns
@@ -36,6 +35,27 @@ def test_solver_agrees_with_the_papers_sweeps(random_tensor, shape, k):
     families = tensor.subtensors(k)
     swept = sum_shifts(families, sweep_shifts(families, tensor.values), tensor.index)
     np.testing.assert_allclose(fit_tensor(tensor, k=k).estimate(tensor.index), swept, atol=1e-9)
+
+
+def sweep_shifts(families, values, epsilon=1e-24):
+    """The paper's Algorithm 2, with its three misprints corrected.
+
+    It runs until `v < epsilon`, `v` restarts in each sweep, and `S` falls by `rho`. The subtensors
+    of one family share no entry, so shifting them together is the same as one after another.
+    """
+    canonical = values.copy()
+    shifts = [np.zeros(family.size) for family in families]
+    counts = [np.bincount(family.numbers, minlength=family.size) for family in families]
+    for _ in range(100_000):
+        v = 0.0
+        for family, shift, count in zip(families, shifts, counts, strict=True):
+            rho = -np.bincount(family.numbers, canonical, family.size) / np.maximum(count, 1)
+            canonical += rho[family.numbers]
+            v += float((count * rho**2).sum())
+            shift -= rho
+        if v < epsilon:
+            return shifts
+    pytest.fail("the sweeps did not converge")
 
 
 def chain(length, seed=0):
@@ -73,12 +93,10 @@ def test_a_long_chain_in_a_tensor_is_determined_up_to_its_break():
     np.testing.assert_array_equal(determined, np.arange(1501) <= 1000)
 
 
-def test_solvers_say_when_they_have_not_converged():
+def test_the_solver_says_when_it_has_not_converged():
     tensor = chain(200)
     with pytest.raises(ConvergenceError, match="did not converge in 20 iterations"):
         solve_shifts(tensor.subtensors(1), tensor.values, max_iterations=20)
-    with pytest.raises(ConvergenceError, match="20 sweeps"):
-        sweep_shifts(tensor.subtensors(1), tensor.values, sweeps=20)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e-200, 0), (1e200, 0), (1, -3), (1, 1e6), (0, 2)])

@@ -3,9 +3,8 @@ import pytest
 
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.tensor import Tensor
-from reproduction.completion.checks import Checks, plant_consensus
 from reproduction.completion.methods import Fitter
-from reproduction.completion.theorems import check_theorems
+from reproduction.completion.theorems import Checks, check_theorems, plant_consensus
 from reproduction.completion.three_way import AXES, planted_tensor
 
 SHAPES = [(9, 12), (5, 6, 4), (4, 3, 4, 3)]

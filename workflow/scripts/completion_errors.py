@@ -4,15 +4,15 @@ from step import Job, run_step
 
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.completion.errors import split_errors
-from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
+from reproduction.completion.methods import Fitter
+from reproduction.completion.tables import split_errors
 
 
 def main(job: Job) -> None:
     matrix = Tensor.from_ratings(Ratings.load(job.input("ratings")))
-    fraction, methods = float(job.wildcards["fraction"]), Methods(**job.settings["methods"])
-    errors = split_errors(matrix, fraction, job.settings["repeats"], methods)
+    fraction, fitter = float(job.wildcards["fraction"]), Fitter(**job.settings["methods"])
+    errors = split_errors(matrix, fraction, job.settings["repeats"], fitter)
     write_table(errors, job.output("splits"))
 
 

@@ -3,8 +3,8 @@
 from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
+from reproduction.completion.methods import Fitter
 from reproduction.completion.shift import ShiftStudy
 
 
@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     shift = job.settings["shift"]
     study = ShiftStudy(
         Ratings.load(job.input("ratings")),
-        Methods(**job.settings["methods"]),
+        Fitter(**job.settings["methods"]),
         shift["amount"],
         shift["top_n"],
         shift.get("puresvd_share"),

@@ -3,7 +3,7 @@
 from step import Job, run_step
 
 from contrashift.tables import read_table, write_table
-from reproduction.completion.joining import join_parts
+from reproduction.completion.tables import join_parts
 
 
 def main(job: Job) -> None:

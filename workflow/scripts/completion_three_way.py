@@ -6,8 +6,8 @@ import pandas as pd
 
 from step import Job, run_step
 
-from contrashift.evaluation.completion.methods import Methods
 from contrashift.tables import write_table
+from reproduction.completion.methods import Fitter
 from reproduction.completion.theorems import check_theorems
 from reproduction.completion.three_way import (
     AXES,
@@ -31,7 +31,7 @@ def main(job: Job) -> None:
     fraction, repeats = job.settings["tensor_fraction"], job.settings["repeats"]
     methods = job.settings["methods"]
     write_table(three_way_errors(tensor, fraction, repeats, methods["seed"]), errors)
-    write_table(check_theorems(tensor, AXES, Methods(**methods)), theorems)
+    write_table(check_theorems(tensor, AXES, Fitter(**methods)), theorems)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,7 @@ from contrashift.api.keywords import EASE_KEYWORDS, Keywords, documents_keywords
 from contrashift.api.list_quality import POPULARITY, ListQuality, list_methods
 from contrashift.api.parallel import in_batches, thread_count
 from contrashift.arguments import check_count
-from contrashift.completion.comparison import fit_method
-from contrashift.completion.held_out import errors_on_split
+from contrashift.completion.comparison import errors_on_split, fit_method
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.reader import Source

@@ -24,7 +24,7 @@ _MOST_NAMED = 20
 
 @dataclass(frozen=True)
 class Recommendation:
-    """`score` is the unclipped predicted rating, if the model predicts ratings."""
+    """A recommended item. `score` is its unclipped rating, if the model predicts ratings."""
 
     item: str
     title: str | None
@@ -44,7 +44,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Verification:
-    """Training again without the reasons: the item that then overtakes, or else the same one.
+    """The result of training again without the reasons, with the item that then leads.
 
     The explained item then has this `place`, and the same score as `tied` of its rivals.
     """
@@ -137,7 +137,7 @@ class Explanation:
 
     @property
     def _without_them(self) -> str:
-        """Only retraining can say "would"."""
+        """What would happen without the reasons, if a retraining has shown it."""
         if (after := self.verified) is None:
             return ""
         them, place = "them" if len(self.reasons) > 1 else self._removed, _ordinal(after.place)
@@ -202,7 +202,7 @@ class Explanation:
 
 
 def score_text(score: float, is_rating: bool) -> str:
-    """Scores that only rank can all be tiny."""
+    """A rating to two decimals, and any other score, which may be tiny, to three digits."""
     return f"{score:.2f}" if is_rating else f"{score:#.3g}"
 
 
@@ -214,7 +214,7 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters in users' text must not reach a terminal."""
+    """Escape control characters, which must not reach a terminal from users' text."""
     return "".join(ascii(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from contrashift.api.question import LIKED_STARS
 from contrashift.arrays import Bools, Ints
 from contrashift.completion.api import complete
-from contrashift.completion.comparison import settings_for, why_not
+from contrashift.completion.comparison import settings_for, training_mask, why_not
 from contrashift.completion.fit import COMPLETIONS, FAIR_SVDS
-from contrashift.completion.held_out import training_mask
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Kind, Ratings
 from contrashift.errors import InputError
@@ -81,8 +80,8 @@ class ListQuality:
             return [list(best) for _, best in lists]
         if method == POPULARITY:
             likes = np.bincount(training.items, self._is_liked(training), training.n_items)
-            known, factors = training, (np.ones((training.n_users, 1)), likes[:, None])
-            lister = Lister(factors, Candidates.unrated(known))
+            factors = np.ones((training.n_users, 1)), likes[:, None].astype(float)
+            known, lister = training, Lister(factors, Candidates.unrated(training))
         else:
             model = train_model(method, training, settings_for(method, self.settings))
             known, lister = model.ratings, Lister(model, Candidates.unrated(model.ratings))

@@ -1,4 +1,4 @@
-"""One function over many parts, on all cores. The kernels release the interpreter's lock."""
+"""Runs a function over many items in threads. The kernels release the interpreter's lock."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
-    """By default, the cores that this process may use."""
+    """The given number of threads, or else the cores that this process may use."""
     if threads is not None:
         check_count("threads", threads)
         return threads
@@ -29,7 +29,7 @@ def in_batches(
     doing: str,
     unit: str = "users",
 ) -> Iterator[Result]:
-    """The results in order. The first item goes alone, and compiles what the others then share."""
+    """Yield `work`'s results in order. The first item goes alone, to compile the kernels once."""
     batches = [items[start : start + size] for start in range(1, len(items), size)]
     pool = ThreadPoolExecutor(threads)
     first, others = [items[:1]] if items else [], map if threads == 1 else pool.map

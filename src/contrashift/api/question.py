@@ -41,7 +41,7 @@ class Question:
     instead_of: int | None = None
 
     def case(self, probe: Probe, user: int) -> Case:
-        """An `InputError` says why the question makes no sense for this user."""
+        """The question for one user, or an `InputError` that says why it makes no sense."""
         case = Case(self.model, probe, user, asked=self.item, instead_of=self.instead_of)
         who = f"user {self.ratings.user_ids[user]!r}"
         for item in (self.item, self.instead_of):
@@ -106,7 +106,7 @@ class Question:
         return list(answers.values())
 
     def _answer(self, case: Case, method: str, named: Ints, weights: Floats) -> Explanation:
-        """`named` indexes the history, and `weights` are theirs."""
+        """An unverified explanation. `named` indexes the history, and has these `weights`."""
         rival, scores = self.instead_of, case.scores
         return Explanation(
             self.ratings.user_ids[case.user],
@@ -122,7 +122,7 @@ class Question:
     def _verified(
         self, cases: Sequence[Case], named: Sequence[Ints], answers: Sequence[Explanation]
     ) -> list[Explanation]:
-        """As in the evaluation, a removed item cannot come back as the recommendation."""
+        """Retrain without each answer's ratings. A removed item cannot be recommended."""
         removals = zip(cases, named, strict=True)
         retrained = self.model.retrain([Retraining(c.user, c.positions[h]) for c, h in removals])
         verified = []
@@ -168,6 +168,6 @@ def _place(case: Case, scores: Floats) -> tuple[int, int]:
 
 
 def _listed_place(case: Case) -> int:
-    """As in the user's list, where a tie goes to the lower row."""
+    """The item's place in the user's list, where a tie goes to the lower row."""
     earlier = np.flatnonzero(case.scores[: case.item] == case.scores[case.item])
     return _place(case, case.scores)[0] + len(np.setdiff1d(earlier, case.history))

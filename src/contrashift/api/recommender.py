@@ -9,10 +9,9 @@ from typing import Self, Unpack
 
 import numpy as np
 
-from contrashift.api.abilities import Abilities, Explainer
-from contrashift.api.coverage import Coverage
 from contrashift.api.explanation import Explanation, Recommendation
 from contrashift.api.inputs import as_ratings, user_rows
+from contrashift.api.limits import Abilities, Coverage, Explainer
 from contrashift.api.parallel import in_batches, thread_count
 from contrashift.api.question import Question
 from contrashift.arguments import check_count
@@ -36,14 +35,12 @@ _LISTED_AT_ONCE = 128
 
 
 class Recommender:
-    """Make one with `train`, `from_surprise` or `Recommender.load`."""
+    """A trained model that recommends and explains. See `train`, `from_surprise` and `load`."""
 
-    def __init__(
-        self, model: Model, ratings: Ratings, fitted_elsewhere: bool = False, loaded: bool = False
-    ) -> None:
+    def __init__(self, model: Model, ratings: Ratings, loaded: bool = False) -> None:
         self.ratings = ratings
         self._model = model
-        self._abilities = Abilities(model, fitted_elsewhere, loaded)
+        self._abilities = Abilities(model, loaded)
         self._coverage = Coverage(model, ratings)
         self._coverage.warn_of_left_out_items()
 
@@ -182,7 +179,7 @@ class Recommender:
         titles: Titles | None = None,
         **options: Unpack[ReadKeywords],
     ) -> Self:
-        """`ratings` must be the ones that the saved model was trained on."""
+        """Open a saved model. `ratings` must be the ones that it was trained on."""
         ratings = as_ratings(ratings, titles, **options)
         model = load_model(Path(path), ratings)
         if isinstance(model.settings, OwnSettings):
@@ -201,7 +198,7 @@ class Recommender:
         return Question(self._model, known, x, y)
 
     def _rows_to_explain(self, question: Question, users: Iterable[object] | None) -> list[int]:
-        """Before any work, it is an error if a named user is refused, or if every user is."""
+        """The users' rows. It fails at once if a named user is refused, or if every user is."""
         rows = user_rows(self.ratings, users)
         cases = (self._case_or_refusal(question, row) for row in rows)
         if users is not None:
@@ -230,23 +227,20 @@ class Recommender:
             return [next(found) if isinstance(each, Case) else each for each in asked]
 
         threads = self._threads(threads, rows)
-        return _less_refusals(in_batches(answers, rows, _EXPLAINED_AT_ONCE, threads, "explaining"))
+        return _without_refusals(
+            in_batches(answers, rows, _EXPLAINED_AT_ONCE, threads, "explaining")
+        )
 
     def _threads(self, threads: int | None, rows: Sequence[int]) -> int:
         # EASE's steps are so short that threads would mostly wait for the interpreter's lock.
-        is_brief = len(rows) == 1 or self.always_verifies
+        is_brief, settings = len(rows) == 1 or self.always_verifies, self._model.settings
         count = 1 if threads is None and is_brief else thread_count(threads)
         # A user's model may seed a global stream, and torch captures one CUDA graph at a time.
-        return (
-            1
-            if isinstance(self._model.settings, OwnSettings)
-            or self._model.settings.get("device") == "cuda"
-            else count
-        )
+        return 1 if isinstance(settings, OwnSettings) or settings.get("device") == "cuda" else count
 
 
-def _less_refusals(answers: Iterable[Explanation | str]) -> Iterator[Explanation]:
-    """Refused users are counted at the end, so that the first answer need not wait for them all."""
+def _without_refusals(answers: Iterable[Explanation | str]) -> Iterator[Explanation]:
+    """Leave out the refusals. They are counted at the end, so that no answer waits for them."""
     users, refused, example = 0, 0, ""
     for answer in answers:
         users += 1

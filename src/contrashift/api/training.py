@@ -53,4 +53,4 @@ def from_surprise(svd: Any, *, titles: Titles | None = None) -> Recommender:
     model = fitted.from_surprise(svd)
     warn_of_poor_fit(model)
     ratings = as_ratings(model.ratings, titles)
-    return Recommender(replace(model, ratings=ratings), ratings, fitted_elsewhere=True)
+    return Recommender(replace(model, ratings=ratings), ratings)

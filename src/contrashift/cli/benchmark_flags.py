@@ -30,10 +30,8 @@ def add_benchmark(command: ArgumentParser) -> None:
     form("--json", action="store_true", help="print JSON, one entry a method, metric and size")
     form("--latex", action="store_true", help="print the table as LaTeX")
     form("--csv", action="store_true", help="print the table as CSV")
-    flags.add_spreadsheet(command)
-    flags.add_threads(command)
-    flags.add_model(command, may_be_saved=False)
-    flags.add_ease(command)
+    flags.add_shared(command, "spreadsheet", "threads")
+    flags.add_model(command, "svd")
 
 
 def sizes(text: str) -> list[int]:

@@ -10,8 +10,7 @@ import numpy as np
 from contrashift.api.explanation import Recommendation
 from contrashift.arguments import check_count
 from contrashift.cli.flags import flag_of, given, training_flags
-from contrashift.cli.output import is_many, print_csv
-from contrashift.cli.recommend import print_lists_as_json
+from contrashift.cli.output import print_csv, print_lists
 from contrashift.completion.api import Completion, complete_known
 from contrashift.completion.source import Known, known_of
 from contrashift.data.reading.options import ReadOptions
@@ -77,16 +76,7 @@ def _print_lists(known: Known, arguments: Namespace) -> None:
         known.labels.row(0, user)
     counts = dict(zip(known.labels.ids[1], known.tensor.counts(1).tolist(), strict=True))
     lists = _lists(_completed(known, arguments), arguments)
-    if arguments.json:
-        print_lists_as_json(lists, is_many(arguments))
-        return
-    rows = (
-        (user, rank, each.item, each.title, each.score, counts[each.item])
-        for user, items in lists
-        for rank, each in enumerate(items, 1)
-    )
-    header = ("user", "rank", "item", "title", "prediction", "ratings")
-    print_csv(header, rows, arguments.spreadsheet)
+    print_lists(lists, arguments, "prediction", ratings=counts)
 
 
 def _lists(

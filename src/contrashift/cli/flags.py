@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, get_args
 
-from contrashift.api.keywords import EASE_KEYWORDS, TRAINING_KEYWORDS
+from contrashift.api.keywords import TRAINING_KEYWORDS
 
 # Tests hold these to the registries, which take too long to load for `--help`.
 MODELS_HELP = "ease, svd, svd-biased, mlp, mlp-smooth, bpr, or your own file.py:fit"
@@ -14,9 +14,21 @@ METHODS_HELP = (
 )
 COMPARED_HELP = "sc, uc, sc-svd, centred-svd, svd, svd-biased"
 
+_SHARED: dict[str, dict[str, Any]] = {
+    "top": {"type": int, "metavar": "N", "help": "length of a list (default 10)"},
+    "titles": {"metavar": "FILE", "help": "a table of item ids and titles"},
+    "json": {"action": "store_true", "help": "print JSON; with many users, one a line"},
+    "threads": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
+    "spreadsheet": {
+        "action": argparse.BooleanOptionalAction,
+        "default": True,
+        "help": "in CSV, put ' before text that a spreadsheet would run (default), or not",
+    },
+}
+
 
 class Once(argparse.Action):
-    """For an id, where keeping only the last of several would answer another question."""
+    """Refuses a repeated flag, where keeping only the last would answer another question."""
 
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
         if getattr(namespace, self.dest) is not None:
@@ -25,7 +37,7 @@ class Once(argparse.Action):
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """The flags that were used. Defaults are the library's."""
+    """Those of these flags that were used. The others keep the library's defaults."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
@@ -46,37 +58,9 @@ def add_users(command: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGr
     return who
 
 
-def add_top(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--top", type=int, metavar="N", help="length of a list (default 10)")
-
-
-def add_titles(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--titles", metavar="FILE", help="a table of item ids and titles")
-
-
-def add_json(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--json", action="store_true", help="print JSON")
-
-
-def add_threads(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--threads", type=int, metavar="N", help="cores to use (default: all)")
-
-
-def add_listing(command: argparse.ArgumentParser) -> None:
-    add_titles(command)
-    command.add_argument(
-        "--json", action="store_true", help="print JSON; for many users, one a line"
-    )
-    add_spreadsheet(command)
-
-
-def add_spreadsheet(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--spreadsheet",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="in CSV, put ' before text that a spreadsheet would run (default), or not",
-    )
+def add_shared(command: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        command.add_argument(flag_of(name), **_SHARED[name])
 
 
 def add_methods(command: argparse.ArgumentParser, others: str) -> None:
@@ -95,20 +79,13 @@ def add_keywords(group: argparse._ArgumentGroup, *names: str) -> None:
         group.add_argument(flag_of(name), type=get_args(optional)[0], metavar=metavar, help=text)
 
 
-def add_training(command: argparse.ArgumentParser, title: str) -> argparse._ArgumentGroup:
-    group = command.add_argument_group(title)
-    add_keywords(group, *(name for name in TRAINING_KEYWORDS if name not in EASE_KEYWORDS))
+def add_training(command: argparse.ArgumentParser, note: str = "") -> argparse._ArgumentGroup:
+    group = command.add_argument_group("training", note or None)
+    add_keywords(group, *TRAINING_KEYWORDS)
     return group
 
 
-def add_ease(command: argparse.ArgumentParser) -> None:
-    add_keywords(command.add_argument_group("ease"), *EASE_KEYWORDS)
-
-
-def add_model(
-    command: argparse.ArgumentParser, may_be_saved: bool = True, default: str = "svd"
-) -> None:
-    add = add_training(command, "training").add_argument
-    add("--model", metavar="NAME", help=f"{MODELS_HELP} (default: {default})")
-    if may_be_saved:
-        add("--trained", metavar="MODEL", help="use what `train` saved, in place of training")
+def add_model(command: argparse.ArgumentParser, default: str) -> argparse._ArgumentGroup:
+    group = add_training(command)
+    group.add_argument("--model", metavar="NAME", help=f"{MODELS_HELP} (default: {default})")
+    return group

@@ -4,6 +4,7 @@ import importlib
 import io
 import logging
 import os
+import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             options = ReadOptions(
                 **{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}
             )
-            importlib.import_module(f"contrashift.cli.{arguments.command}").run(arguments, options)
+            pkgutil.resolve_name(arguments.run)(arguments, options)
             sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has what it wanted; Python must not flush again at exit.

@@ -7,28 +7,29 @@ import math
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from contrashift.api.explanation import NOT_RATINGS, printable
+from contrashift.api.explanation import NOT_RATINGS, Recommendation, printable
 from contrashift.tables import guard_formula
 
 Result = TypeVar("Result")
+Lists = Iterable[tuple[str, Sequence[Recommendation]]]
 
-# A spreadsheet runs neither, and nobody takes a guard off this output, so they stay as they are.
+# A negative number, or text that starts with an apostrophe: a spreadsheet runs neither.
 _HARMLESS = re.compile(r"-[0-9]+(\.[0-9]+)?\Z|'")
 
 
 def is_many(arguments: Namespace) -> bool:
-    """The flags decide the form of the output, and the data never do."""
+    """Whether several users are asked about. Only the flags decide the output's form."""
     return arguments.all_users or len(arguments.user) > 1
 
 
 def prints_aside() -> AbstractContextManager[Any]:
-    """What a user's own model or explainer prints must not land among the results."""
+    """Send what a user's own model or explainer prints to standard error."""
     return redirect_stdout(sys.stderr)
 
 
@@ -36,18 +37,35 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, indent=1))
 
 
-def print_json_lines(records: Iterable[Any]) -> None:
+def print_users_json(records: Iterable[Any], arguments: Namespace) -> None:
+    """Print one user's record indented, and many users' one a line."""
     for record in _after_the_bar(records):
-        print(json.dumps(record))
+        print(json.dumps(record, indent=None if is_many(arguments) else 1))
+
+
+def print_lists(
+    lists: Lists, arguments: Namespace, score: str, **by_item: Mapping[str, Any]
+) -> None:
+    """Print users' lists as JSON, or as CSV with a column `score` and any further ones."""
+    if arguments.json:
+        records = ({"user": user, "recommendations": [*map(vars, items)]} for user, items in lists)
+        print_users_json(records, arguments)
+        return
+    rows = (
+        (user, rank, each.item, each.title, each.score, *(c[each.item] for c in by_item.values()))
+        for user, items in lists
+        for rank, each in enumerate(items, 1)
+    )
+    print_csv(("user", "rank", "item", "title", score, *by_item), rows, arguments.spreadsheet)
 
 
 def json_records(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    """With null for what is missing, since JSON has no NaN."""
+    """The table's rows, with None for what is missing, since JSON has no NaN."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]], for_spreadsheet: bool) -> None:
-    """Text comes back as it was written, unless it is for a spreadsheet or a terminal."""
+    """Print CSV. Users' text is escaped only for a spreadsheet or a terminal."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     at_terminal = sys.stdout.isatty()
@@ -68,18 +86,18 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]], for_spreadsh
 
 
 def note_unless_ratings(are_ratings: bool) -> None:
-    """CSV and JSON have no room for it, so it goes aside, if a person is there to read it."""
+    """Tell a person at the terminal, beside CSV or JSON, that the scores only rank."""
     if not are_ratings and sys.stderr.isatty():
         print(NOT_RATINGS, file=sys.stderr)
 
 
 def print_notes(table: pd.DataFrame) -> None:
-    """Why a method has no numbers."""
+    """Print the reason for each method that has no numbers."""
     for method, note in zip(table["method"], table["note"], strict=True):
         if note:
             print(f"{method}: {note}")
 
 
 def _after_the_bar(results: Iterable[Result]) -> Iterator[Result]:
-    """At a terminal, results and the progress bar would write over each other."""
+    """At a terminal, wait for all results, which would write over the progress bar."""
     return iter(list(results) if sys.stdout.isatty() else results)

@@ -11,10 +11,10 @@ import pandas as pd
 
 from contrashift.arguments import check_count, given_settings
 from contrashift.arrays import Bools, Floats, Ints
+from contrashift.completion.determined import unsupported_entry
 from contrashift.completion.fair import FairFit, fit_fair_svd
 from contrashift.completion.fit import FAIR_SVDS, Fit, candidates_of, check_values, fit_tensor
 from contrashift.completion.source import Known, read_known
-from contrashift.completion.support import unsupported_entry
 from contrashift.completion.tensor import Index, select
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadKeywords
@@ -160,7 +160,7 @@ class Completion:
         return free[0], rows
 
     def _listable(self, axis: int, min_ratings: int | None) -> list[Ints]:
-        """The rows that may be listed; then wider choices, for a list that these leave short."""
+        """The rows that have enough ratings to be listed, then wider sets for short lists."""
         counts = self._counts[axis]
         if min_ratings is None:
             return [np.flatnonzero(counts >= least) for least in self._minimums[axis]]

@@ -1,4 +1,4 @@
-"""A direct solve for long thin data, on which an iteration carries a change only one link on."""
+"""A direct solver for data that form a long chain, on which iterating is very slow."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _STEPS = 8
 
 
 def improve_on_band(families: Sequence[Numbering], values: Floats, shifts: Floats) -> Floats:
-    """All families' shifts as one vector; unchanged unless the subtensors fit a narrow band."""
+    """Improve all families' shifts, given as one vector, if the system forms a narrow band."""
     if max(np.bincount(family.numbers).max() for family in families) > 2 * _WIDEST:
         return shifts
     design = _design(families)
@@ -33,7 +33,7 @@ def improve_on_band(families: Sequence[Numbering], values: Floats, shifts: Float
 
 
 def _design(families: Sequence[Numbering]) -> csr_array:
-    """One row an entry, with a 1 for each subtensor that holds it."""
+    """The design matrix: one row an entry, with a 1 for each subtensor that holds it."""
     offsets = np.cumsum([0, *(family.size for family in families)])
     columns = (np.column_stack([family.numbers for family in families]) + offsets[:-1]).ravel()
     starts = np.arange(0, len(columns) + 1, len(families))

@@ -1,24 +1,25 @@
-"""Fits a completion, or a model of the registry, to the same tensor, so that they can be compared.
+"""Compares the completions with the registry's models: fits any of them, and measures its error.
 
 `settings` are training keywords, with at least `seed`. Each method takes those that it has.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
-from contrashift.arrays import Floats
+from contrashift.arrays import Bools, Floats
+from contrashift.completion.determined import determinacy_test
 from contrashift.completion.factors import Factors, as_ratings, svd_factors, unfolding
 from contrashift.completion.fair import DEFAULT_FACTORS, choose_regularisation, fit_fair_svd
 from contrashift.completion.fit import FAIR_SVDS, METHODS, fit_tensor, why_unusable
-from contrashift.completion.tensor import Index, Numbering, Tensor
+from contrashift.completion.tensor import Index, Numbering, Tensor, select
 from contrashift.data.ratings import Ratings
 from contrashift.models.base import Model
 from contrashift.models.registry import family_of, train_model
-from contrashift.models.svd.model import Svd
+from contrashift.seeds import random_stream
 
 # The papers' plain product, and Surprise's default.
 PLAIN_SVDS = ("svd", "svd-biased")
@@ -118,4 +119,44 @@ def _fit_model(
     from_training = (scale_of or ratings).from_training
     origin, unit = from_training(0.0), from_training(1.0) - from_training(0.0)
     rescaled = replace(ratings, values=(ratings.values - origin) / (unit or 1))
-    return Factors(*svd_factors(Svd.train(name, rescaled, own), origin, unit), columns)
+    model = train_model(name, rescaled, own, rescale=False)
+    return Factors(*svd_factors(model, origin, unit), columns)
+
+
+def training_mask(entries: int, fraction: float, seed: int, repeat: int) -> Bools:
+    """Which entries to train on. Within a repeat, a larger fraction contains the smaller ones."""
+    ranks = random_stream("completion split", seed, repeat).permutation(entries)
+    return ranks < max(1, round(fraction * entries))
+
+
+def errors_on_split(
+    matrix: Tensor,
+    fraction: float,
+    seed: int,
+    repeat: int,
+    methods: Sequence[str],
+    fit: Callable[[str, Tensor], Estimator],
+) -> Iterator[dict[str, Any]]:
+    """Each method's errors on one split, all on the held-out entries that SC determines."""
+    in_training = training_mask(len(matrix), fraction, seed, repeat)
+    train = matrix.take(in_training)
+    tested = ~in_training & determinacy_test(train, train.subtensors(1))(matrix.index)
+    index, truth = select(matrix.index, tested), matrix.values[tested]
+    for method in methods:
+        note = why_not(method, matrix)
+        errors = truth[:0] if note else fit(method, train).estimate(index) - truth
+        split = {"method": method, "fraction": fraction, "repeat": repeat}
+        yield split | error_row(errors, in_training, tested, note)
+
+
+def error_row(errors: Floats, in_training: Bools, tested: Bools, note: str) -> dict[str, Any]:
+    """The metrics of one method on one split, and how many entries they cover."""
+    sizes = np.abs(errors) if len(errors) else np.array([np.nan])
+    return {
+        "rmse": np.sqrt(np.mean(sizes**2)),
+        "mae": sizes.mean(),
+        "max_error": sizes.max(),
+        "tested": int(tested.sum()),
+        "undetermined": int((~in_training & ~tested).sum()),
+        "note": note or ("" if len(errors) else "not applicable: no held-out entry is determined"),
+    }

@@ -1,7 +1,7 @@
 """Fair SVDs, beyond the paper: take shifts out, fit an SVD to what is left, and add them back.
 
-What is left does not change under those shifts, and all that follows, the choice of the
-regularisation included, looks at nothing else. So the whole is as consistent as the shifts are.
+Shifting the ratings does not change what is left. The SVD and the choice of its regularisation
+see nothing else, so the whole method is as shift-consistent as its shifts are.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from contrashift.completion.factors import Factors, additive_factors, as_ratings
 from contrashift.completion.fit import FAIR_SVDS, Fit, check_values, fit_tensor
 from contrashift.completion.tensor import Index, Numbering, Tensor
 from contrashift.errors import InputError
-from contrashift.models.svd.model import Svd
+from contrashift.models.registry import train_model
 from contrashift.seeds import random_stream
 
 DEFAULT_FACTORS = 32
@@ -77,7 +77,7 @@ def choose_regularisation(matrix: Tensor, method: str, factors: int, seed: int) 
     held_out = places < int(_VALIDATION_SHARE * len(matrix))
     if not held_out.any():
         return REGULARISATIONS[_FIRST_TRIED]
-    relative = matrix.with_values(matrix.values - _anchors(matrix)[matrix.index[0]])
+    relative = matrix.with_values(matrix.values - _highest_ratings(matrix)[matrix.index[0]])
     validation = relative.take(held_out)
     fit = _fitter(relative.take(~held_out), method, {**_TRIAL, "factors": factors, "seed": seed})
 
@@ -96,7 +96,7 @@ def choose_regularisation(matrix: Tensor, method: str, factors: int, seed: int) 
 
 
 def _fitter(matrix: Tensor, method: str, settings: dict[str, float]) -> Callable[[float], FairFit]:
-    """The fit as a function of the regularisation, on which the shifts do not depend."""
+    """A function from a regularisation to the fit. The shifts are worked out only once."""
     families, shifts, rest = _without_shifts(matrix, method)
     # The ratings' range would do as a unit, but a shift can change it.
     unit = float(np.sqrt(np.mean(rest**2))) or 1.0
@@ -104,7 +104,8 @@ def _fitter(matrix: Tensor, method: str, settings: dict[str, float]) -> Callable
     ratings, columns = as_ratings(matrix.with_values(standard))
 
     def fit(regularisation: float) -> FairFit:
-        model = Svd.train(FAIR_SVDS[method], ratings, settings | {"regularisation": regularisation})
+        chosen = settings | {"regularisation": regularisation}
+        model = train_model(FAIR_SVDS[method], ratings, chosen, rescale=False)
         svd = Factors(*svd_factors(model, 0.0, unit if rest.any() else 0.0), columns)
         return FairFit(matrix, method, families, shifts, svd, regularisation)
 
@@ -112,20 +113,20 @@ def _fitter(matrix: Tensor, method: str, settings: dict[str, float]) -> Callable
 
 
 def _without_shifts(matrix: Tensor, method: str) -> tuple[list[Numbering], list[Floats], Floats]:
-    users, anchors = matrix.index[0], _anchors(matrix)
-    relative = matrix.values - anchors[users]
+    users, tops = matrix.index[0], _highest_ratings(matrix)
+    relative = matrix.values - tops[users]
     if method == "sc-svd":
         sc = fit_tensor(matrix.with_values(relative))
-        return sc.families, [sc.shifts[0] + anchors, sc.shifts[1]], sc.canonical()
+        return sc.families, [sc.shifts[0] + tops, sc.shifts[1]], sc.canonical()
     means = np.bincount(users, relative, matrix.shape[0]) / np.maximum(matrix.counts(0), 1)
-    return matrix.subtensors(1)[:1], [means + anchors], relative - means[users]
+    return matrix.subtensors(1)[:1], [means + tops], relative - means[users]
 
 
-def _anchors(matrix: Tensor) -> Floats:
-    """Each user's highest rating.
+def _highest_ratings(matrix: Tensor) -> Floats:
+    """Each user's highest rating, which is subtracted from their ratings before any fit.
 
-    Ratings relative to it keep their very bits under a shift by whole or half stars. The solver's
-    rounding does not, and single precision would magnify that enough to swap items in a list.
+    The differences stay exactly the same under a shift by whole or half stars. Without this the
+    solver would round differently, and single precision would magnify that enough to swap items.
     """
     highest = np.full(matrix.shape[0], matrix.values.min())
     np.maximum.at(highest, matrix.index[0], matrix.values)

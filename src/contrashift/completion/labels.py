@@ -1,4 +1,4 @@
-"""Between the ids in users' tables, which are text, and a tensor's rows."""
+"""Translates between the text ids in users' tables and a tensor's rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Labels:
     ids: tuple[pd.Index, ...]
 
     def index(self, frame: pd.DataFrame, allow_unknown: bool = False) -> Index:
-        """With `allow_unknown`, an id that the data lack has the row -1."""
+        """The rows of the frame's ids. With `allow_unknown`, an id that the data lack gets -1."""
         index = []
         for axis, name in enumerate(self.axes):
             numbers, ids = _number_as_text(frame[name], name)
@@ -59,7 +59,7 @@ class Labels:
 def labelled_tensor(
     entries: pd.DataFrame, axes: Sequence[str], value: str
 ) -> tuple[Tensor, Labels]:
-    """From entries that the reader has checked."""
+    """A tensor and its labels, from entries that the reader has checked."""
     index, ids = zip(*(_number_as_text(entries[name], name) for name in axes), strict=True)
     return Tensor(index, entries[value].to_numpy(), tuple(map(len, ids))), Labels(tuple(axes), ids)
 
@@ -69,7 +69,7 @@ def has_columns(frame: pd.DataFrame, names: Sequence[str]) -> bool:
 
 
 def _number_as_text(column: pd.Series, name: str) -> tuple[Ints, pd.Index]:
-    """Rows by first appearance. As in the reader, 7, 7.0 and "7" are one id, and "007" another."""
+    """Number the ids as they appear. As in the reader, 7, 7.0 and "7" are one id, but not "007"."""
     if column.isna().any():
         raise InputError(f"row {column.index[int(column.isna().argmax())]} has no {name}")
     numbers, distinct = pd.factorize(column)

@@ -30,7 +30,7 @@ def solve_shifts(
     seed: int | None = None,
     max_iterations: int | None = None,
 ) -> list[Floats]:
-    """`S_k`, one array a family. A `seed` starts from random shifts, and ends at another `S_k`."""
+    """The shifts `S_k`, one array a family. A `seed` starts at random and finds another `S_k`."""
     low, high = values.min(), values.max()
     centre, radius = low / 2 + high / 2, (high / 2 - low / 2) or 1.0
     lead = int(np.argmax([family.size for family in families]))
@@ -47,19 +47,15 @@ def solve_shifts(
     except ConvergenceError:
         if limit <= _PATIENCE:
             raise
+        # Imported here because most fits never need SciPy.
+        from contrashift.completion.band import improve_on_band
+
         reached = np.concatenate([system.means, start])
-        improved = _improve_on_band(ordered, (values - centre) / radius, reached)
+        improved = improve_on_band(ordered, (values - centre) / radius, reached)
         solved = _refine(system, improved[len(system.means) :], limit)
     shifts = np.split(solved * radius, system.offsets[1:-1])
     shifts.insert(lead, system.means * radius + centre)
     return shifts
-
-
-def _improve_on_band(families: Sequence[Numbering], values: Floats, shifts: Floats) -> Floats:
-    # Imported here because most fits never need SciPy.
-    from contrashift.completion.band import improve_on_band
-
-    return improve_on_band(families, values, shifts)
 
 
 class _System:
@@ -120,5 +116,5 @@ def _descend(system: _System, sums: Floats, shifts: Floats, limit: int) -> int:
 
 
 def _dot(a: Floats, b: Floats) -> float:
-    """BLAS would wake a thread a core for this."""
+    # Not `a @ b`, for which BLAS would wake a thread on each core.
     return float(np.einsum("i,i", a, b))

@@ -46,7 +46,7 @@ class Numbering:
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """The paper's `A`, of which only `σ(A)` is stored. Zero is a value like any other."""
+    """A tensor's known entries: the paper's `A` at `σ(A)`. Zero is a value like any other."""
 
     index: Index
     values: Floats
@@ -73,7 +73,7 @@ class Tensor:
 
     @property
     def order(self) -> int:
-        """The paper's `d`."""
+        """The number of axes, the paper's `d`."""
         return len(self.shape)
 
     def counts(self, axis: int) -> Ints:
@@ -134,7 +134,7 @@ def sum_shifts(families: Sequence[Numbering], shifts: Sequence[Floats], index: I
 
 
 def _keys(numbers: Ints, extent: int, rows: Ints) -> Ints:
-    """Negative where the number is -1."""
+    """One key for each pair of a number and a row; negative where the number is -1."""
     return numbers.astype(np.int64) * extent + rows
 
 

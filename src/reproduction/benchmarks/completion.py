@@ -3,7 +3,6 @@
 import logging
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,11 +46,10 @@ _log = logging.getLogger(__name__)
 
 
 def benchmark_synthetic(size: int, repeats: int) -> list[dict[str, Any]]:
-    """Sorted by user and shuffled, since only the first spares our solver a sort."""
+    """Time ratings sorted by user, which spares our solver a sort, and then shuffled."""
     ratings, name = skewed_ratings(size), f"synthetic-{size}"
     order = random_stream("shuffled ratings").permutation(len(ratings))
-    columns = {column: getattr(ratings, column)[order] for column in ("users", "items", "values")}
-    shuffled = benchmark_fit(f"{name}-shuffled", replace(ratings, **columns), repeats)
+    shuffled = benchmark_fit(f"{name}-shuffled", ratings.select(order), repeats)
     return benchmark_fit(name, ratings, repeats) + shuffled
 
 
@@ -86,23 +84,20 @@ def _time_peer(solve: Solver, exact: Floats, repeats: int) -> dict[str, Any]:
     for tolerance in _TOLERANCES:
         if (error := np.abs(solve(tolerance) - exact).max()) <= ACCURACY:
             seconds = fastest(partial(solve, tolerance), repeats)
-            return {
-                "peer_seconds": seconds,
-                "peer_error": error,
-                "note": f"tolerance {tolerance:g}",
-            }
+            note = f"tolerance {tolerance:g}"
+            return {"peer_seconds": seconds, "peer_error": error, "note": note}
     return {"peer_error": error, "note": f"not timed: never within {ACCURACY:g}"}
 
 
 def peak_megabytes(ratings: Ratings) -> float:
-    """Of a whole process that loads the ratings, completes them and recommends; NaN if unknown."""
+    """The peak memory of a process that loads, completes and recommends; NaN if unknown."""
     with tempfile.TemporaryDirectory() as folder:
         ratings.save(path := Path(folder) / "ratings.npz")
         return peak_megabytes_of(_COMPLETE, path)
 
 
 def pyfixest_solver(ratings: Ratings) -> Solver:
-    """Its default demeaning, in Rust. Raises `ImportError` without the `benchmarks` extra."""
+    """pyfixest's default demeaning. Raises `ImportError` without the `benchmarks` extra."""
     from pyfixest.core.demean import demean
 
     effects = np.asfortranarray(np.column_stack([ratings.users, ratings.items]), np.uint64)
@@ -111,7 +106,7 @@ def pyfixest_solver(ratings: Ratings) -> Solver:
 
 
 def lsmr_solver(ratings: Ratings) -> Solver:
-    """With columns of unit length, without which it needs many times the iterations."""
+    """SciPy's LSMR, on columns of unit length: otherwise it needs many more iterations."""
     columns = np.column_stack([ratings.users, ratings.n_users + ratings.items]).ravel()
     starts = np.arange(0, len(columns) + 1, 2, dtype=np.int32)
     design = csr_array((np.bincount(columns)[columns] ** -0.5, columns, starts))

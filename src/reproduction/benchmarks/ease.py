@@ -1,9 +1,7 @@
 """EASE's fit and retraining, and serving a large shop's users, beside Cornac and implicit."""
 
 import collections
-import importlib.util
 import itertools
-import logging
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,9 +20,8 @@ from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler, draw_users
 from contrashift.models.base import Model, Retraining
 from contrashift.models.registry import train_model
+from reproduction.benchmarks import cornac_data, is_installed
 from reproduction.benchmarks.synthetic import many_short_histories
-
-_log = logging.getLogger(__name__)
 
 _USERS, _SUBSETS = 20, 100
 _USERS_SERVED = 5000
@@ -32,7 +29,7 @@ _RECOMMEND = "from contrashift.cli.main import main; assert not main(['recommend
 
 
 def ease_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str, Any]]:
-    """A retraining's time includes its share of the work that is done once for each user."""
+    """Time EASE's fit, and a retraining with its share of the work done once a user."""
     model, row = train_model("ease", ratings, {}), {"dataset": dataset, "setting": "ease"}
     fitting = fastest(lambda: train_model("ease", ratings, {}), repeats)
     fit = _cornac_fit(model)
@@ -54,7 +51,7 @@ def ease_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str
 
 
 def large_data_rows(size: int, repeats: int) -> Iterator[dict[str, Any]]:
-    """The whole default command for one user; then seconds a user, with the model at hand."""
+    """Time the whole default command for one user, and each user's answer from a model."""
     ratings = many_short_histories(size)
     shape = f"{ratings.n_users} users, {ratings.n_items} items"
     row = {"dataset": f"synthetic-shop-{size}", "setting": f"ease, {shape}"}
@@ -83,7 +80,7 @@ def large_data_rows(size: int, repeats: int) -> Iterator[dict[str, Any]]:
 
 
 def _seconds_a_user(answers: Callable[..., Iterator[Any]], repeats: int) -> float:
-    """Over the first users, once the first answer has done what is done only once."""
+    """The mean over the first users, leaving out the very first, who pays for the set-up."""
     times = []
     for _ in range(repeats):
         next(stream := answers(threads=1))
@@ -102,26 +99,19 @@ def _whole_command(ratings: Ratings, user: str) -> dict[str, Any]:
     return {"seconds": time.perf_counter() - started, "peak_mb": peak}
 
 
-def _is_installed(peer: str) -> bool:
-    if not (found := importlib.util.find_spec(peer) is not None):
-        _log.warning("%s is not installed, so its rows are empty; `make benchmarks` adds it", peer)
-    return found
-
-
 def _cornac_fit(model: Model) -> Callable[[], object] | None:
-    if not _is_installed("cornac"):
+    if not is_installed("cornac"):
         return None
     import cornac
 
-    columns = (model.ratings.users, model.ratings.items, model.ratings.values)
-    data = cornac.data.Dataset.from_uir(list(zip(*(c.tolist() for c in columns), strict=True)))
+    data = cornac_data(model.ratings)
     peer = cornac.models.EASE(lamb=model.settings["penalty"], posB=False, verbose=False)
     return lambda: peer.fit(data)
 
 
 def _implicit_seconds_a_user(svd: Model, repeats: int) -> float:
-    """Its batch call, given the same factors."""
-    if not _is_installed("implicit"):
+    """The time of implicit's batch call, given the same factors."""
+    if not is_installed("implicit"):
         return np.nan
     from implicit.cpu.als import AlternatingLeastSquares
 

@@ -62,7 +62,7 @@ def influence_rows(
 
 
 def long_history_rows(repeats: int, length: int = 20_000) -> Iterator[dict[str, Any]]:
-    """The whole command, from reading the file on, with its kernels already compiled."""
+    """Time the whole command, reading included, with its kernels already compiled."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "ratings.csv"
         np.savetxt(

@@ -1,7 +1,5 @@
 """The compiled SVD engine beside Surprise and Cornac's MF: seconds a model, one core each."""
 
-import importlib.util
-import logging
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,8 +14,7 @@ from contrashift.models.base import Model, Retraining
 from contrashift.models.registry import train_model
 from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.surprise_engine import SurpriseEngine
-
-_log = logging.getLogger(__name__)
+from reproduction.benchmarks import cornac_data, is_installed
 
 _RATINGS_TIMED = 8_000_000  # over all the models of one timing of the engine: a second or more
 
@@ -25,7 +22,7 @@ _RATINGS_TIMED = 8_000_000  # over all the models of one timing of the engine: a
 def svd_rows(
     ratings: Ratings, dataset: str, name: str, factors: int, repeats: int, threads: int
 ) -> Iterator[dict[str, Any]]:
-    """Our time covers a whole retraining, from the mask to the scores; a peer's covers its fit."""
+    """Time our whole retraining, from the mask to the scores, beside each peer's fit."""
     model = train_model(name, ratings, {"factors": factors})
     work = _retrainings(model, dataset, 8 * min(max(_RATINGS_TIMED // len(ratings) // 8, 1), 10))
     model.retrain(work[:8])  # compiles the kernel, and orders the ratings for it
@@ -56,15 +53,11 @@ def _surprise_fit(model: Model) -> Callable[[], object]:
 
 
 def _cornac_fit(model: Model) -> Callable[[], object] | None:
-    if importlib.util.find_spec("cornac") is None:
-        _log.warning("cornac is not installed, so its rows are empty; `make benchmarks` adds it")
+    if not is_installed("cornac"):
         return None
     import cornac
 
-    ratings, settings = model.ratings, model.settings
-    columns = (ratings.users, ratings.items, ratings.values)
-    triples = zip(*(column[ratings.by_user].tolist() for column in columns), strict=True)
-    data = cornac.data.Dataset.from_uir(list(triples))
+    data, settings = cornac_data(model.ratings.select(model.ratings.by_user)), model.settings
     return lambda: cornac.models.MF(
         k=settings["factors"],
         max_iter=settings["epochs"],

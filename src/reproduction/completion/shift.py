@@ -59,7 +59,7 @@ class ShiftStudy:
         return np.flatnonzero(np.isclose(self.ratings.scale[1] - highest, self.amount, atol=0))
 
     def chosen_users(self, featured_id: str | None, limit: int) -> list[int]:
-        """The featured user first: unless named, the eligible one with the median history."""
+        """The users to try. The featured one is first, by default that of the median history."""
         eligible = self.eligible_users()
         if featured_id is None and not len(eligible):
             return []

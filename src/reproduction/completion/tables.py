@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contrashift.completion.comparison import why_not
-from contrashift.completion.determined import components
-from contrashift.completion.held_out import errors_on_split
+from contrashift.completion.comparison import errors_on_split, why_not
+from contrashift.completion.determined import components, unsupported_entry
 from contrashift.completion.list_changes import everyones_lists
-from contrashift.completion.support import unsupported_entry
 from contrashift.completion.tensor import Tensor
 from contrashift.evaluation.statistics import t_interval
 from reproduction.completion.methods import PREDICTORS, RECOMMENDERS, Fitter

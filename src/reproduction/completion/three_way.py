@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Floats
+from contrashift.completion.comparison import error_row, training_mask
 from contrashift.completion.fit import METHODS, fit_tensor
-from contrashift.completion.held_out import error_row, training_mask
 from contrashift.completion.labels import labelled_tensor
 from contrashift.completion.tensor import Index, Numbering, Tensor, select
 from contrashift.data.reading.reader import read_entries
@@ -22,7 +22,7 @@ _CONTEXT = ["Time", "Location", "Companion"]
 
 
 def read_depaulmovie(path: Path) -> Tensor:
-    """A context is a time, place and companion, or the survey's `NA`. Repeats are averaged."""
+    """Read DePaulMovie, averaging repeats. A context is a time, place and companion, or `NA`."""
     entries = read_entries(path, axes=["userid", "itemid", *_CONTEXT], duplicates="mean")
     entries["context"] = entries.groupby(_CONTEXT, dropna=False).ngroup()
     return labelled_tensor(entries, ["userid", "itemid", "context"], "rating")[0]
@@ -38,7 +38,7 @@ def planted_tensor() -> Tensor:
 
 
 def three_way_errors(tensor: Tensor, fraction: float, repeats: int, seed: int) -> pd.DataFrame:
-    """All models are tested on the held-out entries that every one of them determines."""
+    """Each model's errors, on the held-out entries that all of them determine."""
     rows = []
     for repeat in range(repeats):
         in_training = training_mask(len(tensor), fraction, seed, repeat)

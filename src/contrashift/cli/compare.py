@@ -1,4 +1,4 @@
-"""`contrashift evaluate`: each method's error on held-out ratings, or the quality of its lists."""
+"""The commands `evaluate` and `audit`, which print a table with a row for each method."""
 
 import math
 from argparse import Namespace
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from contrashift.api.audit import audit
 from contrashift.api.evaluation import evaluate
-from contrashift.api.explanation import aligned
+from contrashift.api.explanation import aligned, printable
 from contrashift.api.question import LIKED_STARS
 from contrashift.cli.flags import given, training_flags
 from contrashift.cli.output import json_records, print_json, print_notes
@@ -22,9 +23,16 @@ _TUNED = (
     "The fair SVDs choose their regularisation on a validation split. svd and svd-biased are as\n"
     "`train` gives them: tune them with --epochs, --learning-rate and --regularisation."
 )
+_AUDIT_HEADINGS = {
+    "method": "method",
+    "users_changed": "shift: changed",
+    "push_users_changed": "push: changed",
+    "push_users_gained": "gain the item",
+    "push_score_change": "its median score",
+}
 
 
-def run(arguments: Namespace, options: ReadOptions) -> None:
+def run_evaluate(arguments: Namespace, options: ReadOptions) -> None:
     choices = given(arguments, "lists", "top", "methods", "fraction", "repeats", "threads")
     ratings = to_ratings(read_source(arguments.file, options))
     table = evaluate(ratings, **choices, **training_flags(arguments))
@@ -72,3 +80,33 @@ def _interval(row: dict[str, Any], metric: str, decimals: int, unit: int = 1) ->
         return "-"
     half = "" if high is None else f" ± {unit * (high - value):.{decimals}f}"
     return f"{unit * value:.{decimals}f}{half}"
+
+
+def run_audit(arguments: Namespace, options: ReadOptions) -> None:
+    choices = given(arguments, "shift", "item", "top", "methods") | training_flags(arguments)
+    ratings = to_ratings(read_source(arguments.file, options), arguments.titles)
+    table = audit(ratings, arguments.user, **choices)
+    records = json_records(table)
+    if arguments.json:
+        print_json(records)
+        return
+    first, user = records[0], printable(arguments.user)
+    title = f' ("{first["pushed_title"]}")' if first["pushed_title"] else ""
+    print(
+        f"Of {first['other_users']:,} other users, how many get another top "
+        f"{choices.get('top', 10)} when user {user} makes one of these changes?\n"
+        f"  shift: adds {first['shift']:g} to every rating\n"
+        f"  push:  gives item {printable(first['pushed_item'] + title)} the top rating, "
+        f"{ratings.scale[1]:g}\n"
+    )
+    rows = [[_cell(row[key]) for key in _AUDIT_HEADINGS] for row in records]
+    print(aligned([list(_AUDIT_HEADINGS.values()), *rows], "<>>>>"), end="\n\n")
+    print(
+        "A shift cannot move other users under sc, sc-svd, centred-svd or ease. A push can, under "
+        "any.\nThe scores of ease rank the items, and are not ratings."
+    )
+    print_notes(table)
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:+.2g}" if isinstance(value, float) else str(value)
