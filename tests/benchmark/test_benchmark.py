@@ -124,7 +124,7 @@ def test_users_functions_keep_apart_and_their_prints_and_labels_do_no_harm(capsy
         ("--methods my_explainer.py:gone", "has no function 'gone'"),
         ("--users 0", "users must be a whole number of at least 1"),
         ("--users 500", "fewer than the run needs: lower --users and --tuning-users"),
-        ("--sizes 1,20", "smaller than min_ratings"),
+        ("--sizes 1,20", "smaller than --min-ratings"),
         ("--output ratings.csv", "--output must be a folder"),
         (
             "--model neighbours.py:ItemNeighbours --factors 8",

@@ -6,15 +6,13 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from contrashift.evaluation.ceiling import ceiling, held_out_half, in_sample
 from contrashift.evaluation.counterfactuals import counterfactual_groups, match_outcomes
-from contrashift.evaluation.datamodel import datamodel
-from contrashift.evaluation.design import Design, Reading
+from contrashift.evaluation.design import Design, Variant
 from contrashift.evaluation.explanations import explain_users
+from contrashift.evaluation.further import datamodel
 from contrashift.evaluation.metrics import Trials, m_contra
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
-from contrashift.evaluation.smallest import smallest_by_user, smallest_summary
 from contrashift.evaluation.statistics import rank_correlation
 from contrashift.evaluation.store import Store
 from contrashift.evaluation.study import Study
@@ -22,6 +20,8 @@ from contrashift.evaluation.transfer import Transfer, transfer
 from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model
+from reproduction.contra.ceiling import ceiling, held_out_half, in_sample
+from reproduction.contra.further import smallest_by_user, smallest_summary
 
 USERS, SIZES = range(12), [1, 5]
 METHODS = [find_method(name) for name in ("random", "influence", "margin", "replay-liked")]
@@ -33,13 +33,10 @@ def study(svd, planted):
     sampler = Sampler(planted, "planted", 0.1, fresh_seeds=False)
     explained = {m.name: explain_users(svd, m, USERS, 5, OPTIONS[m.name])[0] for m in METHODS}
     subsets = [retrain(svd, [[sampler.subset(user, n)] for n in range(20)]) for user in USERS]
-    design, readings = (
-        Design("planted", list(explained), sizes=SIZES, as_printed=False),
-        {"main": explained},
-    )
-    without = retrain(svd, counterfactual_groups(svd, design, USERS, readings))
+    design = Design("planted", list(explained), sizes=SIZES, as_printed=False)
+    without = retrain(svd, counterfactual_groups(svd, design, USERS, {"main": explained}))
     matched = match_outcomes(svd, design, USERS, explained, [[each] for each in without])
-    return Study(svd, USERS, SIZES, "count", Reading(), explained, subsets, (), matched)
+    return Study(svd, design, Variant(), USERS, explained, subsets, matched)
 
 
 def random_subsets(stream, count, history, size):
@@ -88,7 +85,7 @@ def test_rank_correlation_is_spearmans_with_ties():
 
 
 def test_replay_predicts_retrained_scores_best(study):
-    table = datamodel(study, probe_model(study.model), METHODS, OPTIONS)
+    table = datamodel(study, METHODS, OPTIONS)
     scores = values(table, "method", "target", "prediction")
     assert 0.3 < scores["influence", "score", "sum"] < scores["replay", "score", "sum"]
     assert 0.3 < scores["margin", "lead", "sum"] < scores["replay", "lead", "sum"]
@@ -96,13 +93,12 @@ def test_replay_predicts_retrained_scores_best(study):
 
 
 def test_datamodel_takes_the_tuned_options_and_skips_methods_that_predict_nothing(study):
-    probe = probe_model(study.model)
     light, heavy = (
-        datamodel(study, probe, METHODS[1:2], {"influence": {"scope": "user", "damping": d}})
+        datamodel(study, METHODS[1:2], {"influence": {"scope": "user", "damping": d}})
         for d in (1, 1e3)
     )
     assert light["value"].item() != heavy["value"].item()
-    assert datamodel(study, probe, [find_method("contra")], {"contra": {}}).empty
+    assert datamodel(study, [find_method("contra")], {"contra": {}}).empty
 
 
 def test_everything_carries_over_to_the_same_model(study, tmp_path):
@@ -134,7 +130,7 @@ def test_a_given_items_rivals_are_those_behind_it(svd):
 
 def test_a_smallest_explanation_of_one_goes_with_a_single_rating_that_changes_it(study):
     table = smallest_by_user(study.model, probe_model(study.model), USERS)
-    changed = [study.counterfactuals["margin", user, 1].changed() for user in USERS]
+    changed = [study.counterfactuals["margin"][user][1].changed() for user in USERS]
     assert any(changed)
     assert (table["size"][changed] == 1).all()
     assert (table["replacement"] != table["recommendation"]).all()

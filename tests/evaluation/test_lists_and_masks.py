@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from contrashift.evaluation.design import Design, Reading
-from contrashift.evaluation.masked import mask_rankings
+from contrashift.evaluation.design import Design, Variant
+from contrashift.evaluation.masking import mask_rankings
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.explain.case import Case
@@ -54,7 +54,7 @@ def test_leaving_the_list_is_what_the_whole_ranking_says(svd, planted, may_retur
         barred = np.setdiff1d(planted.history(removal.user), removal.removed if may_return else [])
         rank = rank_of(outcome.base_items[0], scores, planted.items[barred])
         for top in (1, 2, 5, 10):
-            assert outcome.changed(Reading(may_return, top)) == (rank >= top)
+            assert outcome.changed(Variant(may_return, top)) == (rank >= top)
             seen.add((top, rank >= top))
     assert {(1, False), (5, True), (5, False)} <= seen
 
@@ -74,9 +74,10 @@ def test_masks_give_what_a_dense_ease_gives(ease):
 
     for masked, own in zip(mask_rankings(cases, orders, [2, 9]), orders, strict=True):
         for row, (case, order) in enumerate(zip(cases, own, strict=True)):
-            for reading in (Reading(), Reading(True, 3)):
-                ranks = [rank(case, order[:size], reading.removed_may_return) for size in (2, 9)]
-                assert masked.changed(reading)[row].tolist() == [r >= reading.top for r in ranks]
+            for variant in (Variant(), Variant(True, 3)):
+                ranks = [rank(case, order[:size], variant.removed_may_return) for size in (2, 9)]
+                expected = [each >= variant.list_length for each in ranks]
+                assert masked.changed(variant)[row].tolist() == expected
             counts = [round(len(order) * (tenth / 10)) for tenth in range(1, 11)]
             for found, ranking in ((masked.pos(5), order), (masked.neg(5), order[::-1])):
                 assert found[row] == np.mean([rank(case, ranking[:n]) < 5 for n in counts])
@@ -85,7 +86,7 @@ def test_masks_give_what_a_dense_ease_gives(ease):
 def test_masking_nothing_changes_nothing_where_the_user_is_refitted(svd):
     cases = [Case(svd, probe_model(svd), user) for user in range(30)]
     (masked,) = mask_rankings(cases, [[np.arange(len(case.history)) for case in cases]], [0, 15])
-    nothing, many = masked.changed(Reading()).T
+    nothing, many = masked.changed(Variant()).T
     assert not nothing.any() and many.any()
 
 
@@ -103,10 +104,10 @@ def test_a_longer_list_adds_rows_and_no_subset_and_leaves_the_others_alone(
 
 def test_the_table_on_masking_follows_from_the_two_metrics(finished):
     study = finished.studies["main"]
-    masked = np.array([each.masked.changed(Reading()) for each in study.explanations.values()])
+    masked = np.array([each.masked.changed(Variant()) for each in study.explanations.values()])
     retrained = np.reshape(
         [
-            study.counterfactuals[method, user, size].changed()
+            study.counterfactuals[method][user][size].changed()
             for method in study.explanations
             for user in range(10)
             for size in DESIGN.sizes

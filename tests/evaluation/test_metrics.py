@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from contrashift.evaluation.design import Reading
+from contrashift.evaluation.design import Variant
 from contrashift.evaluation.metrics import Trials, chance, m_contra, two_by_two
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.removals import Removal
@@ -61,7 +61,7 @@ def test_a_removed_item_counts_only_where_it_may_return(best, removed_score, bar
         best_scores=np.array([4.5]),
         removed_scores=np.array([removed_score]),
     )
-    assert (outcome.changed(), outcome.changed(Reading(removed_may_return=True))) == (
+    assert (outcome.changed(), outcome.changed(Variant(removed_may_return=True))) == (
         barred,
         allowed,
     )

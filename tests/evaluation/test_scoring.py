@@ -13,7 +13,7 @@ from contrashift.evaluation.design import Design
 from contrashift.evaluation.explanations import Explanations
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.removals import Removal
-from contrashift.evaluation.scoring import score_study
+from contrashift.evaluation.scoring import Scores
 from contrashift.evaluation.study import Study
 from contrashift.evaluation.tuning import Tried, best_of, option_grid
 from contrashift.explain.registry import find_method
@@ -38,8 +38,8 @@ ALL = [([0], True), ([1], False), ([0, 1], True), ([4], False), ([5], False), ([
 PICKS = {"contra": (0, 1), "influence": (1, 0)}
 
 
-def study(counterfactuals=ALL, reading="main", picks=PICKS):
-    design = Design("d", list(picks), sizes=[1, 2])
+def study(counterfactuals=ALL, variant="main", picks=PICKS, liked_stars=4):
+    design = Design("d", list(picks), sizes=[1, 2], liked_stars=liked_stars)
     explained = {
         method: Explanations(np.array([[own], [own]]), np.ones(2), 0.0, {"note": own[0] / 4})
         for method, own in picks.items()
@@ -50,15 +50,12 @@ def study(counterfactuals=ALL, reading="main", picks=PICKS):
     ]
     model, users = SimpleNamespace(ratings=RATINGS), [0, 1]
     retrained = [[outcome(*each)] for each in counterfactuals]
-    return Study(
-        *(model, users, design.sizes, "count", design.readings[reading], explained, subsets),
-        [[outcome([], c) for c in (False, True, user == 0, False)] for user in users],
-        match_outcomes(model, design, users, explained, retrained),
-    )
+    matched = match_outcomes(model, design, users, explained, retrained)
+    return Study(model, design, design.variants[variant], users, explained, subsets, matched)
 
 
 def test_both_metrics_and_the_users_left_out():
-    table = pd.DataFrame(score_study(study()).by_size()).set_index(["method", "metric", "size"])
+    table = pd.DataFrame(Scores(study()).by_size()).set_index(["method", "metric", "size"])
     contra = table.sort_index().loc["contra"]
     assert contra.loc["m_contra", "value"].tolist() == [50, 37.5]
     assert contra.loc["m_contra", "users_left_out"].tolist() == [1, 1]
@@ -67,7 +64,7 @@ def test_both_metrics_and_the_users_left_out():
 
 
 def test_as_printed_a_removed_item_that_comes_back_is_a_change():
-    printed = study(reading="as-printed")
+    printed = study(variant="as-printed")
     assert [trials.changed.sum() for trials in printed.trials] == [4, 1]
     of_subsets, *of_methods = side_tables.comebacks(printed)
     assert (of_subsets["value"], of_subsets["changes"]) == (40, 5)
@@ -76,7 +73,7 @@ def test_as_printed_a_removed_item_that_comes_back_is_a_change():
 
 
 def test_a_comparison_is_the_method_minus_its_baseline():
-    table = score_study(study()).comparisons().query("metric == 'm_contra'")
+    table = Scores(study()).comparisons().query("metric == 'm_contra'")
     assert set(zip(table.method, table.baseline, strict=True)) == {("contra", "influence")}
     assert dict(zip(table["size"], table.value, strict=True)) == {1: 25, 2: 0, "mean": 12.5}
 
@@ -87,7 +84,7 @@ def test_holm_groups_a_methods_comparisons_on_one_metric(monkeypatch):
     picks = dict.fromkeys(
         ("contra", "contra-rating", "random", "influence", "blind", "margin"), (0, 1)
     )
-    table = score_study(study(picks=picks)).comparisons()
+    table = Scores(study(picks=picks)).comparisons()
     kinds = [table.method, table.baseline == "blind", table["size"] == "mean"]
     sizes = (100 * table.p_adjusted).round().groupby(kinds).unique().map(list)
     # Two sizes, and two of the paper's baselines; margin meets both rankings and influence.
@@ -96,7 +93,8 @@ def test_holm_groups_a_methods_comparisons_on_one_metric(monkeypatch):
 
 
 def test_controls():
-    shares = {row["control"]: row["value"] for row in side_tables.controls(study())}
+    controls = [[outcome([], c) for c in (False, True, user == 0, False)] for user in (0, 1)]
+    shares = {row["control"]: row["value"] for row in side_tables.controls(study(), controls)}
     assert shares == {"nothing_removed": 0, "new_seed": 100, "placebo": 25, "own_subset": 50}
 
 
@@ -110,7 +108,8 @@ def test_figure_1s_counts():
 
 
 def test_diagnostics():
-    rows = {(r["method"], r["note"]): r["value"] for r in side_tables.diagnostics(study(), 4.5)}
+    found = side_tables.diagnostics(study(liked_stars=4.5))
+    rows = {(r["method"], r["note"]): r["value"] for r in found}
     assert rows == {
         ("contra", "first_pick_not_liked"): 0.5,
         ("contra", "note"): 0,
@@ -119,10 +118,10 @@ def test_diagnostics():
     }
 
 
-@pytest.mark.parametrize(("reading", "of_b"), [("main", (False, "y")), ("as-printed", (True, "v"))])
-def test_examples_follow_the_reading(reading, of_b):
-    found = study([*ALL[:-1], ([4, 5], False, True)], reading)
-    table = pd.DataFrame(side_tables.examples(found, 4)).query("method == 'influence'")
+@pytest.mark.parametrize(("variant", "of_b"), [("main", (False, "y")), ("as-printed", (True, "v"))])
+def test_examples_follow_the_variant(variant, of_b):
+    found = study([*ALL[:-1], ([4, 5], False, True)], variant)
+    table = pd.DataFrame(side_tables.examples(found)).query("method == 'influence'")
     rows = table.sort_values(["user", "rank"])[["user", "title", "liked", "changed", "replacement"]]
     assert rows.to_records(index=False).tolist() == [
         ("a", "v", False, True, "z"),

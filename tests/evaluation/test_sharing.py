@@ -100,7 +100,7 @@ def test_names_of_series_and_shards_read_back():
 
 
 def test_no_model_lacks_two_explanations_of_one_user(model, wide):
-    explained = {reading: study.explanations for reading, study in wide.studies.items()}
+    explained = {name: study.explanations for name, study in wide.studies.items()}
     groups = counterfactual_groups(model, WIDE, wide.studies["main-wide"].users, explained)
     assert all(3 <= len({each.user for each in group}) == len(group) <= 4 for group in groups)
 
@@ -112,14 +112,13 @@ def test_a_methods_rows_do_not_depend_on_the_other_methods(model, wide, run_stud
 
 
 def test_the_check_on_sharing_agrees_with_a_study_that_retrains_alone(model, wide):
-    everyone = replace(WIDE, users_per_retraining=1)
     alone = retrain(
         model, [[r] for p in ("tuning", "scored") for g in groups_of(model.ratings, p) for r in g]
     )
     shared = retrain(model, [g for p in ("tuning", "scored") for g in groups_of(model.ratings, p)])
-    for reading, counted in zip(WIDE.readings, everyone.readings.values(), strict=True):
-        a, b = (np.array([each.changed(counted) for each in side]) for side in (alone, shared))
-        rows = wide.tables["sharing"].query(f"variant == {reading!r}").set_index("metric")
+    for name, variant in WIDE.variants.items():
+        a, b = (np.array([each.changed(variant) for each in side]) for side in (alone, shared))
+        rows = wide.tables["sharing"].query(f"variant == {name!r}").set_index("metric")
         assert 50 < rows["value"]["agreement"] == pytest.approx(100 * np.mean(a == b))
         assert rows["value"]["among_changes"] == pytest.approx(100 * (a & b).sum() / (a | b).sum())
         assert (a != b).any() and list(rows.loc["m_contra_difference", "method"]) == WIDE.methods
@@ -130,7 +129,7 @@ def test_as_printed_is_a_study_in_which_removed_items_may_return(model, wide, ru
     for name in ("explanations", "controls", "examples", "comebacks"):
         printed = wide.tables[name].query("variant == 'as-printed-wide'").reset_index(drop=True)
         pd.testing.assert_frame_equal(
-            returning.tables[name].assign(variant="as-printed-wide"), printed
+            returning.tables[name].assign(variant="as-printed-wide", as_printed=True), printed
         )
     changed = wide.tables["controls"].query("control == 'own_subset'").set_index("variant")["value"]
     assert changed["main-wide"] < changed["as-printed-wide"]

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from contrashift.evaluation.statistics import holm, mean_with_interval, paired_p_value
+from contrashift.evaluation.statistics import bootstrap_mean, holm, paired_p_value
 
 
 def test_interval_agrees_with_scipy_and_leaves_nan_out():
     values = np.random.default_rng(0).exponential(size=80)
-    ours = mean_with_interval(np.append(values, np.nan))
+    ours = bootstrap_mean(np.append(values, np.nan))
     theirs = stats.bootstrap((values,), np.mean, method="percentile", rng=1).confidence_interval
     assert list(ours.values()) == pytest.approx([values.mean(), *theirs], abs=0.015)
 
 
 def test_one_user_gives_a_value_and_no_interval():
-    np.testing.assert_equal(list(mean_with_interval(np.array([3.0])).values()), [3, np.nan, np.nan])
+    np.testing.assert_equal(list(bootstrap_mean(np.array([3.0])).values()), [3, np.nan, np.nan])
 
 
 def test_p_value_agrees_with_the_exact_test():

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from contrashift.evaluation.design import VARIANT_COLUMNS, Design
-from contrashift.evaluation.study import study_table, with_variant_columns
+from contrashift.evaluation.study import study_tables, with_variant_columns
 from contrashift.models.registry import train_model
 
 
@@ -23,6 +23,7 @@ def test_an_earlier_releases_table_gains_the_columns_and_keeps_its_own():
 def test_the_columns_come_from_the_design_whatever_the_variant_is_called(planted):
     model = train_model("svd", planted, {"epochs": 1})
     design = Design("planted", ["random"], users_per_retraining=4, variant="seed-1")
-    table = study_table([{"value": 1}], model, design)
-    assert table[["variant", *VARIANT_COLUMNS]].to_numpy().tolist() == [["seed-1", False, True, 1]]
-    assert set(VARIANT_COLUMNS) <= set(study_table([], model, design).columns)
+    tables = study_tables({"seed-1": {"some": [{"value": 1}], "empty": []}}, model, design)
+    names = tables["some"][["variant", *VARIANT_COLUMNS]]
+    assert names.to_numpy().tolist() == [["seed-1", False, True, 1]]
+    assert [*tables["empty"].columns, "value"] == list(tables["some"].columns)

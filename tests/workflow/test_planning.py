@@ -11,7 +11,7 @@ from planning.studies import plan_studies
 
 
 def pairs(shards):
-    return Counter(pair for shard in shards for pair in shard.cells())
+    return Counter(pair for shard in shards for pair in shard.slots())
 
 
 @pytest.mark.parametrize(("size", "jobs"), [(1000, 10), (100, 100), (1, 10_000)])

@@ -33,7 +33,7 @@ class Outputs:
     def __init__(self, plan: Plan) -> None:
         self._plan, config, experiments = plan, plan.config, plan.experiments
         section = config["completion"]
-        studies = [(s.dataset, s.model, name) for s in experiments for name in s.design.readings]
+        studies = [(s.dataset, s.model, name) for s in experiments for name in s.design.variants]
         self._contents = Contents(studies, section["datasets"], shifted_datasets(section))
 
         names = [*SCORE_TABLES, "tuning", "skipped", "grid", "sharing", "replicates"]

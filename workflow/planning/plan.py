@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from contrashift.evaluation.design import Part
-from contrashift.evaluation.shards import Cell, Shard, gaps
+from contrashift.evaluation.shards import Shard, gaps
 from contrashift.report.catalogue import FURTHER_TABLES, REPLICATED_TABLES
 from planning.completion import check_completion
 from planning.datasets import check_dataset_names
@@ -117,7 +117,7 @@ class Plan:
 
 def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
     """Shards of at most `size` retrainings for the part of `block` that `present` leaves out."""
-    taken: set[Cell] = {cell for shard in present for cell in shard.cells()}
+    taken = {slot for shard in present for slot in shard.slots()}
     added, waiting = [], gaps(block, taken)
     while waiting:
         first, *rest = waiting.pop().split(size)
@@ -128,9 +128,9 @@ def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
 
 def _finished(folder: Path, blocks: Sequence[Shard]) -> list[Shard]:
     """Those that ask for nothing beyond the blocks, and do not overlap."""
-    free, kept = {cell for block in blocks for cell in block.cells()}, []
+    free, kept = {slot for block in blocks for slot in block.slots()}, []
     for path in sorted(folder.glob("*.json")):
-        if (shard := Shard.parse(path.stem)) and free >= (cells := set(shard.cells())):
-            free -= cells
+        if (shard := Shard.parse(path.stem)) and free >= (slots := set(shard.slots())):
+            free -= slots
             kept.append(shard)
     return kept

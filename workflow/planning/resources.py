@@ -99,7 +99,7 @@ class Estimates:
     def retrain_explained(self, wildcards: Any) -> Work:
         study = self._plan.study(wildcards)
         design, groups = study.design, len(study.design.block("scored").whole.indices)
-        each = len(design.methods) * len(design.sizes) * len(design.readings) * _DISTINCT
+        each = len(design.methods) * len(design.sizes) * len(design.variants) * _DISTINCT
         return self._trainings(study, round(each * groups / study.explanation_parts))
 
     def further(self, wildcards: Any) -> Work:

@@ -117,9 +117,10 @@ def _code_digests() -> dict[str, str]:
         return code_digest(*(f"src/*/{p}" for p in patterns), _SCRIPTS, without=without)
 
     models = ("*.py", "data/ratings.py", "kernels/*.py", "models/**/*.py")
+    analyses = ("contra/nudges.py", "contra/ceiling.py", "contra/further.py")
     return {
         "sample": of("seeds.py", "evaluation/removals.py", "evaluation/shards.py"),
-        "study": of(*models, "explain/*.py", "evaluation/*.py", "contra/nudges.py"),
+        "study": of(*models, "explain/*.py", "evaluation/*.py", *analyses),
         "completion": of(
             *models, "completion/*.py", "evaluation/completion/*.py", "evaluation/statistics.py"
         ),

@@ -2,7 +2,7 @@
 
 from step import Job, run_step
 
-from contrashift.evaluation.further import further_tables
+from reproduction.contra.further import further_tables
 from study_job import open_study, write_tables
 
 

@@ -22,8 +22,9 @@ from contrashift.evaluation.checks import check_study
 from contrashift.evaluation.design import LONGEST_LIST, Design, model_key, replicate_settings
 from contrashift.evaluation.further import method_tables
 from contrashift.evaluation.replicates import replicate_values
-from contrashift.evaluation.steps import Steps, Tables
+from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.store import Store, stored_model
+from contrashift.evaluation.study import Tables
 from contrashift.explain.registry import built_in_methods, default_benchmark_methods, split_name
 from contrashift.models.fit_check import warn_of_poor_fit
 from contrashift.models.own import Fit
@@ -33,7 +34,7 @@ from contrashift.processes import end_workers
 
 Explainer = str | Callable[..., Any]
 
-# So much work is lost, at most, when a run is stopped.
+# The most work that is lost when a run is stopped.
 _SAVE_EVERY_SECONDS = 8
 
 
@@ -77,16 +78,17 @@ def benchmark(
     for key, value in counts.items():
         check_count(key, value)
     names, own = _named(default_benchmark_methods() if methods is None else methods)
+    lengths = top if isinstance(top, Iterable) else [top]
     design = Design(
         name_of(ratings) if name is None else name,
         names,
         users=users,
         tuning_users=tuning_users,
         subsets=subsets,
-        sizes=_checked_sizes(sizes, min_ratings),
+        sizes=_checked_counts("sizes", sizes, min_ratings - 1, "sizes smaller than `min_ratings`"),
         min_ratings=min_ratings,
         removed_may_return=bool(removed_may_return),
-        top=_checked_lists(top),
+        top=_checked_counts("top", lengths, LONGEST_LIST, f"lengths up to {LONGEST_LIST}"),
         allow_noise=bool(allow_noise),
         as_printed=False,
         explainers=own,
@@ -94,7 +96,7 @@ def benchmark(
     settings, options = split_keywords(keywords)
     threads, ratings = thread_count(threads), as_ratings(ratings, **options)
     settings.setdefault("seed", 0)
-    # What can be refused is, before the long work starts.
+    # Refuse unknown methods, too few users and a bad folder before the long work starts.
     design.find_methods()
     design.draw_users(ratings)
     if output is not None:
@@ -141,33 +143,20 @@ def name_of(source: object) -> str:
     return Path(source).absolute().name.partition(".")[0] or "ratings"
 
 
-def _checked_sizes(sizes: Iterable[int], min_ratings: int) -> list[int]:
-    listed = list(sizes) if isinstance(sizes, Iterable) else []
-    if not listed:
-        raise InputError(f"sizes must be a list such as [1, 2, 3, 5], not {sizes!r}")
-    for size in listed:
-        check_count("each size", size)
-    if max(listed) >= min_ratings:
-        raise InputError(f"each size must be smaller than min_ratings, which is {min_ratings}")
-    return sorted(set(map(int, listed)))
-
-
-def _checked_lists(top: int | Iterable[int]) -> list[int]:
-    listed = list(top) if isinstance(top, Iterable) else [top]
-    for length in listed:
-        check_count("each of top", length)
-    if not listed or max(listed) > LONGEST_LIST:
-        raise InputError(f"top must be a list of lengths up to {LONGEST_LIST}, such as [1, 5, 10]")
+def _checked_counts(name: str, given: Iterable[int], most: int, wanted: str) -> list[int]:
+    """The distinct numbers in order. `wanted` describes what is allowed, for the error."""
+    listed = list(given) if isinstance(given, Iterable) else []
+    for each in listed:
+        check_count(f"each of {name}", each)
+    if not listed or max(listed) > most:
+        raise InputError(f"{name} must be a list of {wanted}, not {given!r}")
     return sorted(set(map(int, listed)))
 
 
 def _named(methods: Sequence[Explainer]) -> tuple[list[str], dict[str, Explainer]]:
     """The methods' names, and the user's own explainers by theirs."""
-    if (
-        isinstance(methods, str)
-        or not isinstance(methods, Iterable)
-        or not (listed := list(methods))
-    ):
+    listed = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else []
+    if not listed:
         raise InputError(f"methods must be a list such as ['contra', 'accent'], not {methods!r}")
     names, own = [], dict[str, Explainer]()
     for method in listed:

@@ -45,7 +45,7 @@ def claim_folders(folder: Path, names: Iterable[str]) -> None:
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder. Its files go to `folder` once all of them may."""
+    """Yield an empty folder, whose files are then copied to `folder` if `check_output` allows."""
     with tempfile.TemporaryDirectory() as scratch:
         yield Path(scratch)
         files = sorted(Path(scratch).iterdir())

@@ -16,8 +16,6 @@ from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
 from contrashift.errors import InputError
-from contrashift.evaluation.checks import NoisyModelError
-from contrashift.evaluation.removals import TooFewUsersError
 
 _CHOICES = (
     "model",
@@ -29,6 +27,7 @@ _CHOICES = (
     "sizes",
     "top",
     "allow_noise",
+    "removed_may_return",
     "min_ratings",
     "output",
     "threads",
@@ -43,17 +42,14 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
             result = benchmark(
                 ratings,
                 name=arguments.name or name_of(arguments.file),
-                removed_may_return=arguments.removed_may_return,
                 **given(arguments, *_CHOICES),
                 **training_flags(arguments),
             )
-        except TooFewUsersError as error:
-            raise InputError(
-                f"{error.shortage}: lower --users and --tuning-users to that many in all, or lower "
-                "--min-ratings"
-            ) from None
-        except NoisyModelError as error:
-            raise InputError(f"{error.finding} To go on all the same, add --allow-noise.") from None
+        except InputError as error:
+            # The library's messages name keywords, where this command has flags.
+            for name in _CHOICES:
+                error.args = (str(error).replace(f"`{name}`", f"--{name.replace('_', '-')}"),)
+            raise
     # Either of printing and saving may fail, and the other must still be done.
     try:
         _print(result, arguments)

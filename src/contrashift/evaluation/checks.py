@@ -1,23 +1,15 @@
-"""What can be refused about a study once its model is trained, before the long work starts."""
+"""Quick checks of a trained model and its methods, made before the many retrainings start."""
 
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
-from contrashift.evaluation.statistics import NOISY_PLACEBO, is_noise
+from contrashift.evaluation.statistics import NOISY_PLACEBO, placebo_is_too_noisy
 from contrashift.evaluation.store import Store
 from contrashift.models.base import Model
 from contrashift.models.own import OwnSettings
 from contrashift.models.registry import probe_model
 
 _TRIALS = 40
-
-
-class NoisyModelError(InputError):
-    """Each caller says which of its own options goes on."""
-
-    def __init__(self, finding: str) -> None:
-        self.finding = finding
-        super().__init__(f"{finding} To study the noise itself, set `allow_noise`.")
 
 
 def check_study(design: Design, store: Store) -> None:
@@ -28,7 +20,7 @@ def check_study(design: Design, store: Store) -> None:
 
 
 def check_methods(model: Model, design: Design) -> None:
-    """On one user, so that a slip in a user's model or explainer shows at once."""
+    """Try own models and explainers on one user, so that a mistake in them shows at once."""
     probe, methods = probe_model(model), design.find_methods()
     reasons = [method.why_not(model, probe) for method in methods]
     if all(reasons):
@@ -40,7 +32,7 @@ def check_methods(model: Model, design: Design) -> None:
 
 
 def check_noise(design: Design, store: Store) -> None:
-    """A calm model passes after half of the placebos, and so costs 20 retrainings."""
+    """Refuse a model whose training is mostly noise. A stable one costs only 20 retrainings."""
     ratings = store.model.ratings
     users = design.draw_users(ratings)
     sampler = Sampler(ratings, design.dataset, design.removed_fraction, fresh_seeds=False)
@@ -54,11 +46,12 @@ def check_noise(design: Design, store: Store) -> None:
     if changed(placebos[: _TRIALS // 2]) < NOISY_PLACEBO / 2:
         return
     placebo, own = changed(placebos), changed([[sampler.subset(*each)] for each in trials])
-    if is_noise(placebo, own):
-        raise NoisyModelError(
+    if placebo_is_too_noisy(placebo, own):
+        raise InputError(
             f"the training of {store.model.name} is too noisy to judge explanations: in "
             f"{_TRIALS} trials each, removing another user's {ratings.kind} changed {placebo:.0%} "
             f"of the recommendations, and removing the user's own changed {own:.0%}. Draw the "
             f"start, the order and any negatives for all {ratings.kind}, and then skip the removed "
-            "ones, as svd, mlp-smooth and bpr do; see docs/models.md."
+            "ones, as svd, mlp-smooth and bpr do; see docs/models.md. To go on all the same, set "
+            "`allow_noise`."
         )

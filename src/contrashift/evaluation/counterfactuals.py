@@ -1,6 +1,6 @@
-"""The retrainings that put explanations to the test: each lacks one explanation of each user."""
+"""The retrainings that test explanations: each removes one explanation of each of its users."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,62 +13,57 @@ from contrashift.evaluation.shards import draw_groups
 from contrashift.models.base import Model
 from contrashift.seeds import derive_seed
 
-# The positions that a model lacks, for each of its users. Methods that agree share the model.
-_Lacking = tuple[tuple[int, ...], ...]
-
 
 def counterfactual_groups(
     model: Model,
     design: Design,
     users: Sequence[int],
     explained: Explained,
-    part: slice = slice(None),
+    share: slice = slice(None),
 ) -> list[Group]:
-    """Every distinct retraining, or those of a `part` of the groups."""
-    every = [each for by_method in explained.values() for each in by_method.values()]
+    """The distinct retrainings for a `share` of the groups. Methods that agree share one."""
     distinct = {
-        _lacking(model, users, each, size, members)
-        for size, members in _groups(design, len(users), part)
-        for each in every
+        removed
+        for by_method in explained.values()
+        for each in by_method.values()
+        for _, _, removed in _removals(model, design, users, each, share)
     }
-    return [_group(model, n, each, design.fresh_seeds) for n, each in enumerate(sorted(distinct))]
+    groups: list[Group] = []
+    for number, removed in enumerate(sorted(distinct)):
+        seed = derive_seed("fresh", *chain(*removed)) if design.fresh_seeds else None
+        groups.append(
+            [Removal(int(model.ratings.users[p[0]]), number, np.array(p), seed) for p in removed]
+        )
+    return groups
 
 
 def match_outcomes(
     model: Model,
     design: Design,
     users: Sequence[int],
-    by_method: Mapping[str, Explanations],
+    by_method: dict[str, Explanations],
     retrained: Sequence[Sequence[Outcome]],
-) -> dict[tuple[str, int, int], Outcome]:
-    """By method, index of the user, and size. `retrained` has the outcomes of each group."""
-    by_lacking = {tuple(tuple(o.removal.removed.tolist()) for o in own): own for own in retrained}
-    matched: dict[tuple[str, int, int], Outcome] = {}
-    for size, members in _groups(design, len(users)):
-        for method, explanations in by_method.items():
-            found = by_lacking[_lacking(model, users, explanations, size, members)]
-            matched |= {(method, i, size): each for i, each in zip(members, found, strict=True)}
+) -> dict[str, list[dict[int, Outcome]]]:
+    """Arrange the groups' outcomes by method, index of the user, and size of the explanation."""
+    outcomes = {tuple(tuple(o.removal.removed.tolist()) for o in own): own for own in retrained}
+    matched: dict[str, list[dict[int, Outcome]]] = {m: [{} for _ in users] for m in by_method}
+    for method, explanations in by_method.items():
+        for size, members, removed in _removals(model, design, users, explanations):
+            for index, outcome in zip(members, outcomes[removed], strict=True):
+                matched[method][index][size] = outcome
     return matched
 
 
-def _groups(
-    design: Design, count: int, part: slice = slice(None)
-) -> Iterator[tuple[int, list[int]]]:
-    """Indices of users, by size of explanation. Every method gets the same groups."""
+def _removals(
+    model: Model,
+    design: Design,
+    users: Sequence[int],
+    explanations: Explanations,
+    share: slice = slice(None),
+) -> Iterator[tuple[int, list[int], tuple[tuple[int, ...], ...]]]:
+    """For each retraining: the size, its users' indices, and the positions removed of each."""
     for size in design.sizes:
-        groups = draw_groups(range(count), design.users_per_retraining, "explanations", size)
-        yield from ((size, members) for members in sorted(groups)[part])
-
-
-def _lacking(
-    model: Model, users: Sequence[int], explanations: Explanations, size: int, members: list[int]
-) -> _Lacking:
-    return tuple(
-        removed_positions(model, users[i], explanations.picks[i, 0, :size]) for i in members
-    )
-
-
-def _group(model: Model, number: int, lacking: _Lacking, fresh_seeds: bool) -> Group:
-    seed = derive_seed("fresh", *chain(*lacking)) if fresh_seeds else None
-    users = model.ratings.users
-    return [Removal(int(users[own[0]]), number, np.array(own), seed) for own in lacking]
+        groups = draw_groups(range(len(users)), design.users_per_retraining, "explanations", size)
+        for members in sorted(groups)[share]:
+            picks = [(users[i], explanations.picks[i, 0, :size]) for i in members]
+            yield size, members, tuple(removed_positions(model, *each) for each in picks)

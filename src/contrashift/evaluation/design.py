@@ -1,8 +1,8 @@
-"""One study, in full: its size, its protocol and its methods. Planning imports this: no pandas."""
+"""The design of a study: its size, protocol and methods. Planning imports this, so no pandas."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
@@ -28,55 +28,51 @@ CONTROL_KEYS = ("placebos", "users_alone", "allow_noise")
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What counts as a change: that the recommendation leaves the `top` items."""
+class Variant:
+    """One way to score a study. A change means that the recommendation leaves the list."""
 
     removed_may_return: bool = False
-    top: int = 1
-
-    def as_told(self, method: Method) -> dict[str, Any]:
-        """The keywords of `Method.rank`. Readings that give the same ones share its rankings."""
-        told = self if method.has_rivals else Reading()
-        return {"removed_may_return": told.removed_may_return, "list_length": told.top}
-
-
-@dataclass(frozen=True)
-class Variant:
-    """What the column `variant` says of an experiment's rows."""
-
-    # Whether removed items may return whatever the protocol says, as the Contra+ paper prints it.
-    as_printed: bool
-    shares_retrainings: bool
-    top: int = 1
+    list_length: int = 1
+    # The Contra+ paper's own protocol: removed items may return, whatever the config says.
+    as_printed: bool = False
+    shares_retrainings: bool = False
 
     @property
     def name(self) -> str:
         name = "as-printed" if self.as_printed else MAIN
         name += "-wide" if self.shares_retrainings else ""
-        return name if self.top == 1 else f"{name}-top{self.top}"
+        return name if self.list_length == 1 else f"{name}-top{self.list_length}"
+
+    @property
+    def top(self) -> int:
+        return self.list_length
 
     @property
     def columns(self) -> dict[str, bool | int]:
-        facts = (self.as_printed, self.shares_retrainings, self.top)
-        return dict(zip(VARIANT_COLUMNS, facts, strict=True))
+        return {column: getattr(self, column) for column in VARIANT_COLUMNS}
+
+    def rank_keywords(self, method: Method) -> dict[str, Any]:
+        """The keywords for `Method.rank`. Only a method that looks at the rivals needs any."""
+        keys = ("removed_may_return", "list_length") if method.has_rivals else ()
+        return {key: getattr(self, key) for key in keys}
 
 
-# Any other name is that of a variant of the sensitivity study.
+# The experiments' variants. Any other name is that of a variant of the sensitivity study.
 VARIANTS = {
     each.name: each
     for shares in (False, True)
     for each in (
-        *(Variant(False, shares, top) for top in range(1, LONGEST_LIST + 1)),
-        Variant(True, shares),
+        *(Variant(False, length, False, shares) for length in range(1, LONGEST_LIST + 1)),
+        Variant(True, 1, True, shares),
     )
 }
 
 
 @dataclass(frozen=True)
 class Design:
-    """The fields are the config's keys, and config.yaml says what each means.
+    """A study's settings. The fields are the config's keys, which config.yaml describes.
 
-    Users are known by their *index* in one seeded order: first the tuning users, then the scored.
+    A user's *index* is their place in one seeded order: first the tuning users, then the scored.
     """
 
     dataset: str
@@ -99,9 +95,9 @@ class Design:
     as_printed: bool = True
     allow_noise: bool = False
     explainers: Mapping[str, Any] = field(default_factory=dict)
-    # By method or family: values to try in place of the method's own, or the family's nudges.
+    # By method or family: the options to tune over, in place of the default grid.
     tuning: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
-    # A variant of the sensitivity study has a name of its own, and only that reading.
+    # A variant of the sensitivity study has a name of its own, and is scored in that one way.
     variant: str = MAIN
     # Which repetition of the study this is. Each draws its own users and subsets.
     replicate: int = 1
@@ -113,36 +109,33 @@ class Design:
     @property
     def variants(self) -> dict[str, Variant]:
         """The ways in which this study is scored, by the name that the tables give each."""
-        shares = self.shares_retrainings
+        main = Variant(self.removed_may_return, shares_retrainings=self.shares_retrainings)
         if self.variant != MAIN:
-            return {self.variant: Variant(False, shares)}
-        variants = [Variant(False, shares, length) for length in self.top]
+            return {self.variant: main}
+        variants = [replace(main, list_length=length) for length in self.top]
         if self.as_printed:
-            variants.append(Variant(True, shares))
+            variants.append(replace(main, removed_may_return=True, as_printed=True))
         return {each.name: each for each in variants}
 
     @property
-    def readings(self) -> dict[str, Reading]:
-        """What counts as a change in each variant."""
-        return {
-            name: Reading(each.as_printed or self.removed_may_return, each.top)
-            for name, each in self.variants.items()
-        }
+    def first_variant(self) -> str:
+        """The variant that is named in tables whose rows hold for all variants."""
+        return next(iter(self.variants))
 
     def for_explaining(self) -> dict[str, Any]:
         """The fields that tuning and explaining depend on."""
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in CONTROL_KEYS}
 
     def model_folder(self, root: Path, model_key: str) -> Path:
-        """Studies of one model share it, and so its retrainings."""
-        return root / "models" / _one_part(self.dataset) / _one_part(model_key)
+        """The folder of a model and its retrainings, which all studies of the model share."""
+        return root / "models" / _folder_name(self.dataset) / _folder_name(model_key)
 
     def study_folder(self, root: Path, model_key: str) -> Path:
         if self.variant != MAIN:
             name = f"{model_key}_{self.variant}"
         else:
             name = f"{model_key}-wide" if self.shares_retrainings else model_key
-        return root / "studies" / _one_part(self.dataset) / _one_part(name)
+        return root / "studies" / _folder_name(self.dataset) / _folder_name(name)
 
     def draw_users(self, ratings: Ratings) -> list[int]:
         """The tuning users, and then the scored."""
@@ -158,10 +151,10 @@ class Design:
         return [find_method(name, self.explainers) for name in self.methods]
 
     def block(self, part: Part) -> Block:
-        """The retrainings of one part of the study. `alone` is the check on sharing."""
+        """The retrainings of one part of the study. `alone` is for the check on sharing."""
         everyone = self.tuning_users + self.users
         if part == "alone":
-            # The first users may be retrained alone already; too few would form smaller groups.
+            # Too few tuning users would form smaller groups than the scored users do.
             first = 0 if self.tuning_users >= self.users_per_retraining else self.tuning_users
             indices = range(first, min(first + self.users_alone, everyone))
             return Block(Series("subsets", self.fresh_seeds), indices, self.subsets)
@@ -185,7 +178,7 @@ class Design:
 
 
 def model_key(name: str, family: Family, settings: Mapping[str, Any], replicate: int = 1) -> str:
-    """Names a model's folder, from the first replicate's `settings`.
+    """The name of a model's folder, from the first replicate's `settings`.
 
     Shards are named for users' indices, so replicates, whose users differ, must not share one.
     """
@@ -200,12 +193,12 @@ def is_later_replicate(study_folder: Path) -> bool:
 
 
 def replicate_settings(settings: Mapping[str, Any], replicate: int) -> dict[str, Any]:
-    """A later replicate's seed is hashed, so that studies of seeds 0 and 1 share no model."""
+    """The settings with a replicate's seed. It is hashed, so seeds 0 and 1 share no replicate."""
     if replicate == 1:
         return dict(settings)
     return {**settings, "seed": derive_seed("replicate", settings["seed"], replicate) // 2}
 
 
-def _one_part(name: str) -> str:
-    """A user's name for their data must not lead out of the folder."""
+def _folder_name(name: str) -> str:
+    """The name quoted, so that it cannot lead out of the parent folder."""
     return quote(name, safe="") if name.strip(".") else f"_{name}"

@@ -1,4 +1,4 @@
-"""The scored users' explanations under each reading, with the time that they took."""
+"""The scored users' explanations under each variant, with the time that they took."""
 
 import json
 import time
@@ -10,7 +10,7 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.evaluation.design import Design
-from contrashift.evaluation.masked import Masked, mask_rankings
+from contrashift.evaluation.masking import Masked, mask_rankings
 from contrashift.evaluation.tuning import Tuned, mean_notes
 from contrashift.explain.case import Case
 from contrashift.explain.masking import allows_masking
@@ -19,14 +19,15 @@ from contrashift.models.base import Model
 from contrashift.models.registry import probe_model
 
 _RANDOM_DRAWS = 200
-# These are ranked one by one, as a person would ask; the others together, which is quicker.
+# This many users are ranked one by one to time them; the others together, which is quicker.
 _USERS_TIMED = 20
 
 
 @dataclass(frozen=True)
 class Explanations:
-    """One method's. `picks[user, draw, :k]` indexes the history; only `random` has many draws."""
+    """One method's explanations of all the users."""
 
+    # `picks[user, draw, :k]` indexes the user's history. Only a random method has many draws.
     picks: Ints
     # CPU time for each of the first users, and for the work that is done once a model.
     seconds: Floats
@@ -37,21 +38,21 @@ class Explanations:
     masked: Masked | None = None
 
 
-# By reading and method.
+# By variant and method.
 Explained = dict[str, dict[str, Explanations]]
 
 
 def explain(
     model: Model, design: Design, users: Sequence[int], tuned: Tuned, with_masks: bool = True
 ) -> Explained:
-    """Readings that give a method the same task share its work."""
+    """Explain with each method's tuned options. Variants that ask the same share the work."""
     methods = {method.name: method for method in design.find_methods()}
     done: dict[str, tuple[Explanations, list[Ints]]] = {}
     tasks: dict[str, dict[str, str]] = {}
-    for variant, reading in design.readings.items():
-        for name, chosen in tuned[variant].items():
-            options = chosen | reading.as_told(methods[name])
-            task = tasks.setdefault(variant, {})[name] = json.dumps([name, options])
+    for key, variant in design.variants.items():
+        for name, chosen in tuned[key].items():
+            options = chosen | variant.rank_keywords(methods[name])
+            task = tasks.setdefault(key, {})[name] = json.dumps([name, options])
             if task not in done:
                 done[task] = explain_users(model, methods[name], users, max(design.sizes), options)
     by_task = {task: each for task, (each, _) in done.items()}
@@ -66,7 +67,7 @@ def explain(
 def explain_users(
     model: Model, method: Method, users: Sequence[int], size: int, options: Mapping[str, Any]
 ) -> tuple[Explanations, list[Ints]]:
-    """With each user's ranking of the whole history."""
+    """One method's explanations, and each user's ranking of the whole history."""
     started = time.process_time()
     probe = probe_model(model)
     method.rank(model, probe, users[0], **options)
@@ -93,7 +94,7 @@ def removed_positions(model: Model, user: int, explanation: Ints) -> tuple[int, 
 
 
 def pack_explanations(explained: Explained) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A file's header and arrays."""
+    """The header and arrays of explanations.npz."""
     header: dict[str, Any] = {}
     arrays: dict[str, Any] = {}
     for key, each in keyed(explained).items():
@@ -122,10 +123,10 @@ def unpack_explanations(
 
 
 def keyed(values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    """Values by reading and method, under the flat keys that files use."""
+    """Values by variant and method, under the flat keys that files use."""
     return {
-        _key(method, reading, number): value
-        for number, (reading, by_method) in enumerate(values.items())
+        _key(method, variant, number): value
+        for number, (variant, by_method) in enumerate(values.items())
         for method, value in by_method.items()
     }
 
@@ -133,12 +134,12 @@ def keyed(values: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
 def unkeyed(stored: Mapping[str, Any], design: Design) -> dict[str, dict[str, Any]]:
     """The inverse of `keyed`. A method that was skipped has no key."""
     return {
-        reading: {
-            m: stored[key] for m in design.methods if (key := _key(m, reading, number)) in stored
+        variant: {
+            m: stored[key] for m in design.methods if (key := _key(m, variant, number)) in stored
         }
-        for number, reading in enumerate(design.readings)
+        for number, variant in enumerate(design.variants)
     }
 
 
-def _key(method: str, reading: str, number: int) -> str:
-    return f"{method}@{reading}" if number else method
+def _key(method: str, variant: str, number: int) -> str:
+    return f"{method}@{variant}" if number else method

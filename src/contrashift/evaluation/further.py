@@ -1,45 +1,67 @@
-"""The analyses of a finished study that no verdict needs."""
+"""What a leaderboard shows beside the scores: transfer.csv and datamodel.csv."""
 
-from contrashift.evaluation.ceiling import ceiling
-from contrashift.evaluation.datamodel import datamodel
-from contrashift.evaluation.smallest import smallest_by_user, smallest_compared, smallest_summary
-from contrashift.evaluation.steps import Steps, Tables
-from contrashift.evaluation.study import Study, stacked
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contrashift.evaluation.statistics import bootstrap_mean, rank_correlation
+from contrashift.evaluation.steps import Steps
+from contrashift.evaluation.study import Study, Tables
 from contrashift.evaluation.transfer import transfer
+from contrashift.explain.case import Case
+from contrashift.explain.method import Method
+from contrashift.explain.registry import split_name
 from contrashift.models.registry import probe_model
 
-# They retrain users alone, so of a wide study they take no more than the paper's.
-_FURTHER_USERS = 100
+# Further analyses retrain users alone, which is too slow for all the users of a wide study.
+_USERS_OF_A_WIDE_STUDY = 100
+_COLUMNS = ["method", "target", "prediction", "value", "ci_low", "ci_high", "users", "subsets"]
+
+
+def further_studies(steps: Steps) -> dict[str, Study]:
+    """Each variant's study, cut to the users that further analyses take."""
+    count = _USERS_OF_A_WIDE_STUDY if steps.design.shares_retrainings else steps.design.users
+    return {variant: study.first_users(count) for variant, study in steps.studies.items()}
 
 
 def method_tables(steps: Steps) -> Tables:
-    """What a leaderboard shows beside the scores. The datamodel is of the first reading alone."""
-    studies, tuned = _studies(steps), steps.tuned
-    reading, study = next(iter(studies.items()))
-    methods = [method for method in steps.design.find_methods() if method.name in tuned[reading]]
-    # Before the base model is probed, so that only one record of a training is held at a time.
-    transfers = {
-        name: transfer(each, methods, tuned[name], steps.store) for name, each in studies.items()
-    }
-    predictions = datamodel(study, probe_model(study.model), methods, tuned[reading])
-    return steps.tables({"transfer": stacked(transfers), "datamodel": predictions})
-
-
-def further_tables(steps: Steps) -> Tables:
-    """Those, M_contra's ceiling and the smallest explanations."""
-    tables, studies, threads = method_tables(steps), _studies(steps), steps.store.threads
-    model, probe, users = steps.model, probe_model(steps.model), next(iter(studies.values())).users
-    by_user = None if probe.lacks(["replay"]) else smallest_by_user(model, probe, users, threads)
-    return tables | steps.tables(
-        {
-            "ceiling": stacked({name: ceiling(each) for name, each in studies.items()}),
-            "smallest": [] if by_user is None else by_user,
-            "smallest_summary": [] if by_user is None else smallest_summary(by_user),
-            "smallest_compared": smallest_compared(model, probe, users, by_user, threads),
-        }
+    """transfer.csv for each variant, and datamodel.csv for the first."""
+    studies, tuned, first = further_studies(steps), steps.tuned, steps.design.first_variant
+    methods = [method for method in steps.design.find_methods() if method.name in tuned[first]]
+    tables = steps.tables(
+        {v: {"transfer": transfer(s, methods, tuned[v], steps.store)} for v, s in studies.items()}
     )
+    predictions = datamodel(studies[first], methods, tuned[first])
+    return tables | steps.tables({first: {"datamodel": predictions}})
 
 
-def _studies(steps: Steps) -> dict[str, Study]:
-    count = _FURTHER_USERS if steps.design.shares_retrainings else None
-    return {reading: study.of_first(count) for reading, study in steps.studies.items()}
+def datamodel(
+    study: Study, methods: Sequence[Method], options: Mapping[str, Mapping[str, Any]]
+) -> pd.DataFrame:
+    """The linear datamodeling score: the rank correlation of predicted and retrained scores.
+
+    Methods see the scored subsets only here, after their explanations are fixed.
+    """
+    probe, correlations = probe_model(study.model), defaultdict(list)
+    # Liking changes no prediction, so NAME-liked counts only where NAME is not in the run.
+    predictors: dict[str, Method] = {}
+    for method in sorted(methods, key=lambda each: split_name(each.name).liked):
+        predictors.setdefault(split_name(method.name).without_liking, method)
+    for name, method in predictors.items():
+        if method.predict is None:
+            continue
+        own = {k: v for k, v in options[method.name].items() if not k.startswith("liked_")}
+        for user, trials, outcomes in zip(study.users, study.trials, study.subsets, strict=True):
+            item, runner_up = np.array([outcome.base_scores for outcome in outcomes]).T
+            retrained = {"score": item, "lead": item - runner_up}
+            predictions = method.predict(Case(study.model, probe, user), trials.removed, **own)
+            for (target, how), values in predictions.items():
+                correlations[name, target, how].append(rank_correlation(values, retrained[target]))
+    rows = [
+        (*key, *bootstrap_mean(np.array(each)).values(), len(each), len(study.subsets[0]))
+        for key, each in correlations.items()
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from contrashift.arrays import Bools, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.design import Indicator, Reading
+from contrashift.evaluation.design import Design, Indicator, Variant
 from contrashift.evaluation.outcomes import Outcome
 
 
@@ -21,12 +21,12 @@ class Trials:
     changed: Bools
 
     @classmethod
-    def of(cls, ratings: Ratings, outcomes: Sequence[Outcome], reading: Reading) -> Self:
+    def of(cls, ratings: Ratings, outcomes: Sequence[Outcome], variant: Variant) -> Self:
         history = ratings.history(outcomes[0].removal.user)
         removed = np.zeros((len(outcomes), len(history)), dtype=bool)
         for row, outcome in zip(removed, outcomes, strict=True):
             row[np.searchsorted(history, outcome.removal.removed)] = True
-        return cls(removed, np.array([each.changed(reading) for each in outcomes]))
+        return cls(removed, np.array([each.changed(variant) for each in outcomes]))
 
 
 def m_contra(trials: Trials, explanation: Ints, indicator: Indicator = "count") -> float:
@@ -40,6 +40,12 @@ def m_contra(trials: Trials, explanation: Ints, indicator: Indicator = "count") 
     shared = trials.removed[trials.changed][:, explanation].sum(axis=-1)
     hits = shared if indicator == "count" else shared > 0
     return float(hits.mean() / explanation.shape[-1])
+
+
+def mean_m_contra(trials: Trials, picks: Ints, design: Design) -> float:
+    """The mean of `m_contra` over the design's sizes, for the first ratings of a ranking."""
+    values = [m_contra(trials, picks[..., :size], design.indicator) for size in design.sizes]
+    return float(np.mean(values))
 
 
 def chance(trials: Trials, size: int, indicator: Indicator = "count") -> float:

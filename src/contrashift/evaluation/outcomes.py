@@ -1,4 +1,4 @@
-"""Real retraining, and the little of each retrained model that is kept."""
+"""Retrains a model, and keeps only the few scores that the metrics need."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
-from contrashift.evaluation.design import LONGEST_LIST, Reading
+from contrashift.evaluation.design import LONGEST_LIST, Variant
 from contrashift.evaluation.removals import Group, Removal, pack_removals, unpack_removals
 from contrashift.models.base import Model, Retraining, best_items
 
-_BARRED = Reading()
+_MAIN = Variant()
 _FIXED_LENGTH = ("base_items", "base_scores", "best_items", "best_scores")
 # Bounds the memory of a shard of any size.
 _SCORES_AT_ONCE = 2**24
@@ -22,7 +22,7 @@ _TIMES_MORE_ON_A_GPU = 16
 
 @dataclass(frozen=True)
 class Outcome:
-    """The user's scores after a retraining. Items outside the original history compete."""
+    """The user's scores after a retraining. Only items outside the original history are ranked."""
 
     removal: Removal
     # The base model's recommendation and runner-up, and their scores now.
@@ -34,13 +34,13 @@ class Outcome:
     # One for each removed rating; NaN where it was another user's.
     removed_scores: Floats
 
-    def changed(self, reading: Reading = _BARRED) -> bool:
+    def changed(self, variant: Variant = _MAIN) -> bool:
         """Whether the recommendation has left the list."""
         ranks = np.flatnonzero(self.best_items == self.base_items[0])
         ahead = ranks[0] if len(ranks) else LONGEST_LIST
-        if reading.removed_may_return:
+        if variant.removed_may_return:
             ahead += np.sum(self.removed_scores > self.base_scores[0])
-        return bool(ahead >= reading.top)
+        return bool(ahead >= variant.list_length)
 
     @property
     def is_comeback(self) -> bool:
@@ -49,7 +49,7 @@ class Outcome:
 
 
 def require_repeatable(model: Model, user: int) -> None:
-    """On a machine that rounds differently, rounding would pass for the effect of a removal."""
+    """Refuse a model that retraining does not repeat, since rounding would pass for an effect."""
     (scores,) = model.retrain([Retraining(user, np.empty(0, dtype=np.int64))])
     if not np.array_equal(scores, model.scores(user)):
         raise InputError(
@@ -61,12 +61,13 @@ def require_repeatable(model: Model, user: int) -> None:
 
 
 def retrain(model: Model, groups: Sequence[Group], threads: int = 1) -> list[Outcome]:
-    """One model for each group, and one outcome for each removal."""
+    """Train one model for each group, and return one outcome for each removal."""
     scores_held = _SCORES_AT_ONCE * (
         _TIMES_MORE_ON_A_GPU if model.settings.get("device") == "cuda" else 1
     )
     at_once = max(threads, scores_held // (model.ratings.n_items * max(map(len, groups))))
-    leaders = {user: _leaders(model, user) for user in {r.user for g in groups for r in g}}
+    users = {removal.user for removal in chain(*groups)}
+    leaders = {user: best_items(model.scores(user), _history(model, user), 2) for user in users}
     outcomes = []
     for first in range(0, len(groups), at_once):
         batch = groups[first : first + at_once]
@@ -102,10 +103,6 @@ def unpack_outcomes(arrays: Mapping[str, np.ndarray]) -> list[Outcome]:
 
 def _history(model: Model, user: int) -> Ints:
     return model.ratings.items[model.ratings.history(user)]
-
-
-def _leaders(model: Model, user: int) -> Ints:
-    return best_items(model.scores(user), _history(model, user), 2)
 
 
 def _outcome(model: Model, removal: Removal, scores: Floats, leaders: Ints) -> Outcome:

@@ -1,7 +1,7 @@
-"""Which users are studied, and what each retraining lacks: random subsets, and the controls."""
+"""Which users are studied, and what each retraining removes: random subsets, and the controls."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -30,19 +30,8 @@ class Removal:
     seed: int | None = None
 
 
-# The removals that one model lacks, each of another user.
+# The removals that share one retraining and its seed, each for a different user.
 Group = Sequence[Removal]
-
-
-class TooFewUsersError(InputError):
-    """Each caller says which of its own options to lower."""
-
-    def __init__(self, shortage: str) -> None:
-        self.shortage = shortage
-        super().__init__(
-            f"{shortage}: lower `users` and `tuning_users` to that many in all, or lower "
-            "`min_ratings`"
-        )
 
 
 def draw_users(
@@ -56,16 +45,17 @@ def draw_users(
     lengths = np.diff(ratings.user_starts)[order]
     eligible = order[(lengths >= min_ratings) & (lengths <= ratings.n_items - 2)]
     if len(eligible) < count:
-        raise TooFewUsersError(
+        raise InputError(
             f"{dataset} has {len(eligible)} users with at least {min_ratings} {ratings.kind} and "
-            "two items left to recommend, which is fewer than the run needs"
+            "two items left to recommend, which is fewer than the run needs: lower `users` and "
+            "`tuning_users` to that many in all, or lower `min_ratings`"
         )
     return eligible[:count].tolist()
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Each draw is seeded by the data set, the replicate, the user and the number alone."""
+    """Draws removals, each seeded only by the data set, the replicate, the user and its number."""
 
     ratings: Ratings
     dataset: str
@@ -74,27 +64,30 @@ class Sampler:
     replicate: int = 1
 
     def subset(self, user: int, number: int) -> Removal:
-        stream = random_stream("subset", *self._names(user, number))
-        removed = stream.choice(self.ratings.history(user), self._size(user), replace=False)
-        return Removal(user, number, np.sort(removed), self._seed("subset", user, number))
+        return self.subsets([user], number)[0]
 
     def groups(self, series: Series, shard: Shard, users: Sequence[int]) -> list[Group]:
-        """What each retraining of a shard lacks. `users` are in the order of `draw_users`."""
+        """What each retraining of a shard removes. `users` are in the order of `draw_users`."""
         draw = self.subsets if series.kind == "subsets" else self.controls
         return [draw([users[i] for i in indices], n) for indices, n in series.retrainings(shard)]
 
     def subsets(self, users: Sequence[int], number: int) -> Group:
-        return _with_one_seed([self.subset(user, number) for user in users])
+        seed, group = self._seed("subset", users[0], number), []
+        for user in users:
+            stream = random_stream("subset", *self._names(user, number))
+            removed = stream.choice(self.ratings.history(user), self._size(user), replace=False)
+            group.append(Removal(user, number, np.sort(removed), seed))
+        return group
 
     def controls(self, users: Sequence[int], number: int) -> Group:
         if control_name(number) == "placebo":
-            return _with_one_seed(list(self._placebos(users, number)))
+            return list(self._placebos(users, number))
         is_new = control_name(number) == "new_seed"
         seed = derive_seed("new", *self._names(users[0], number)) if is_new else None
         return [Removal(user, number, _NOTHING, seed) for user in users]
 
     def _placebos(self, users: Sequence[int], number: int) -> Iterator[Removal]:
-        """For each user, as many ratings as a subset has, of a further user who has more."""
+        """For each user, remove a subset's number of ratings from someone outside the group."""
         available = np.diff(self.ratings.user_starts)  # ratings by user; 0 once a user is taken
         available[list(users)] = 0
         for user in users:
@@ -108,7 +101,7 @@ class Sampler:
             other = stream.choice(others)
             available[other] = 0
             removed = stream.choice(self.ratings.history(other), size, replace=False)
-            yield Removal(user, number, np.sort(removed), self._seed("placebo", user, number))
+            yield Removal(user, number, np.sort(removed), self._seed("placebo", users[0], number))
 
     def _size(self, user: int) -> int:
         return max(1, round(len(self.ratings.history(user)) / (1 / self.removed_fraction)))
@@ -124,10 +117,6 @@ def _draw_names(dataset: str, replicate: int) -> tuple[str | int, ...]:
     return (dataset,) if replicate == 1 else (dataset, "replicate", replicate)
 
 
-def _with_one_seed(removals: Sequence[Removal]) -> Group:
-    return [replace(each, seed=removals[0].seed) for each in removals]
-
-
 def control_name(number: int) -> str:
     return SINGLE_CONTROLS[number] if number < len(SINGLE_CONTROLS) else "placebo"
 
@@ -138,7 +127,7 @@ def save_groups(path: Path, groups: Sequence[Group], series: Series) -> None:
 
 
 def load_groups(path: Path) -> tuple[Series, Shard, list[Group]]:
-    """The file is named for its shard."""
+    """Read what `save_groups` wrote. The file's name is that of the shard."""
     shard = Shard.parse(path.stem)
     assert shard is not None
     header, arrays = formats.REMOVALS.load(path)

@@ -1,13 +1,12 @@
 """replicates.csv: the values of every replicate of a study, without their intervals."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from math import nan
 
 import pandas as pd
 
 from contrashift.evaluation.design import VARIANT_COLUMNS
-
-Tables = Mapping[str, pd.DataFrame]
+from contrashift.evaluation.study import Tables
 
 # By table, the columns that tell its rows apart within a study.
 ROW_KEYS = {
@@ -28,7 +27,7 @@ _COLUMNS = [
 
 
 def replicate_values(replicates: Sequence[Tables]) -> pd.DataFrame:
-    """`seed` names the study, and so is the first's. `base_seed` is what trained each model."""
+    """The rows of replicates.csv. `seed` names the study, and `base_seed` trained each model."""
     names = replicates[0]["studies"][[*_SETTING, "variant", *VARIANT_COLUMNS]]
     parts = [
         rows.assign(source=name, replicate=number, base_seed=tables["studies"]["seed"].iloc[0])
@@ -67,7 +66,7 @@ def _values(tables: Tables) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _counted(table: pd.DataFrame) -> pd.Series | float:
-    """The users behind each value, where the table says."""
+    """The number of users behind each value, where the table has it."""
     return table["users"] - table.get("users_left_out", 0) if "users" in table else nan
 
 
@@ -81,7 +80,7 @@ def _tuning(tuning: pd.DataFrame) -> Iterator[dict[str, object]]:
 
 
 def _tried(tuning: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """Over the options tried, the best M_contra and the times; for influence, of each scope."""
+    """The best M_contra and the times over the options tried; for influence, by scope."""
     for (variant, method), own in tuning.groupby(["variant", "method"], sort=False):
         kinds = {"tried": own}
         if method == "influence":

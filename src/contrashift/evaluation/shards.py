@@ -13,13 +13,13 @@ from contrashift.seeds import random_stream
 SHARD_PATTERN = r"(users|groups)(\d+)-(\d+)_numbers(\d+)-(\d+)"
 SERIES_PATTERN = r"(subsets|controls)(-fresh-seeds)?(?:-by(\d+)-of-users(\d+)-(\d+))?"
 
-# One retraining: the index of its user or group, and its number.
-Cell = tuple[int, int]
+# A retraining's place in its series: the index of its user or group, and its number.
+Slot = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Some users or groups by their index, and some of each one's numbers."""
+    """A rectangle of retrainings: a range of users or groups, by a range of numbers."""
 
     indices: range
     numbers: range
@@ -42,11 +42,11 @@ class Shard:
     def __len__(self) -> int:
         return len(self.indices) * len(self.numbers)
 
-    def cells(self) -> Iterator[Cell]:
+    def slots(self) -> Iterator[Slot]:
         return product(self.indices, self.numbers)
 
     def split(self, size: int) -> list[Self]:
-        """A first shard of at most `size` retrainings, and then the rest of this one."""
+        """Cut off a first shard of at most `size` retrainings. The rest follows it in the list."""
         if len(self.numbers) <= size:
             rows = size // len(self.numbers)
             parts = [(self.indices[:rows], self.numbers), (self.indices[rows:], self.numbers)]
@@ -61,12 +61,13 @@ class Shard:
         return self.unit == "groups" and self.indices.stop <= series.group_count
 
     def overlaps(self, other: "Shard") -> bool:
-        return _overlap(self.indices, other.indices) and _overlap(self.numbers, other.numbers)
+        sides = ((self.indices, other.indices), (self.numbers, other.numbers))
+        return all(max(a.start, b.start) < min(a.stop, b.stop) for a, b in sides)
 
 
 @dataclass(frozen=True)
 class Series:
-    """Retrainings of one kind, numbered for each user. It names their folder."""
+    """Retrainings of one kind, numbered for each user. Its name is their folder's."""
 
     kind: str
     fresh_seeds: bool = False
@@ -96,10 +97,10 @@ class Series:
     def retrainings(self, shard: Shard) -> Iterator[tuple[list[int], int]]:
         """For each of the shard's retrainings, the indices of its users and its number."""
         if self.pool is None:
-            return (([index], number) for index, number in shard.cells())
+            return (([index], number) for index, number in shard.slots())
         # Outcomes of one model are not quite independent, so each number has groups of its own.
         drawn = {n: draw_groups(self.pool, self.group_size, self.kind, n) for n in shard.numbers}
-        return ((drawn[n][index], n) for index, n in shard.cells())
+        return ((drawn[n][index], n) for index, n in shard.slots())
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class Block:
         return Shard(range(self.series.group_count), range(self.count), "groups")
 
 
-def gaps(shard: Shard, present: Container[Cell]) -> list[Shard]:
+def gaps(shard: Shard, present: Container[Slot]) -> list[Shard]:
     """The part of `shard` that is not `present`, as a few shards."""
 
     def missing_numbers(index: int) -> list[range]:
@@ -134,10 +135,6 @@ def gaps(shard: Shard, present: Container[Cell]) -> list[Shard]:
 
 
 def draw_groups(members: Sequence[int], size: int, *names: str | int) -> list[list[int]]:
-    """As few groups of at most `size` as hold each member once, and as even as can be."""
+    """Split the members at random into the fewest groups of at most `size`, as even as can be."""
     order = random_stream("groups", *names).permutation(members)
     return [sorted(group.tolist()) for group in np.array_split(order, -(-len(members) // size))]
-
-
-def _overlap(a: range, b: range) -> bool:
-    return max(a.start, b.start) < min(a.stop, b.stop)

@@ -1,15 +1,14 @@
 """The tables that stand beside a study's scores: controls, counts, timings and examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from contrashift.evaluation.design import Design, Reading
 from contrashift.evaluation.metrics import two_by_two
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.removals import control_name
-from contrashift.evaluation.statistics import mean_with_interval, pooled_share
+from contrashift.evaluation.statistics import bootstrap_mean, pooled_share
 from contrashift.evaluation.study import Study
 from contrashift.models.base import best_items
 from contrashift.seeds import random_stream
@@ -17,11 +16,11 @@ from contrashift.seeds import random_stream
 Rows = Iterator[dict[str, Any]]
 
 _EXAMPLES = 3
-_CELLS = ("removed_changed", "removed_unchanged", "kept_changed", "kept_unchanged")
+_CONTINGENCY = ("removed_changed", "removed_unchanged", "kept_changed", "kept_unchanged")
 
 
-def overview(study: Study, design: Design) -> Rows:
-    """One row: the study's size, and how many different items its model recommends."""
+def overview(study: Study) -> Rows:
+    """The row of studies.csv: the study's size, and how many different items are recommended."""
     model, ratings = study.model, study.model.ratings
     recommended = {
         int(item)
@@ -36,39 +35,36 @@ def overview(study: Study, design: Design) -> Rows:
         "data_users": ratings.n_users,
         "data_items": ratings.n_items,
         "data_ratings": len(ratings),
-        "tuning_users": design.tuning_users,
-        "users_per_retraining": design.users_per_retraining,
-        "removed_may_return": study.reading.removed_may_return,
-        "top": study.reading.top,
+        "tuning_users": study.design.tuning_users,
+        "users_per_retraining": study.design.users_per_retraining,
+        "removed_may_return": study.variant.removed_may_return,
+        "top": study.variant.list_length,
     }
 
 
-def controls(study: Study) -> Rows:
+def controls(study: Study, by_user: Sequence[Sequence[Outcome]]) -> Rows:
     """How often each kind of retraining changed the recommendation, in percent."""
-    names = np.array([control_name(number) for number in range(len(study.controls[0]))])
-    changed = np.array([[o.changed(study.reading) for o in u] for u in study.controls])
+    names = np.array([control_name(number) for number in range(len(by_user[0]))])
+    changed = np.array([[o.changed(study.variant) for o in u] for u in by_user])
     kinds = {str(name): changed[:, names == name] for name in names}
     kinds["own_subset"] = np.array([trials.changed for trials in study.trials])
     for name, outcomes in kinds.items():
         shares = 100 * outcomes.mean(axis=1)
-        yield {"control": name, **mean_with_interval(shares), "retrainings": outcomes.size}
+        yield {"control": name, **bootstrap_mean(shares), "retrainings": outcomes.size}
 
 
 def comebacks(study: Study) -> Rows:
-    """Of the changes, the share in which a removed item takes first place, where it may.
+    """The share of changes in which a removed item takes first place, where it may return.
 
     The row without a method is of the random subsets, and the others of the explanations.
     """
-    if study.reading != Reading(removed_may_return=True):
+    if not study.variant.removed_may_return or study.variant.list_length > 1:
         return
-    removals: dict[str | None, Sequence[Sequence[Outcome]]] = {None: study.subsets}
-    for method in study.explanations:
-        removals[method] = [
-            [study.counterfactuals[method, index, size] for size in study.sizes]
-            for index in range(len(study.users))
-        ]
+    removals: dict[str | None, Sequence[Collection[Outcome]]] = {None: study.subsets}
+    for method, by_size in study.counterfactuals.items():
+        removals[method] = [outcomes.values() for outcomes in by_size]
     for name, by_user in removals.items():
-        changes = np.array([sum(each.changed(study.reading) for each in own) for own in by_user])
+        changes = np.array([sum(each.changed(study.variant) for each in own) for own in by_user])
         returns = np.array([sum(each.is_comeback for each in own) for own in by_user])
         counts = {"changes": int(changes.sum()), "users": np.count_nonzero(changes)}
         yield {"method": name, **pooled_share(returns, changes), **counts}
@@ -77,14 +73,14 @@ def comebacks(study: Study) -> Rows:
 def contingency(study: Study) -> Rows:
     """Figure 1's four counts, over every subset of every user."""
     for method, explanations in study.explanations.items():
-        for size in study.sizes:
+        for size in study.design.sizes:
             users = zip(study.trials, explanations.picks, strict=True)
             counts = np.sum([two_by_two(t, draws[0, :size]) for t, draws in users], axis=0)
-            yield {"method": method, "size": size, **dict(zip(_CELLS, counts, strict=True))}
+            yield {"method": method, "size": size, **dict(zip(_CONTINGENCY, counts, strict=True))}
 
 
-def timings(study: Study, design: Design) -> Rows:
-    labels = {method.name: method.label for method in design.find_methods()}
+def timings(study: Study) -> Rows:
+    labels = {method.name: method.label for method in study.design.find_methods()}
     for method, explanations in study.explanations.items():
         low, median, high = np.percentile(explanations.seconds, [10, 50, 90])
         yield {
@@ -99,26 +95,27 @@ def timings(study: Study, design: Design) -> Rows:
         }
 
 
-def diagnostics(study: Study, liked_stars: float) -> Rows:
-    """Means over the users of what each method noted, and of what it named first."""
+def diagnostics(study: Study) -> Rows:
+    """The means of each method's notes, and how often its first pick is not a liked item."""
     ratings = study.model.ratings
     for method, explanations in study.explanations.items():
         firsts = zip(study.users, explanations.picks[:, 0, 0], strict=True)
         values = ratings.values[[ratings.history(user)[pick] for user, pick in firsts]]
-        not_liked = float(np.mean(values < ratings.from_stars(liked_stars)))
+        not_liked = float(np.mean(values < ratings.from_stars(study.design.liked_stars)))
         for note, value in {"first_pick_not_liked": not_liked, **explanations.notes}.items():
             yield {"method": method, "note": note, "value": value}
 
 
-def examples(study: Study, liked_stars: float) -> Rows:
+def examples(study: Study) -> Rows:
     """Every method's largest explanation for a few users, drawn without regard to the outcome."""
-    if study.reading.top > 1:
+    if study.variant.list_length > 1:
         return
-    ratings, size = study.model.ratings, max(study.sizes)
+    ratings, size = study.model.ratings, max(study.design.sizes)
+    liked = ratings.from_stars(study.design.liked_stars)
     for index in random_stream("examples").permutation(len(study.users))[:_EXAMPLES]:
         for method, explanations in study.explanations.items():
             positions = ratings.history(study.users[index])[explanations.picks[index, 0]]
-            outcome = study.counterfactuals[method, index, size]
+            outcome = study.counterfactuals[method][index][size]
             for rank, position in enumerate(positions, 1):
                 yield {
                     "user": ratings.user_ids[study.users[index]],
@@ -126,14 +123,14 @@ def examples(study: Study, liked_stars: float) -> Rows:
                     "method": method,
                     "rank": rank,
                     "title": _name(study, ratings.items[position]),
-                    "liked": bool(ratings.values[position] >= ratings.from_stars(liked_stars)),
-                    "changed": outcome.changed(study.reading),
+                    "liked": bool(ratings.values[position] >= liked),
+                    "changed": outcome.changed(study.variant),
                     "replacement": _name(study, _first_place(study, outcome)),
                 }
 
 
 def _first_place(study: Study, outcome: Outcome) -> int:
-    if study.reading.removed_may_return and outcome.is_comeback:
+    if study.variant.removed_may_return and outcome.is_comeback:
         return study.model.ratings.items[outcome.removal.removed[outcome.removed_scores.argmax()]]
     return outcome.best_items[0]
 

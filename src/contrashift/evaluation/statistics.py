@@ -1,22 +1,21 @@
-"""Intervals and tests over users or replicates. A NaN is one that is left out."""
+"""Intervals and tests over users or replicates. NaN values are left out."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Bools, Floats, Ints
 from contrashift.seeds import random_stream
 
 _RESAMPLES = 10_000
-# Noise is the placebo changing this share of the recommendations, and this share of as many as
-# the users' own subsets change.
-NOISY_PLACEBO, _NEAR = 0.25, 2 / 3
+# The share of recommendations that the placebo must change for training to count as noisy.
+NOISY_PLACEBO = 0.25
 
 
-def mean_with_interval(values: Floats) -> dict[str, float]:
+def bootstrap_mean(values: Floats) -> dict[str, float]:
     """The mean, and its 95% percentile bootstrap interval; one user alone gives no interval."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
@@ -35,14 +34,14 @@ def t_interval(values: Floats) -> dict[str, float]:
 
 
 def t_quantile(count: Any, looks: int = 1) -> Any:
-    """Half a 95% interval over `count` values, in standard errors; Bonferroni's for `looks`."""
+    """Half the width of a 95% t interval in standard errors, Bonferroni-corrected for `looks`."""
     from scipy.special import stdtrit  # slow to import, and no step of a study needs it
 
     return stdtrit(count - 1, 1 - 0.025 / looks)
 
 
 def t_p_value(differences: Floats) -> float:
-    """Two-sided, for a mean of 0."""
+    """The two-sided p-value of Student's t test for a mean of 0."""
     from scipy.special import stdtr
 
     differences = differences[~np.isnan(differences)]
@@ -56,17 +55,28 @@ def t_p_value(differences: Floats) -> float:
 
 
 def pooled_share(parts: Ints, wholes: Ints) -> dict[str, float]:
-    """The users' parts over their wholes in percent, with an interval from resampling the users."""
+    """The sum of `parts` in percent of that of `wholes`, with a bootstrap interval over users."""
     parts, wholes = parts[wholes > 0], wholes[wholes > 0]
     if len(wholes) < 2:
-        return mean_with_interval(100 * parts / wholes)
+        return bootstrap_mean(100 * parts / wholes)
     counts = _resampled_counts(len(wholes))
     low, high = np.percentile(100 * (counts @ parts) / (counts @ wholes), [2.5, 97.5])
     return {"value": 100 * parts.sum() / wholes.sum(), "ci_low": float(low), "ci_high": float(high)}
 
 
+def agreement_shares(first: Bools, second: Bools) -> Iterator[tuple[dict[str, Any], int]]:
+    """How often two tests agree: on all cases, and on those where either finds a change.
+
+    The first axis is the users'. Each row comes with the number of cases behind it.
+    """
+    first, second = (each.reshape(len(each), -1) for each in (first, second))
+    for metric, cases in (("agreement", np.ones_like(first)), ("among_changes", first | second)):
+        share = pooled_share((cases & (first == second)).sum(axis=1), cases.sum(axis=1))
+        yield {"metric": metric, **share}, int(cases.sum())
+
+
 def paired_p_value(differences: Floats) -> float:
-    """Two-sided, by flipping the signs of the users' differences at random."""
+    """The two-sided p-value from flipping the signs of the users' differences at random."""
     differences = differences[~np.isnan(differences)]
     if not len(differences):
         return np.nan
@@ -76,13 +86,13 @@ def paired_p_value(differences: Floats) -> float:
 
 
 def rank_correlation(a: Floats, b: Floats) -> float:
-    """Spearman's; NaN where either is constant."""
+    """Spearman's correlation; NaN where either is constant."""
     return float(pd.DataFrame({"a": a, "b": b}).corr(method="spearman").to_numpy()[0, 1])
 
 
-def is_noise(placebo: float, own: float) -> bool:
-    """From the shares of recommendations that the placebo and users' own subsets change."""
-    return placebo >= NOISY_PLACEBO and placebo >= _NEAR * own
+def placebo_is_too_noisy(placebo: float, own: float) -> bool:
+    """Whether other users' removals change nearly as large a share as the user's own do."""
+    return placebo >= NOISY_PLACEBO and placebo >= 2 / 3 * own
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

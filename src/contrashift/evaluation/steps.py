@@ -1,13 +1,10 @@
 """The steps of one study. The workflow runs each as a job, and `benchmark` runs them in a row."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from contrashift import formats
 from contrashift.errors import InputError
@@ -21,21 +18,20 @@ from contrashift.evaluation.explanations import (
     unkeyed,
     unpack_explanations,
 )
+from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.scoring import score_tables
 from contrashift.evaluation.sharing import sharing_rows
 from contrashift.evaluation.store import Retrained, Store, digest
-from contrashift.evaluation.study import Rows, Study, study_table
+from contrashift.evaluation.study import Rows, Study, Tables, study_tables
 from contrashift.evaluation.tuning import Tuned, TuningSet, tune
 from contrashift.own_code import source_files
-
-Tables = dict[str, pd.DataFrame]
 
 TUNED_FILE, EXPLANATIONS_FILE = "tuned.json", "explanations.npz"
 
 
 class Steps:
-    """Each step leaves its result in `folder` or in the store, where the next one checks it."""
+    """A study's steps. Each saves its result in `folder` or the store, and the next checks it."""
 
     def __init__(self, design: Design, store: Store, folder: Path) -> None:
         self.design, self.store, self.folder, self.model = design, store, folder, store.model
@@ -44,7 +40,7 @@ class Steps:
         self._outcomes: dict[Part, list[list[Outcome]]] = {}
 
     def run(self) -> Tables:
-        """Every step, in this process."""
+        """Run every step in this process."""
         for part in self.design.parts:
             self.outcomes(part, compute=True)
         tables = self.tune()
@@ -54,7 +50,7 @@ class Steps:
         return tables | self.check_sharing() if self.design.checks_sharing else tables
 
     def outcomes(self, part: Part, compute: bool = False) -> list[list[Outcome]]:
-        """By user and number."""
+        """The outcomes of one part of the study, by user and number."""
         if part not in self._outcomes:
             block, sampler = self.design.block(part), self.design.sampler(self.model.ratings)
             groups = sampler.groups(block.series, block.whole, self._users)
@@ -76,7 +72,7 @@ class Steps:
         return self.tables(rows)
 
     def explain(self) -> None:
-        """It reads no outcome of the scored users."""
+        """Explain the scored users' recommendations, without reading any of their outcomes."""
         made_for = self._made_for
         explained = explain(self.model, self.design, self._scored_users, self.tuned)
         header, arrays = pack_explanations(explained)
@@ -85,26 +81,30 @@ class Steps:
     def retrain_explained(
         self, share: slice = slice(None), compute: bool = True
     ) -> list[Retrained]:
-        """Without each explanation, for a `share` of the groups of users."""
+        """Retrain without each explanation, for a `share` of the groups of users."""
         groups = counterfactual_groups(
             self.model, self.design, self._scored_users, self.explained, share
         )
         return self.store.any_removals(self.folder / "outcomes", groups, compute)
 
     def score(self) -> Tables:
-        studies = {
-            reading: replace(study, controls=self.outcomes("controls"))
-            for reading, study in self.studies.items()
-        }
-        return self.tables(score_tables(studies, self.design))
+        controls = self.outcomes("controls")
+        return self.tables({v: score_tables(study, controls) for v, study in self.studies.items()})
 
     def check_sharing(self) -> Tables:
-        shared, alone = self.outcomes("tuning") + self.outcomes("scored"), self.outcomes("alone")
-        rows = sharing_rows(self.model, self.design, self.tuned, shared, alone)
-        return self.tables({"sharing": rows})
+        design, checked = self.design, self.design.block("alone").indices
+        everyone = self.outcomes("tuning") + self.outcomes("scored")
+        both_ways = [everyone[index] for index in checked], self.outcomes("alone")
+        users = [self._users[index] for index in checked]
+        explained = explain(self.model, design, users, self.tuned, with_masks=False)
+        rows = {}
+        for name, variant in design.variants.items():
+            trials = ([Trials.of(self.model.ratings, o, variant) for o in own] for own in both_ways)
+            rows[name] = {"sharing": sharing_rows(design, explained[name], *trials)}
+        return self.tables(rows)
 
-    def tables(self, rows: Mapping[str, Rows]) -> Tables:
-        return {name: study_table(own, self.model, self.design) for name, own in rows.items()}
+    def tables(self, by_variant: Mapping[str, Mapping[str, Rows]]) -> Tables:
+        return study_tables(by_variant, self.model, self.design)
 
     @cached_property
     def tuned(self) -> Tuned:
@@ -119,17 +119,15 @@ class Steps:
 
     @cached_property
     def studies(self) -> dict[str, Study]:
-        """By reading, and without the controls."""
+        """One `Study` for each variant."""
         model, design, users = self.model, self.design, self._scored_users
-        retrained = self.retrain_explained(compute=False)
-        return {
-            reading: Study(
-                *(model, users, design.sizes, design.indicator, counted),
-                *(self.explained[reading], self.outcomes("scored"), ()),
-                match_outcomes(model, design, users, self.explained[reading], retrained),
-            )
-            for reading, counted in design.readings.items()
-        }
+        subsets, retrained = self.outcomes("scored"), self.retrain_explained(compute=False)
+        studies = {}
+        for name, variant in design.variants.items():
+            explained = self.explained[name]
+            matched = match_outcomes(model, design, users, explained, retrained)
+            studies[name] = Study(model, design, variant, users, explained, subsets, matched)
+        return studies
 
     @property
     def own_sources(self) -> list[Path]:

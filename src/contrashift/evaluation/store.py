@@ -29,7 +29,7 @@ from contrashift.evaluation.outcomes import (
     unpack_outcomes,
 )
 from contrashift.evaluation.removals import Group
-from contrashift.evaluation.shards import Cell, Series, Shard, gaps
+from contrashift.evaluation.shards import Series, Shard, Slot, gaps
 from contrashift.models.base import Model, Retraining
 from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.registry import family_of, load_model, save_model, train_model
@@ -43,7 +43,7 @@ MODEL_FILE = "model.npz"
 Retrained = list[Outcome]
 
 _EXPLANATIONS = "explanations"
-# What a header says when it leaves these out.
+# Headers that early releases wrote lack these keys.
 _FIRST_CODE = {"version": 1, "imports": None}
 
 _log = logging.getLogger(__name__)
@@ -54,8 +54,8 @@ def stored_model(
 ) -> Model:
     """The folder's model if it matches, and otherwise a new one, which replaces it.
 
-    Only training shows what a family makes of the data and of the settings left out, so it always
-    trains. The stored model is then preferred, since another CPU may round differently.
+    It always trains, since only that gives the complete settings and data to compare. A stored
+    model that matches is still preferred, since another CPU may round differently.
     """
     trained, path = train_model(model, ratings, settings), folder / MODEL_FILE
     if path.exists():
@@ -67,17 +67,15 @@ def stored_model(
             if found == asked and _code_in(header)["version"] == version:
                 stored = load_model(path, ratings)
                 # An own model is fitted again wherever it is used, so it must give today's scores.
-                if (
-                    not isinstance(trained.settings, OwnSettings)
-                    or stored.fingerprint == trained.fingerprint
-                ):
+                is_own = isinstance(trained.settings, OwnSettings)
+                if not is_own or stored.fingerprint == trained.fingerprint:
                     return stored
     save_model(trained, path)
     return trained
 
 
 def stored_curve(path: Path, asked: Mapping[str, Any], validate: Callable[[], Any]) -> None:
-    """Leave at `path` the validation curve for `asked`, which is its data, options and version."""
+    """Save a validation curve, unless `path` has one for the `asked` data, options and version."""
     if path.exists():
         with _skipped_if_unreadable():
             if formats.VALIDATION_CURVE.load_json(path).get("asked") == asked:
@@ -104,13 +102,14 @@ class Store:
     def shard(
         self, series: Series, shard: Shard, groups: Sequence[Group], compute: bool = False
     ) -> list[Retrained]:
-        """For each of `groups`, which are the shard's retrainings in order."""
+        """The outcomes of `groups`, which are the shard's retrainings in order."""
         folder = self.folder / "outcomes" / series.name
-        wanted = dict(zip(shard.cells(), groups, strict=True))
-        found: dict[Cell, Retrained] = {}
-        for path, cell, outcomes in self._stored_cells(folder, series, shard):
-            if cell in wanted and _lacks(outcomes) == _key(wanted[cell]) and cell not in found:
-                found[cell] = outcomes
+        wanted = dict(zip(shard.slots(), groups, strict=True))
+        found: dict[Slot, Retrained] = {}
+        for path, slot, outcomes in self._stored_slots(folder, series, shard):
+            removals = [each.removal for each in outcomes]
+            if slot in wanted and slot not in found and _key(removals) == _key(wanted[slot]):
+                found[slot] = outcomes
                 self.used.add(path)
         missing = gaps(shard, found)
         if missing and not compute:
@@ -119,22 +118,23 @@ class Store:
             while missing:
                 piece, *rest = missing.pop(0).split(self._batch_size)
                 missing[:0] = rest
-                done = self._retrain([wanted[cell] for cell in piece.cells()])
+                done = self._retrain([wanted[slot] for slot in piece.slots()])
                 self._save(folder / f"{piece.name}.npz", series.name, done)
-                found.update(zip(piece.cells(), done, strict=True))
+                found.update(zip(piece.slots(), done, strict=True))
                 bar.update(len(done))
-        return [found[cell] for cell in wanted]
+        return [found[slot] for slot in wanted]
 
     def any_removals(
         self, folder: Path, groups: Sequence[Group], compute: bool = False
     ) -> list[Retrained]:
-        """For each of `groups`, whose numbers differ. Only what they lack identifies them."""
+        """The outcomes of `groups`, found by what they remove. Their numbers must differ."""
         wanted = {_key(group): group for group in groups}
         found: dict[Hashable, Retrained] = {}
         for path in sorted(folder.glob("[!.]*.npz")):
             for _, shared in groupby(self._load(path), lambda each: each.removal.number):
                 outcomes = list(shared)
-                if (key := _lacks(outcomes)) in wanted and key not in found:
+                key = _key([each.removal for each in outcomes])
+                if key in wanted and key not in found:
                     found[key] = outcomes
                     self.used.add(path)
         missing = [key for key in wanted if key not in found]
@@ -170,16 +170,16 @@ class Store:
             formats.MEASURED.save_json(path, {"values": known})
         return [np.array(known[key]) for key in wanted]
 
-    def _stored_cells(
+    def _stored_slots(
         self, folder: Path, series: Series, wanted: Shard
-    ) -> Iterator[tuple[Path, Cell, Retrained]]:
+    ) -> Iterator[tuple[Path, Slot, Retrained]]:
         """A file's name says which retrainings it claims to hold, so few files are opened."""
         for path in sorted(folder.glob("[!.]*.npz")):
             shard = Shard.parse(path.stem)
             if shard and shard.fits(series) and shard.overlaps(wanted):
                 outcomes = iter(self._load(path))
-                for cell, (users, _) in zip(shard.cells(), series.retrainings(shard), strict=True):
-                    yield path, cell, list(islice(outcomes, len(users)))
+                for slot, (users, _) in zip(shard.slots(), series.retrainings(shard), strict=True):
+                    yield path, slot, list(islice(outcomes, len(users)))
 
     def _load(self, path: Path) -> list[Outcome]:
         with _skipped_if_unreadable():
@@ -212,7 +212,7 @@ class Store:
 
     @contextmanager
     def _batch(self, count: int) -> Iterator[None]:
-        """Around each batch. They start small, for slow models, and double while they are quick."""
+        """Time a batch, and double the size of later ones while they are quick."""
         started = time.monotonic()
         yield
         settings = self.model.settings
@@ -230,7 +230,7 @@ def digest(value: Any) -> str:
 
 
 def _code_of(model: Model) -> dict[str, Any]:
-    """What decides a retraining, beyond what the model's fingerprint covers."""
+    """The versions of the code that retrains a model, which its fingerprint does not cover."""
     settings, imports = model.settings, None
     if isinstance(settings, OwnSettings):
         # A function that came from no file cannot be recognised again, so nothing of it is reused.
@@ -244,10 +244,6 @@ def _code_in(header: Mapping[str, Any]) -> dict[str, Any]:
 
 def _key(group: Group) -> Hashable:
     return tuple((each.user, each.seed, *each.removed.tolist()) for each in group)
-
-
-def _lacks(outcomes: Retrained) -> Hashable:
-    return _key([each.removal for each in outcomes])
 
 
 def _missing(count: int, folder: Path) -> InputError:
@@ -266,7 +262,7 @@ def _skipped_if_unreadable() -> Iterator[None]:
     try:
         yield
     except LaterVersionError:
-        # It is sound, so it must not be replaced.
+        # A later release's file is not damaged, so it must not be replaced.
         raise
     except InputError as error:
         _log.warning("%s, so it is not used", error)

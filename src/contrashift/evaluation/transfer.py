@@ -8,7 +8,7 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.evaluation.explanations import removed_positions
-from contrashift.evaluation.statistics import mean_with_interval
+from contrashift.evaluation.statistics import bootstrap_mean
 from contrashift.evaluation.store import Store
 from contrashift.evaluation.study import Study
 from contrashift.explain.case import Case
@@ -39,7 +39,7 @@ class Transfer:
 
     def __init__(self, study: Study, other: Model, store: Store) -> None:
         self._study, self._other, self._store = study, other, store
-        self._probe, self._size = probe_model(other), max(study.sizes)
+        self._probe, self._size = probe_model(other), max(study.design.sizes)
         self._items = [int(outcomes[0].base_items[0]) for outcomes in study.subsets]
 
     def rows(self, method: Method, options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -51,7 +51,7 @@ class Transfer:
                 "method": method.name,
                 "size": self._size,
                 "metric": metric,
-                **mean_with_interval(values),
+                **bootstrap_mean(values),
                 "users": len(values),
                 "chance": chances.mean() if metric == "overlap" else np.nan,
             }
@@ -65,9 +65,9 @@ class Transfer:
         """With the other model's explanation of the same item, and as expected by chance."""
         liked_by, stars = options.pop("liked_by", "rating"), options.pop("liked_stars", 4.0)
         liking = (liked_by if method.liked_first else None, stars)
-        told = self._study.reading.as_told(method)
+        keywords = self._study.variant.rank_keywords(method)
         cases = [
-            Case(self._other, self._probe, user, *liking, asked=item, **told)
+            Case(self._other, self._probe, user, *liking, asked=item, **keywords)
             for user, item in zip(self._study.users, self._items, strict=True)
         ]
         picks, size = self._study.explanations[method.name].picks[:, 0], self._size
@@ -96,7 +96,7 @@ class Transfer:
         return before - self._standings_after[self._removed(method, index)]
 
     def _falls_in_own(self, method: str, index: int) -> tuple[float, float]:
-        outcome = self._study.counterfactuals[method, index, self._size]
+        outcome = self._study.counterfactuals[method][index][self._size]
         before, runner_up = self._study.model.scores(self._study.users[index])[outcome.base_items]
         after = outcome.base_scores[0]
         best_other = outcome.best_scores[outcome.best_items != self._items[index]][0]

@@ -12,7 +12,7 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.evaluation.design import Design
-from contrashift.evaluation.metrics import Trials, m_contra
+from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.explain.case import Ranking
 from contrashift.explain.method import Method
@@ -22,7 +22,7 @@ from contrashift.models.probe import Probe
 from contrashift.models.registry import family_of, nudge_grid, probe_model
 
 Options = dict[str, Any]
-# By reading and method. A method that cannot explain the model has none.
+# The chosen options, by variant and method. A method that cannot explain the model has none.
 Tuned = dict[str, dict[str, Options]]
 
 _log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Tried:
-    """One choice of a method's options, tried on some users."""
+    """The result of trying one choice of a method's options on some users."""
 
     options: Options
     # For each user, the mean M_contra over the sizes, in percent.
@@ -63,77 +63,72 @@ class TuningSet:
 
     @cached_property
     def trials(self) -> dict[str, list[list[Trials]]]:
-        """By reading and user, for the reading's list and for each shorter one.
+        """The trials by variant and user, for the variant's list and for each shorter one.
 
         Few subsets push an item out of a long list, too few to choose options on.
         """
         return {
             name: [
                 [
-                    Trials.of(self.model.ratings, each, replace(reading, top=top))
-                    for top in range(1, reading.top + 1)
+                    Trials.of(self.model.ratings, each, replace(variant, list_length=length))
+                    for length in range(1, variant.list_length + 1)
                 ]
                 for each in self.subsets
             ]
-            for name, reading in self.design.readings.items()
+            for name, variant in self.design.variants.items()
         }
 
-    def try_options(self, method: Method, options: Options) -> dict[str, Tried]:
-        """By reading. Readings that a method does not tell apart share its rankings."""
+    def try_grid(self, method: Method, grid: Sequence[Options]) -> dict[str, list[Tried]]:
+        """Try each choice under each variant. Variants that ask the same share the rankings."""
         ranked: dict[str, tuple[list[Ranking], float]] = {}
-        tried = {}
-        for name, reading in self.design.readings.items():
-            told = reading.as_told(method)
-            if str(told) not in ranked:
+        tried: dict[str, list[Tried]] = {name: [] for name in self.trials}
+        for options, (name, variant) in product(grid, self.design.variants.items()):
+            asked = options | variant.rank_keywords(method)
+            if str(asked) not in ranked:
                 started = time.process_time()
-                rankings = method.rank_users(self.model, self.probe, self.users, **told, **options)
-                ranked[str(told)] = rankings, (time.process_time() - started) / len(rankings)
-            rankings, seconds = ranked[str(told)]
+                rankings = method.rank_users(self.model, self.probe, self.users, **asked)
+                ranked[str(asked)] = rankings, (time.process_time() - started) / len(rankings)
+            rankings, seconds = ranked[str(asked)]
             scores = [self._score(*each) for each in zip(self.trials[name], rankings, strict=True)]
-            tried[name] = Tried(options, 100 * np.array(scores), rankings, seconds)
+            tried[name].append(Tried(options, 100 * np.array(scores), rankings, seconds))
         return tried
 
     def _score(self, by_list: Sequence[Trials], ranking: Ranking) -> float:
-        values = [
-            m_contra(trials, ranking.order[:size], self.design.indicator)
-            for trials in by_list
-            if trials.changed.any()
-            for size in self.design.sizes
-        ]
+        values = [mean_m_contra(t, ranking.order, self.design) for t in by_list if t.changed.any()]
         return float(np.mean(values)) if values else np.nan
 
 
-def tune(tuning_set: TuningSet) -> tuple[Tuned, dict[str, list[dict[str, Any]]]]:
-    """The chosen options, and the rows of the tables `tuning` and `skipped`."""
-    tuned: Tuned = {reading: {} for reading in tuning_set.design.readings}
-    rows: dict[str, list[dict[str, Any]]] = {reading: [] for reading in tuned}
-    reasons: dict[str, str] = {}
-    for method in tuning_set.design.find_methods():
-        if reason := method.why_not(tuning_set.model, tuning_set.probe):
-            # The reason for NAME covers NAME-lead, and every replicate has the first one's.
-            if method.name.removesuffix(LEAD_SUFFIX) not in reasons:
-                reasons[method.name] = reason
-                if tuning_set.design.replicate == 1:
+def tune(tuning_set: TuningSet) -> tuple[Tuned, dict[str, dict[str, list[dict[str, Any]]]]]:
+    """The chosen options, and each variant's rows of tuning.csv and skipped.csv."""
+    model, design = tuning_set.model, tuning_set.design
+    tuned: Tuned = {name: {} for name in design.variants}
+    rows: dict[str, dict[str, list[Any]]] = {name: {"tuning": [], "skipped": []} for name in tuned}
+    skipped = rows[design.first_variant]["skipped"]
+    for method in design.find_methods():
+        if reason := method.why_not(model, tuning_set.probe):
+            # The reason for NAME covers NAME-lead, and later replicates would only repeat it.
+            if method.name.removesuffix(LEAD_SUFFIX) not in [row["method"] for row in skipped]:
+                skipped.append({"method": method.name, "reason": reason})
+                if design.replicate == 1:
                     _log.warning("skipped: %s", reason)
             continue
-        grid = option_grid(method, option_axes(method, tuning_set.model, tuning_set.design))
-        # Compiling is no part of a method's time.
-        method.rank(tuning_set.model, tuning_set.probe, tuning_set.users[0], **grid[0])
-        cells = [tuning_set.try_options(method, options) for options in grid]
-        for reading in tuned:
-            best = best_of(tried := [cell[reading] for cell in cells])
-            tuned[reading][method.name] = best.options
-            names = {"variant": reading, "method": method.name}
-            rows[reading] += [names | {"chosen": each is best} | _describe(each) for each in tried]
-    skipped = [{"method": name, "reason": reason} for name, reason in reasons.items()]
-    return tuned, {"tuning": [row for own in rows.values() for row in own], "skipped": skipped}
+        grid = option_grid(method, option_axes(method, model, design))
+        # A first call compiles the kernels, which must not count as the method's time.
+        method.rank(model, tuning_set.probe, tuning_set.users[0], **grid[0])
+        for variant, tried in tuning_set.try_grid(method, grid).items():
+            best = best_of(tried)
+            tuned[variant][method.name] = best.options
+            rows[variant]["tuning"] += [
+                {"method": method.name, "chosen": each is best, **_describe(each)} for each in tried
+            ]
+    return tuned, rows
 
 
 def option_axes(method: Method, model: Model, design: Design) -> dict[str, Sequence[Any]]:
-    """The values to try of each option: the design's, or else the method's and the family's own."""
+    """The values to try for each option: the design's, or else the method's and the family's."""
     family = family_of(model.name, model.settings)
     grids = {family.name: nudge_grid(model)} if "nudge" in method.needs else {}
-    may_return = any(reading.removed_may_return for reading in design.readings.values())
+    may_return = any(each.removed_may_return for each in design.variants.values())
     further = method.returning_grid if may_return else {}
     grids[split_name(method.name).plain] = {**method.grid, **further}
     axes = {
@@ -147,13 +142,13 @@ def option_axes(method: Method, model: Model, design: Design) -> dict[str, Seque
 
 def option_grid(method: Method, axes: Mapping[str, Sequence[Any]]) -> list[Options]:
     """Every combination, in the order that settles ties: Contra+'s larger γ comes first."""
-    cells = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    return sorted(cells, key=lambda cell: -cell.get("gamma", 0) if "nudge" in method.needs else 0)
+    grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return sorted(grid, key=lambda each: -each.get("gamma", 0) if "nudge" in method.needs else 0)
 
 
-def best_of(cells: Sequence[Tried]) -> Tried:
-    """The first of the best; so the very first, if no subset changed any recommendation."""
-    return max(cells, key=lambda cell: round(float(np.nan_to_num(cell.mean)), 9))
+def best_of(tried: Sequence[Tried]) -> Tried:
+    """The first choice with the highest mean; the very first, if no subset changed anything."""
+    return max(tried, key=lambda each: round(float(np.nan_to_num(each.mean)), 9))
 
 
 def mean_notes(rankings: Sequence[Ranking]) -> dict[str, float]:
@@ -164,11 +159,11 @@ def mean_notes(rankings: Sequence[Ranking]) -> dict[str, float]:
     }
 
 
-def _describe(cell: Tried) -> dict[str, Any]:
+def _describe(tried: Tried) -> dict[str, Any]:
     return {
-        "value": cell.mean,
-        "users_counted": int(np.sum(~np.isnan(cell.scores))),
-        "mostly_ignores_item": mean_notes(cell.rankings).get("ignores_item", 0) > 0.5,
-        "seconds": cell.seconds,
-        **cell.options,
+        "value": tried.mean,
+        "users_counted": int(np.sum(~np.isnan(tried.scores))),
+        "mostly_ignores_item": mean_notes(tried.rankings).get("ignores_item", 0) > 0.5,
+        "seconds": tried.seconds,
+        **tried.options,
     }

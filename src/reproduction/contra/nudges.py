@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from contrashift.arrays import Bools, Floats
-from contrashift.evaluation.statistics import mean_with_interval
+from contrashift.evaluation.statistics import bootstrap_mean
 from contrashift.evaluation.tuning import Tried, TuningSet, mean_notes, option_axes, option_grid
 from contrashift.explain.case import Ranking
-from contrashift.explain.method import Method
 from contrashift.explain.registry import CONTRA_RANKINGS, find_method
 from contrashift.models.registry import family_of
 
@@ -23,36 +22,35 @@ ByStepsAndEta = Mapping[tuple[int, float], Tried]
 
 def nudge_tables(
     tuning_set: TuningSet, further: Mapping[str, Sequence[Any]]
-) -> dict[str, list[Row]]:
-    """The rows of `grid`, and of `mlp_sensitivity` if there are `further` values of k and η."""
-    tables: dict[str, list[Row]] = {"grid": [], "mlp_sensitivity": []}
+) -> dict[str, dict[str, list[Row]]]:
+    """Each variant's rows of grid.csv, and of mlp_sensitivity.csv for `further` k and η."""
+    design = tuning_set.design
+    tables: dict[str, dict[str, list[Row]]] = {
+        name: {"grid": [], "mlp_sensitivity": []} for name in design.variants
+    }
     for method in map(find_method, CONTRA_RANKINGS):
         if method.why_not(tuning_set.model, tuning_set.probe):
             continue
-        axes = option_axes(method, tuning_set.model, tuning_set.design)
-        wider = axes | {
-            name: list(dict.fromkeys([*axes[name], *further[name]])) for name in further
-        }
-        cells = [tuning_set.try_options(method, options) for options in option_grid(method, wider)]
-        similar = _similar(tuning_set, axes)
-        for reading, counted in tuning_set.design.readings.items():
-            if counted.top > 1:
+        axes = option_axes(method, tuning_set.model, design)
+        wider = {name: list(dict.fromkeys([*axes[name], *further[name]])) for name in further}
+        similar, names = _similar(tuning_set, axes), {"method": method.name}
+        for name, tried in tuning_set.try_grid(method, option_grid(method, axes | wider)).items():
+            if design.variants[name].list_length > 1:
                 continue
-            names, tried = {"variant": reading, "method": method.name}, [c[reading] for c in cells]
-            tables["grid"] += [
-                names | each.options | _describe(each, similar, max(tuning_set.design.sizes))
+            tables[name]["grid"] += [
+                names | each.options | _describe(each, similar, max(design.sizes))
                 for each in tried
-                if all(each.options[name] in values for name, values in axes.items())
+                if all(each.options[option] in values for option, values in axes.items())
             ]
             if further:
-                tables["mlp_sensitivity"] += [names | row for row in _by_liking(tuning_set, tried)]
-    order = list(tuning_set.design.readings)
-    return {n: sorted(rows, key=lambda r: order.index(r["variant"])) for n, rows in tables.items()}
+                rows = _by_liking(tuning_set, tried)
+                tables[name]["mlp_sensitivity"] += [names | row for row in rows]
+    return tables
 
 
 def _similar(tuning_set: TuningSet, axes: Mapping[str, Sequence[Any]]) -> dict[str, list[Ranking]]:
     """Item similarity's rankings, by the sense of "liked"."""
-    method: Method = find_method("similarity")
+    method = find_method("similarity")
     if method.why_not(tuning_set.model, tuning_set.probe):
         return {}
     return {
@@ -64,7 +62,7 @@ def _similar(tuning_set: TuningSet, axes: Mapping[str, Sequence[Any]]) -> dict[s
 
 
 def _describe(cell: Tried, similar: Mapping[str, list[Ranking]], size: int) -> Row:
-    """`same_as_similarity` is of the largest explanation, and of the users with ε > 0."""
+    """A row of grid.csv. `same_as_similarity` is at the largest size, for users with ε > 0."""
     same = [
         np.array_equal(ours.order[:size], theirs.order[:size])
         for ours, theirs in zip(
@@ -72,7 +70,7 @@ def _describe(cell: Tried, similar: Mapping[str, list[Ranking]], size: int) -> R
         )
         if not ours.notes["ignores_item"]
     ]
-    facts = mean_with_interval(cell.scores) | mean_notes(cell.rankings)
+    facts = bootstrap_mean(cell.scores) | mean_notes(cell.rankings)
     facts["same_as_similarity"] = float(np.mean(same)) if same else np.nan
     return {name: round(value, 3) for name, value in facts.items()}
 
@@ -95,7 +93,7 @@ def describe_steps(cells: ByStepsAndEta, paper_grid: set[tuple[int, float]]) -> 
                 "eta": eta,
                 "in_paper_grid": (k, eta) in paper_grid,
                 "metric": metric,
-                **mean_with_interval(values),
+                **bootstrap_mean(values),
                 "users": int(np.sum(~np.isnan(values))),
             }
 

@@ -133,7 +133,7 @@ def leaderboard_studies(results: Results) -> list[Key]:
         shown += [each for each in barred if each in every] or [study]
     # A smaller study of the same model may be the only one that was scored on longer lists.
     longer = [each for each in every if VARIANTS[each["variant"]].top > 1]
-    beside = [each | {"variant": replace(VARIANTS[each["variant"]], top=1).name} for each in longer]
+    beside = [s | {"variant": replace(VARIANTS[s["variant"]], list_length=1).name} for s in longer]
     kept = [each for each in every if each in shown + longer + beside]
     methods = [set(distinct(results.rows("summary", **each), "method")) for each in kept]
     # A study of the paper's few methods would be a column of dashes, and has a figure of its own.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.design import VARIANT_COLUMNS, VARIANTS
-from contrashift.evaluation.statistics import is_noise, t_quantile
+from contrashift.evaluation.statistics import placebo_is_too_noisy, t_quantile
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
 
@@ -121,7 +121,7 @@ def board(results: Results, study: Mapping[str, Any]) -> Board:
     }
     controls = results.rows("controls", **study)
     placebo, own = (_first(where(controls, control=c), "value") for c in ("placebo", "own_subset"))
-    is_noisy = is_noise(placebo / 100, own / 100)
+    is_noisy = placebo_is_too_noisy(placebo / 100, own / 100)
     for metric in (*METRICS, "masked"):
         parts = {k: results.rows("explanations", metric=metric, size=k, **study) for k in sizes}
         parts["mean"] = results.rows("summary", metric=metric, **study)

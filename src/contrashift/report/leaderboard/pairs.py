@@ -9,8 +9,8 @@ import pandas as pd
 
 from contrashift.arrays import Floats
 from contrashift.evaluation.statistics import (
+    bootstrap_mean,
     holm,
-    mean_with_interval,
     paired_p_value,
     t_interval,
     t_p_value,
@@ -82,7 +82,7 @@ def _sign_flip_p_value(gaps: Floats) -> float:
 
 
 def _tests(values: pd.DataFrame, is_replicated: bool) -> Iterator[dict[str, Any]]:
-    interval = t_interval if is_replicated else mean_with_interval
+    interval = t_interval if is_replicated else bootstrap_mean
     test = t_p_value if is_replicated else _sign_flip_p_value
     pairs = list(combinations(values.columns, 2))
     gaps = [(values[method] - values[other]).to_numpy(float) for method, other in pairs]

@@ -8,7 +8,7 @@ import numpy as np
 from contrashift.arrays import Floats
 from contrashift.evaluation.design import Indicator
 from contrashift.evaluation.metrics import Trials, m_contra
-from contrashift.evaluation.statistics import mean_with_interval
+from contrashift.evaluation.statistics import bootstrap_mean
 from contrashift.evaluation.study import Study
 from contrashift.seeds import random_stream
 
@@ -17,13 +17,14 @@ _SPLITS = 20
 
 def ceiling(study: Study) -> Iterator[dict[str, Any]]:
     """The rows of ceiling.csv, in percent, over the users whom M_contra counts."""
+    sizes, indicator = study.design.sizes, study.design.indicator
     for name, estimate in (("held_out_half", held_out_half), ("in_sample", in_sample)):
-        values = 100 * np.array([estimate(t, study.sizes, study.indicator) for t in study.trials])
-        for size, column in zip(study.sizes, values.T, strict=True):
+        values = 100 * np.array([estimate(t, sizes, indicator) for t in study.trials])
+        for size, column in zip(sizes, values.T, strict=True):
             yield {
                 "estimate": name,
                 "size": size,
-                **mean_with_interval(column),
+                **bootstrap_mean(column),
                 "users": len(column),
                 "subsets": len(study.subsets[0]),
                 "users_left_out": int(np.isnan(column).sum()),
@@ -31,7 +32,7 @@ def ceiling(study: Study) -> Iterator[dict[str, Any]]:
 
 
 def in_sample(trials: Trials, sizes: Sequence[int], indicator: Indicator = "count") -> Floats:
-    """What no explanation can exceed on these subsets. With the count, the best one attains it."""
+    """An upper bound on M_contra for these subsets. With the count indicator it is attained."""
     if not trials.changed.any():
         return np.full(len(sizes), np.nan)
     shares = np.sort(trials.removed[trials.changed].mean(axis=0))[::-1]

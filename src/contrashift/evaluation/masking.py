@@ -1,12 +1,14 @@
 """The field's stand-in for retraining: hide ratings from the trained model, and rank again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.evaluation.design import Reading
+from contrashift.evaluation.design import Variant
+from contrashift.evaluation.statistics import agreement_shares, bootstrap_mean, rank_correlation
 from contrashift.explain.case import Case
 from contrashift.explain.masking import masked_scores
 
@@ -24,9 +26,9 @@ class Masked:
     from_first: Ints
     from_last: Ints
 
-    def changed(self, reading: Reading) -> Bools:
-        ahead = self.unrated + self.returning if reading.removed_may_return else self.unrated
-        return ahead >= reading.top
+    def changed(self, variant: Variant) -> Bools:
+        ahead = self.unrated + self.returning if variant.removed_may_return else self.unrated
+        return ahead >= variant.list_length
 
     def pos(self, top: int) -> Floats:
         """POS@K: the share of the tenths at which the item stays in the list. Lower is better."""
@@ -37,10 +39,25 @@ class Masked:
         return (self.from_last < top).mean(axis=1)
 
 
+def masking_rows(
+    by_method: Mapping[str, Masked], retrained: Bools, variant: Variant
+) -> Iterator[dict[str, Any]]:
+    """The rows of masking.csv. `retrained` has retraining's changes by method, user and size."""
+    masked = np.array([counts.changed(variant) for counts in by_method.values()])
+    for (method, counts), agrees in zip(by_method.items(), masked == retrained, strict=True):
+        shares = {"pos": counts.pos(variant.list_length), "neg": counts.neg(variant.list_length)}
+        for metric, values in (shares | {"agreement": agrees.mean(axis=1)}).items():
+            yield {"method": method, "metric": metric, **bootstrap_mean(100 * values)}
+    for row, _ in agreement_shares(masked.swapaxes(0, 1), retrained.swapaxes(0, 1)):
+        yield {"method": None, **row}
+    means = [each.mean(axis=(1, 2)) for each in (masked, retrained)]
+    yield {"method": None, "metric": "rank_correlation", "value": rank_correlation(*means)}
+
+
 def mask_rankings(
     cases: Iterable[Case], orders: Sequence[Sequence[Ints]], sizes: Sequence[int]
 ) -> list[Masked]:
-    """One for each method. `orders` has each method's ranking of each case's history."""
+    """The counts for each method. `orders` has each method's ranking of each case's history."""
     counts = np.array(
         [_passing(case, own, sizes) for case, *own in zip(cases, *orders, strict=True)]
     )
@@ -52,7 +69,7 @@ def mask_rankings(
 
 
 def _passing(case: Case, orders: Sequence[Ints], sizes: Sequence[int]) -> Ints:
-    """The unrated and the masked items that pass the recommendation, by method and mask."""
+    """How many unrated and how many masked items pass the recommendation, by method and mask."""
     tenths = np.round(_TENTHS * len(case.history))[:, None]
     kept = [np.ones((1, len(case.history)), dtype=bool)]
     for ranks in map(np.argsort, orders):

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from contrashift.evaluation.smallest import smallest_by_user, smallest_compared
 from contrashift.explain.accent import smallest_swap
 from contrashift.explain.case import Case
 from contrashift.models.base import Retraining
 from contrashift.models.registry import probe_model
 from contrashift.report.results import where
+from reproduction.contra.further import smallest_by_user, smallest_compared
 
 
 def test_accents_sets_are_counted_as_retraining_each_alone_judges_them(svd):

@@ -1,4 +1,4 @@
-"""The scored users' smallest explanations, and ACCENT's beside them."""
+"""The further analyses of a study, above all its smallest explanations beside ACCENT's."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,16 +7,37 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Ints
+from contrashift.evaluation.further import further_studies, method_tables
 from contrashift.evaluation.outcomes import require_repeatable
-from contrashift.evaluation.statistics import mean_with_interval
+from contrashift.evaluation.statistics import bootstrap_mean
+from contrashift.evaluation.steps import Steps
+from contrashift.evaluation.study import Rows, Tables
 from contrashift.explain import accent
 from contrashift.explain.case import Case
 from contrashift.explain.smallest import LARGEST, Smallest, smallest_explanations
 from contrashift.models.base import Model, Retraining, best_items
 from contrashift.models.probe import Probe
+from contrashift.models.registry import probe_model
+from reproduction.contra.ceiling import ceiling
 
 _SIZES = (1, 2, 3, 5, 10, LARGEST)
 _COLUMNS = ["method", "damping", "metric", "value", "ci_low", "ci_high", "users"]
+
+
+def further_tables(steps: Steps) -> Tables:
+    """The tables of `snakemake further`: the leaderboard's, the ceiling, and the smallest sets."""
+    # These come first, so that only one record of a training is in memory at a time.
+    tables, studies = method_tables(steps), further_studies(steps)
+    model, probe, threads = steps.model, probe_model(steps.model), steps.store.threads
+    users = studies[steps.design.first_variant].users
+    by_user = None if probe.lacks(["replay"]) else smallest_by_user(model, probe, users, threads)
+    rows: dict[str, dict[str, Rows]] = {v: {"ceiling": ceiling(s)} for v, s in studies.items()}
+    rows[steps.design.first_variant] |= {
+        "smallest": [] if by_user is None else by_user,
+        "smallest_summary": [] if by_user is None else smallest_summary(by_user),
+        "smallest_compared": smallest_compared(model, probe, users, by_user, threads),
+    }
+    return tables | steps.tables(rows)
 
 
 def smallest_by_user(
@@ -25,10 +46,10 @@ def smallest_by_user(
     """The rows of smallest.csv."""
     require_repeatable(model, users[0])
     cases = [Case(model, probe, user) for user in users]
-    return smallest_rows(cases, smallest_explanations(cases, threads=threads))
+    return _by_user(cases, smallest_explanations(cases, threads=threads))
 
 
-def smallest_rows(cases: Sequence[Case], found: Sequence[Smallest | None]) -> pd.DataFrame:
+def _by_user(cases: Sequence[Case], found: Sequence[Smallest | None]) -> pd.DataFrame:
     table = pd.DataFrame([_describe(*each) for each in zip(cases, found, strict=True)])
     return table.astype(dict.fromkeys(("size", "predicted_size", "retrainings"), "Int64"))
 
@@ -47,7 +68,7 @@ def smallest_summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
     }
     metrics = {name: 100.0 * values for name, values in shares.items()}
     for metric, values in (metrics | {"mean_size": sizes[confirmed]}).items():
-        yield {"metric": metric, **mean_with_interval(values), "users": len(values)}
+        yield {"metric": metric, **bootstrap_mean(values), "users": len(values)}
     median = np.median(sizes[confirmed]) if confirmed.any() else np.nan
     yield {"metric": "median_size", "value": median, "users": int(confirmed.sum())}
 
@@ -71,7 +92,7 @@ def _describe(case: Case, found: Smallest | None) -> dict[str, Any]:
 def smallest_compared(
     model: Model, probe: Probe, users: Sequence[int], ours: pd.DataFrame | None, threads: int = 1
 ) -> pd.DataFrame:
-    """smallest_compared.csv. `ours` is smallest.csv for these users, if the model has a replay.
+    """The rows of smallest_compared.csv. `ours` is smallest.csv, if the model has a replay.
 
     Damping trades ACCENT's sizes against its confirmations, and tuning on M_contra looks at
     neither. So every damping of its grid is shown, with the largest k.
@@ -81,14 +102,14 @@ def smallest_compared(
         return pd.DataFrame(rows, columns=_COLUMNS)
     cases = [Case(model, probe, user) for user in users]
     for damping, found in _accents_sets(cases, threads).items():
-        theirs = smallest_rows(cases, found)
+        theirs = _by_user(cases, found)
         own = [*_summary(theirs), *([] if ours is None else [_excess(theirs, ours)])]
         rows += [{"method": "accent", "damping": damping, **row} for row in own]
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _accents_sets(cases: Sequence[Case], threads: int) -> dict[float, list[Smallest | None]]:
-    """By damping. As for ours, a set has at most `LARGEST` ratings."""
+    """ACCENT's sets by damping, checked by retraining. Like ours, none exceeds `LARGEST`."""
     top, dampings = max(accent.METHOD.grid["top"].default), accent.METHOD.grid["damping"].default
     proposed = {
         (damping, case): swap.removed
@@ -110,14 +131,14 @@ def _accents_sets(cases: Sequence[Case], threads: int) -> dict[float, list[Small
 
 
 def _summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Ours may retrain several times before it answers, so the count stands beside the rest."""
+    """The summary with the number of retrainings, since our search may need several."""
     yield from smallest_summary(by_user)
     counts = by_user["retrainings"].dropna().to_numpy(float)
-    yield {"metric": "retrainings", **mean_with_interval(counts), "users": len(counts)}
+    yield {"metric": "retrainings", **bootstrap_mean(counts), "users": len(counts)}
 
 
 def _excess(theirs: pd.DataFrame, ours: pd.DataFrame) -> dict[str, Any]:
     """ACCENT's size less ours, over the users for whom both are confirmed."""
     both = theirs["confirmed"] & ours["confirmed"]
     excess = (theirs["size"] - ours["size"])[both].to_numpy(float)
-    return {"metric": "size_less_replays", **mean_with_interval(excess), "users": len(excess)}
+    return {"metric": "size_less_replays", **bootstrap_mean(excess), "users": len(excess)}
