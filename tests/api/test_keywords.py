@@ -11,12 +11,14 @@ FUNCTIONS = ["train", "evaluate", "audit", "benchmark"]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_misspelt_keyword_is_refused_before_any_file_is_read(name):
+def test_a_misspelt_keyword_or_a_bad_rate_is_refused_before_any_file_is_read(name):
     call = partial(getattr(contrashift, name), "missing.csv", *["7"] * (name == "audit"))
     with pytest.raises(contrashift.InputError, match="'regularization'; did you mean regularisa"):
         call(regularization=0.1)
     with pytest.raises(contrashift.InputError, match="'seperator'; did you mean separator"):
         call(seperator=",")
+    with pytest.raises(contrashift.InputError, match="learning_rate must be a positive"):
+        call(learning_rate=0)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

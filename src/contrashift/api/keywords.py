@@ -4,6 +4,7 @@ The command's `--help` reads this module, so it imports nothing heavy.
 """
 
 import difflib
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypedDict, TypeVar, cast, get_args, get_type_hints
 
@@ -43,20 +44,25 @@ EASE_KEYWORDS = ("penalty", "max_items")
 
 def split_keywords(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], ReadKeywords]:
     """The training settings that are given, and the reading options."""
+    from contrashift.models.svd import SvdSettings
+
     known = list(Keywords.__annotations__)
     for name in keywords:
         if name not in known:
             close = difflib.get_close_matches(name, known, 1, cutoff=0.75)
-            hint = f"did you mean {close[0]}?" if close else "help() lists this function's"
+            hint = f"did you mean {close[0]}?" if close else "help() lists the keywords"
             raise InputError(f"unknown keyword {name!r}; {hint}")
     options = dict(keywords)
-    settings = {name: options.pop(name, None) for name in TRAINING_KEYWORDS}
-    return given_settings(**settings), cast(ReadKeywords, options)
+    settings = given_settings(**{name: options.pop(name, None) for name in TRAINING_KEYWORDS})
+    # A model checks its own settings, but a bad rate is refused before any file is read.
+    rates = settings.keys() & {"learning_rate", "regularisation"}
+    SvdSettings.checked("svd", {name: settings[name] for name in rates})
+    return settings, cast(ReadKeywords, options)
 
 
 def documents_keywords(function: Function) -> Function:
     """Add the `Keywords` to a function's docstring, since its signature does not name them."""
     lines = [f"    {name}: {text}" for name, (_, _, text) in TRAINING_KEYWORDS.items()]
     lines = ["", "Training keywords:", *lines, "", "Any other keyword is one of `read_ratings`."]
-    function.__doc__ = (function.__doc__ or "").rstrip() + "\n    ".join(["", *lines])
+    function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), *lines])
     return function

@@ -54,9 +54,8 @@ class ListQuality:
                 yield row | {"ndcg": np.nan, "recall": np.nan, "note": note}
                 continue
             lists = self._lists(method, training, users)
-            ndcg, recall = np.mean(
-                [*map(partial(ndcg_and_recall, self.top), lists, favourites)], axis=0
-            )
+            each = map(partial(ndcg_and_recall, self.top), lists, favourites)
+            ndcg, recall = np.mean([*each], axis=0)
             yield row | {"ndcg": ndcg, "recall": recall, "note": ""}
 
     def _favourites(self, among: Bools) -> dict[str, set[str]]:
@@ -87,7 +86,7 @@ class ListQuality:
             known, lister = model.ratings, Lister(model, Candidates.unrated(model.ratings))
         return [
             _ids(known.item_ids, items[items >= 0]) if len(known.history(user)) else []
-            for user, items in zip(users, lister.best(np.array(users), self.top)[0], strict=True)
+            for user, items in zip(users, lister.best(users, self.top)[0], strict=True)
         ]
 
 

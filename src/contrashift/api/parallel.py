@@ -30,6 +30,10 @@ def in_batches(
     unit: str = "users",
 ) -> Iterator[Result]:
     """Yield `work`'s results in order. The first item goes alone, to compile the kernels once."""
+    if len(items) == 1:
+        # Making a pool and a bar would take longer than one user's list.
+        yield from work(items)
+        return
     batches = [items[start : start + size] for start in range(1, len(items), size)]
     pool = ThreadPoolExecutor(threads)
     first, others = [items[:1]] if items else [], map if threads == 1 else pool.map

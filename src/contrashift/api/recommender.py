@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, Unpack
 
-import numpy as np
-
 from contrashift.api.explanation import Explanation, Recommendation
 from contrashift.api.inputs import as_ratings, user_rows
 from contrashift.api.limits import Abilities, Coverage, Explainer
@@ -79,7 +77,7 @@ class Recommender:
         self._coverage.warn_of_isolated_users(rows)
 
         def lists(batch: Sequence[int]) -> list[tuple[str, list[Recommendation]]]:
-            items, scores = (each.tolist() for each in lister.best(np.array(batch), top))
+            items, scores = (each.tolist() for each in lister.best(batch, top))
             return [
                 (ids[row], question.recommendations(*found) if lengths[row] else [])
                 for row, *found in zip(batch, items, scores, strict=True)

@@ -1,5 +1,6 @@
 """Top-N lists, from any model or completion: which items a user may be shown, and the best ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -95,8 +96,9 @@ class Lister:
     ) -> None:
         self._scorer, self._candidates, self._tie = scorer, candidates, tie
 
-    def best(self, users: Ints, top: int) -> Lists:
-        """The `top` best items of each of these users; fewer where fewer may be shown."""
+    def best(self, rows: Ints | Sequence[int], top: int) -> Lists:
+        """The `top` best items of the users in these `rows`; fewer where fewer may be shown."""
+        users = np.asarray(rows, np.int64)
         scorer, candidates, top = self._scorer, self._candidates, min(top, self._candidates.n_items)
         items, scores = np.full((len(users), top), -1, np.int32), np.full((len(users), top), np.nan)
         if isinstance(scorer, tuple) or self._tie:

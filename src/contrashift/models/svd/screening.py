@@ -35,7 +35,7 @@ class Screen:
         """Write each user's list into their row. `starts` and `seen` are those of `Candidates`."""
         step = max(1, min(_USERS_AT_ONCE, _ENTRIES_AT_ONCE // items.shape[1]))
         for rows in (slice(first, first + step) for first in range(0, len(users), step)):
-            self._fill(items[rows], scores[rows], users[rows].astype(np.int64), starts, seen)
+            self._fill(items[rows], scores[rows], users[rows], starts, seen)
 
     def _fill(self, items: Ints, scores: Floats, users: Ints, starts: Ints, seen: Ints) -> None:
         n_items, top = self._model.ratings.n_items, items.shape[1]
