@@ -1,4 +1,4 @@
-"""Finds the records that modules declare, so that a new method or family is listed nowhere."""
+"""Finds the methods and families that modules declare, so that no list of them is kept."""
 
 import importlib
 import pkgutil

@@ -31,12 +31,12 @@ _LOADED: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}
 
 
 def is_reference(text: str) -> bool:
-    """Whether it is meant as one, as no built-in name is. It may still be malformed."""
+    """Whether the text is meant as `file.py:function`, even if it is malformed."""
     return ":" in text or text.endswith(".py")
 
 
 def split_reference(reference: str) -> tuple[Path, str]:
-    """The file, which exists, and the function's name."""
+    """The path and the function's name in `file.py:function`. The file must exist."""
     if not re.match(REFERENCE_SCHEMA["pattern"], reference):
         raise InputError(f"{reference!r} must name a file and a function, as in mine.py:function")
     file, _, function = reference.rpartition(":")
@@ -47,7 +47,7 @@ def split_reference(reference: str) -> tuple[Path, str]:
 
 
 def file_digest(reference: str) -> str:
-    """Changes with an edit, and not with a `touch`. The file is not run."""
+    """A hash of the file's content. The file is not run."""
     return hashlib.sha256(split_reference(reference)[0].read_bytes()).hexdigest()[:16]
 
 
@@ -68,12 +68,13 @@ def source_files(reference: str) -> list[Path]:
 
 
 def imports_digest(reference: str) -> str | None:
-    """Of the user's modules that the file imports, if there are any."""
+    """A hash of the user's modules that the file imports, or None if there are none."""
     contents = sorted(path.read_bytes() for path in source_files(reference)[1:])
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16] if contents else None
 
 
 def _loaded(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
+    """The file's module and its sources. The file is run again if any of them was edited."""
     if path in _LOADED:
         sources = _LOADED[path][1]
         if all(each.is_file() and each.read_bytes() == sources[each] for each in sources):
@@ -85,7 +86,7 @@ def _loaded(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
 
 
 def _run(path: Path) -> ModuleType:
-    """From the source, since cached bytecode can miss a quick edit."""
+    """Run a file as a module, from its source, since cached bytecode can miss a quick edit."""
     module = ModuleType(f"own_{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     # It may import its neighbours.
@@ -96,7 +97,7 @@ def _run(path: Path) -> ModuleType:
 
 
 def _forget(files: set[Path]) -> None:
-    """So that a notebook, whose Python outlives an edit, imports them afresh."""
+    """Unload the modules of these files, so that a notebook imports them afresh after an edit."""
     for name, module in list(sys.modules.items()):
         spec = getattr(module, "__spec__", None)
         if spec and spec.origin and spec.cached and Path(spec.origin).resolve() in files:
@@ -106,7 +107,10 @@ def _forget(files: set[Path]) -> None:
 
 
 def _sources(path: Path) -> dict[Path, bytes]:
-    """Read from the text, so that an import inside a function counts before it has run."""
+    """The bytes of a file and of the user's modules that it imports, directly or not.
+
+    Imports are read from the text, so that one inside a function counts before it has run.
+    """
     found, waiting = dict[Path, bytes](), [path]
     while waiting:
         file = waiting.pop()
@@ -119,7 +123,7 @@ def _sources(path: Path) -> dict[Path, bytes]:
 
 
 def _imports(file: Path) -> Iterator[tuple[str, int]]:
-    """Each name that may be a module, with the dots before it."""
+    """Each name that the file may import as a module, with the number of its leading dots."""
     for node in ast.walk(ast.parse(file.read_bytes(), file)):
         match node:
             case ast.Import(names):

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def in_processes(function: Callable[..., Any], jobs: Iterable[tuple], count: int) -> list[Any]:
-    """`function(*job)` for each job, in order. The workers stay for the next call."""
+    """`function(*job)` for each job, in order, in `count` workers that stay for the next call."""
     from joblib import Parallel, delayed
 
     # A worker gets its job only once it has started, so it must watch from the start.
@@ -26,7 +26,7 @@ def end_workers() -> None:
 
 
 def _end_with(parent: int) -> None:
-    """A parent that is killed cannot end its workers."""
+    """End this worker when its parent ends, since a parent that is killed cannot do so."""
 
     def watch() -> None:
         while os.getppid() == parent:

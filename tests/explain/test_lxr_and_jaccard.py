@@ -5,7 +5,7 @@ import pytest
 
 from contrashift.explain import lxr, method
 from contrashift.explain.case import Case
-from contrashift.explain.lxr_network import Example, MaskNetwork
+from contrashift.explain.lxr import Example, MaskNetwork
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model, train_model
 

@@ -10,7 +10,7 @@ from contrashift.explain.case import Case
 from contrashift.explain.influence import influence
 from contrashift.explain.margin import margin
 from contrashift.explain.replay import replay
-from contrashift.explain.smallest import smallest_explanation, smallest_explanations
+from contrashift.explain.smallest import smallest_explanations
 from contrashift.models.base import Retraining, best_items
 from contrashift.models.registry import probe_model, train_model
 
@@ -84,7 +84,7 @@ def test_any_length_of_history_and_any_number_of_rivals(name, history, items):
     for ranking in (margin(case), replay(case), margin(returning), replay(returning)):
         assert sorted(ranking.order) == list(range(history))
         assert np.isfinite(ranking.weights).all()
-    found = smallest_explanation(case)
+    found = smallest_explanations([case])[0]
     if history == items - 1:
         assert found is None
     elif found and found.confirmed:
@@ -98,7 +98,7 @@ def test_the_smallest_is_what_real_retraining_gives(cases):
     for case, smallest in confirmed:
         assert recommended_without(case, [smallest.removed])[0] == smallest.replacement != case.item
     case, in_a_batch = confirmed[-1]
-    assert smallest_explanation(case).removed.tolist() == in_a_batch.removed.tolist()
+    assert smallest_explanations([case])[0].removed.tolist() == in_a_batch.removed.tolist()
 
 
 def test_the_search_seldom_misses_a_single_rating_that_exhaustive_retraining_finds(cases):
@@ -116,17 +116,17 @@ def test_the_smallest_keeps_to_its_largest_size_and_to_liked_ratings(cases):
     found = smallest_explanations(cases, largest=1)
     assert {len(f.removed) if f else None for f in found} == {1, None}
     liked = [Case(case.model, case.probe, case.user, "rating") for case in cases[:10]]
-    named = [c.ratings[f.removed] for c in liked if (f := smallest_explanation(c))]
+    named = [c.ratings[f.removed] for c in liked if (f := smallest_explanations([c])[0])]
     assert np.concatenate(named).min() >= 4
-    assert smallest_explanation(Case(cases[0].model, cases[0].probe, 0, "rating", 6)) is None
+    assert smallest_explanations([Case(cases[0].model, cases[0].probe, 0, "rating", 6)])[0] is None
     with pytest.raises(InputError, match="at least 1"):
-        smallest_explanation(cases[0], largest=0)
+        smallest_explanations([cases[0]], largest=0)[0]
 
 
 def test_a_prediction_that_retraining_contradicts_is_not_confirmed(cases, monkeypatch):
-    case = next(case for case in cases if smallest_explanation(case, largest=1))
+    case = next(case for case in cases if smallest_explanations([case], largest=1)[0])
     monkeypatch.setattr(case.model, "retrain", lambda asked, _: [case.scores] * len(asked))
-    found = smallest_explanation(case)
+    found = smallest_explanations([case])[0]
     assert not found.confirmed
     assert found.replacement != case.item
 
@@ -149,7 +149,7 @@ def test_counting_removed_items_as_rivals_changes_more_where_they_may_return(cal
 def test_the_smallest_and_a_named_rival_let_no_removed_item_return(cases):
     for case in cases[:5]:
         aware = replace(case, removed_may_return=True)
-        np.testing.assert_equal(*(astuple(smallest_explanation(c)) for c in (case, aware)))
+        np.testing.assert_equal(*(astuple(smallest_explanations([c])[0]) for c in (case, aware)))
         both = [replace(c, instead_of=int(case.rivals(3)[-1])) for c in (case, aware)]
         for method in (margin, replay):
             np.testing.assert_array_equal(*(method(c).weights for c in both))

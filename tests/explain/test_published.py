@@ -97,7 +97,7 @@ def test_a_masked_score_is_that_of_a_refitted_user(planted, name, share):
         np.random.default_rng(0).random((12, len(case.history))) < np.linspace(0.3, 1, 12)[:, None]
     )
     expected = np.array([refitted(case, mask, 1) for mask in kept])
-    assert np.std(masking.masked_score(case, kept, 1) - expected) < share * expected.std()
+    assert np.std(masking.masked_contrast(case, kept, 1) - expected) < share * expected.std()
 
 
 def game(n, value):
@@ -179,7 +179,7 @@ def test_a_bias_with_a_penalty_of_its_own_is_refitted_under_that(planted):
         matrix, rows[items].T @ (case.ratings[kept] - offsets[items]) + users.mean(axis=0)
     )
     expected = offsets[case.item] + rows[case.item] @ theta
-    assert masking.masked_score(case, kept[None], 1)[0] == pytest.approx(expected, abs=1e-4)
+    assert masking.masked_contrast(case, kept[None], 1)[0] == pytest.approx(expected, abs=1e-4)
     damping = 0.01 * (len(case.history) + np.sum(planted.items == case.item))
     influence = weights("influence", case, scope="user", damping=damping)
     np.testing.assert_allclose(weights("fia", case, damping=0.01), influence, atol=1e-9)

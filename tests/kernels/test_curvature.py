@@ -6,7 +6,7 @@ import pytest
 
 from contrashift.data.planted import planted_ratings
 from contrashift.kernels.simd import four_columns, store
-from contrashift.models.svd.curvature_solver import SchurSolver
+from contrashift.models.svd.curvature import SchurSolver
 
 
 def test_four_columns_are_those_that_numpy_picks():

@@ -21,7 +21,7 @@ _TOP = 10
 
 @dataclass(frozen=True)
 class Swap:
-    """Ranked by the influence on the gap to `rival`, which the first `size` ratings close."""
+    """A ranking by influence on the gap to `rival`, which the first `size` ratings close."""
 
     ranking: Ranking
     rival: int
@@ -39,7 +39,10 @@ def accent(case: Case, top: int = _TOP, damping: float = DAMPING) -> Ranking:
 
 
 def smallest_swap(case: Case, top: int = _TOP, damping: float = DAMPING) -> Swap | None:
-    """`top` is the paper's k, which counts the recommendation. None if there is no rival."""
+    """The rival that the fewest ratings let pass, or None if there is no rival.
+
+    `top` is the paper's k, which counts the recommendation.
+    """
     rivals = contenders(case, top - 2)
     if not (needed := min(case.overtakers_needed, len(rivals) - len(case.returning))):
         return None
@@ -78,7 +81,7 @@ def _closing(
 def _predict(
     case: Case, removed: Bools, top: int = _TOP, damping: float = DAMPING
 ) -> dict[tuple[str, str], Floats]:
-    """The lead in datamodel.csv is over the runner-up, whichever rival the explanation is for."""
+    """Predict the lead over the runner-up, whichever rival the explanation is for."""
     changes = -(removed @ score_falls(case, np.append(case.item, case.rivals(1)), damping))
     return {("lead", "sum"): changes[:, 0] - changes[:, 1]}
 

@@ -1,4 +1,4 @@
-"""The one signature of every explainer: a `Case` in, a `Ranking` out."""
+"""What every explainer takes and returns: a `Case`, and a `Ranking`."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,9 +12,11 @@ from contrashift.models.base import Model, best_items
 from contrashift.models.losses import UserTerms
 from contrashift.models.probe import Probe
 from contrashift.models.registry import predicts_ratings
+from contrashift.seeds import random_stream
 
 LikedBy = Literal["rating", "score"]
 
+# So many of the history's best-scored items count as rivals where removed items may return.
 _RETURNING = 50
 
 
@@ -37,9 +39,6 @@ class Case:
     list_length: int = 1
     # Whether a method that explains a score is asked about the lead over the rivals instead.
     about_lead: bool = False
-
-    def with_liking(self, liked_by: LikedBy | None, liked_stars: float) -> Self:
-        return replace(self, liked_by=liked_by, liked_stars=liked_stars)
 
     @cached_property
     def positions(self) -> Ints:
@@ -74,6 +73,16 @@ class Case:
         return terms, gradients[len(read) :]
 
     @cached_property
+    def penalties(self) -> Floats:
+        """λ for each of the user's parameters."""
+        return np.full(len(self.probe.user_parameters(self.user)), self.probe.user_penalties())
+
+    def random_stream(self, purpose: str, *names: int) -> np.random.Generator:
+        """Random numbers that depend on the model's seed, the user's id and the arguments alone."""
+        user_id = self.model.ratings.user_ids[self.user]
+        return random_stream(purpose, self.model.settings["seed"], user_id, *names)
+
+    @cached_property
     def item(self) -> int:
         """The recommendation."""
         if self.asked is not None:
@@ -101,6 +110,21 @@ class Case:
         return max(self.list_length - int(ahead.sum()), 1)
 
     @cached_property
+    def contrast(self) -> tuple[Ints, Floats]:
+        """The items and signs whose weighted sum of scores is to be explained.
+
+        That is the item's score, less the score of `instead_of`, or less the rivals' mean if asked
+        `about_lead`. Where K rivals must pass, the mean is over the 2K − 1 around the K-th.
+        """
+        if self.instead_of is not None:
+            rivals = np.array([self.instead_of])
+        elif self.about_lead:
+            rivals = self.rivals(2 * self.overtakers_needed - 1)
+        else:
+            rivals = np.empty(0, dtype=int)
+        return np.append(self.item, rivals), np.append(1.0, -np.ones(len(rivals)) / len(rivals))
+
+    @cached_property
     def returning(self) -> Ints:
         """The best-scored ratings whose items are rivals once removed; indices of the history."""
         count = _RETURNING if self.removed_may_return and self.instead_of is None else 0
@@ -124,7 +148,7 @@ class Case:
 
     @cached_property
     def preferred(self) -> Bools:
-        """Over the history: the ratings to name first. All of them, unless `liked_by` is set."""
+        """A mask of the ratings to name first: the liked ones if `liked_by` is set, else all."""
         if self.liked_by is None or self.model.ratings.kind == "clicks":
             return np.ones(len(self.positions), dtype=bool)
         # A score that only ranks cannot be compared with stars.
@@ -146,5 +170,9 @@ class Ranking:
 
     @classmethod
     def by_weight(cls, case: Case, weights: Floats, **notes: float) -> Self:
-        """Preferred ratings first, then by falling weight; ties keep the history's order."""
+        """Rank preferred ratings first, then by falling weight. Ties keep their order."""
         return cls(np.lexsort((-weights, ~case.preferred)), weights, notes)
+
+    def starting_with(self, first: Ints) -> Self:
+        """The same ranking with these ratings moved to the front, in the order given."""
+        return replace(self, order=np.append(first, self.order[~np.isin(self.order, first)]))

@@ -7,7 +7,6 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.contrast import contrast
 from contrashift.explain.method import Method
 from contrashift.models.base import best_items
 from contrashift.models.registry import predicts_ratings
@@ -36,7 +35,7 @@ def _rank_by_fall(
 def _ranking(case: Case, before: Floats, p_u: Floats, options: dict[str, Any]) -> Ranking:
     after = case.model.scores(case.user, p_u)
     falls = before - after[case.history]
-    items, signs = contrast(case)
+    items, signs = case.contrast
     if len(others := items[1:]):
         # What drops with another item too says nothing about the choice between them.
         nudged = case.probe.nudge(np.full(len(others), case.user), others, **options)

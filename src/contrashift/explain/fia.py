@@ -12,7 +12,6 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.contrast import contrast
 from contrashift.explain.method import Method, one_by_one, summed_weights
 from contrashift.models.family import POSITIVE, values_to_try
 
@@ -22,7 +21,7 @@ DAMPINGS = values_to_try([0.001, 0.01, 0.03, 0.1, 1], POSITIVE)
 
 
 def fia(case: Case, damping: float = DAMPING) -> Ranking:
-    items, signs = contrast(case)
+    items, signs = case.contrast
     return Ranking.by_weight(case, score_falls(case, items, damping) @ signs)
 
 
@@ -31,16 +30,11 @@ def score_falls(case: Case, items: Ints, damping: float) -> Floats:
     (terms, gradients), n = case.terms_and_gradients(items), len(case.history)
     involved = n + _raters(case.model.ratings)[items]
     damping *= case.probe.loss().damping_unit
-    theta, penalties = case.probe.user_parameters(case.user), penalties_of(case)
+    theta, penalties = case.probe.user_parameters(case.user), case.penalties
     # Each item has a damping of its own, and one eigenbasis serves them all.
     curvatures, axes = np.linalg.eigh(terms.curvature + n * np.diag(penalties))
     solutions = axes @ (gradients @ axes / (curvatures + damping * involved[:, None])).T
     return terms.descents(penalties * theta) @ solutions
-
-
-def penalties_of(case: Case) -> Floats:
-    """λ for each of the user's parameters."""
-    return np.full(len(case.probe.user_parameters(case.user)), case.probe.user_penalties())
 
 
 @functools.lru_cache(maxsize=1)

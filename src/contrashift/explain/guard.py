@@ -26,6 +26,7 @@ _COMPANIONS: dict[Need, tuple[str, ...]] = {
     "item_embeddings": ("embeddings_of",),
     "user_gradients": ("user_parameters",),
     "loss": ("penalty", "user_penalties"),
+    "traced_gains": ("traced_gains_of",),
 }
 # What is handed out of the objects that these return.
 _PARTS = {
@@ -36,6 +37,7 @@ _PARTS = {
 
 
 def guarded(case: Case, access: Access) -> Case:
+    """The case with stand-ins for the model and the probe, which allow no more than `access`."""
     model, probe = _stand_ins(case.model, case.probe, access)
     handed = replace(case, model=model, probe=probe, liked_by=None)
     for array in (handed.history, handed.ratings):
@@ -45,7 +47,7 @@ def guarded(case: Case, access: Access) -> Case:
 
 @functools.lru_cache(maxsize=1)
 def _stand_ins(model: Model, probe: Probe, access: Access) -> tuple[Any, Any]:
-    """The same for every user, so that an explainer can keep its own work by model."""
+    """A restricted model and probe. All users share them, so an explainer can cache by model."""
     allowed = get_args(Access)[: get_args(Access).index(access) + 1]
     refused = {
         need: f'to call probe.{need}, an explainer must list "{need}" in its `needs`'
@@ -85,7 +87,7 @@ def _stand_ins(model: Model, probe: Probe, access: Access) -> tuple[Any, Any]:
 
 
 class _Namespace:
-    """Unlike a `SimpleNamespace` it can be a key, as a model and a probe can."""
+    """A hashable set of attributes, whose error for a missing one lists those that it has."""
 
     def __init__(self, **attributes: Any) -> None:
         vars(self).update(attributes)
@@ -102,6 +104,8 @@ def _refusing(reason: str) -> Callable[..., Any]:
 
 
 def _handing_out(function: Callable[..., Any], parts: tuple[str, ...] = ()) -> Callable[..., Any]:
+    """Wrap a function to return read-only copies of arrays, and of an object only `parts`."""
+
     def call(*arguments: Any, **options: Any) -> Any:
         result = function(*arguments, **options)
         if parts:
@@ -114,13 +118,8 @@ def _handing_out(function: Callable[..., Any], parts: tuple[str, ...] = ()) -> C
 
 @functools.lru_cache(maxsize=1)
 def _read_only_copy(ratings: Ratings) -> Ratings:
-    """A copy, since some libraries write to an array whatever its flags say."""
-    copy = replace(
-        ratings,
-        users=ratings.users.copy(),
-        items=ratings.items.copy(),
-        values=ratings.values.copy(),
-    )
+    """A read-only copy of the ratings. Some libraries write to an array despite its flags."""
+    copy = ratings.select(np.arange(len(ratings)))
     for array in (copy.users, copy.items, copy.values, copy.by_user, copy.user_starts):
         array.flags.writeable = False
     return copy

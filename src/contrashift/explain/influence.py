@@ -11,7 +11,6 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.contrast import contrast
 from contrashift.explain.method import Method, summed_weights
 from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Curvature
@@ -56,7 +55,7 @@ def influence(case: Case, scope: Scope = "all", damping: float = 10.0) -> Rankin
 
 
 def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.0) -> list[Ranking]:
-    """`scope` is the parameters that may move: all of them, or the user's own."""
+    """Rank by influence. `scope` is the parameters that may move: all, or the user's own."""
     if scope == "user":
         return [
             Ranking.by_weight(case, falls_through_user(case, _user_gradient(case), damping))
@@ -64,7 +63,7 @@ def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.
         ]
     curvature = cases[0].probe.curvature(damping * cases[0].probe.loss().damping_unit)
     if isinstance(curvature, SolvingCurvature):
-        users, contrasts = [case.user for case in cases], [contrast(case) for case in cases]
+        users, contrasts = [case.user for case in cases], [case.contrast for case in cases]
         solved = curvature.solved_slopes(users, contrasts, _TOLERANCE, _MOST_STEPS)
     else:
         solved = [slopes_by_products(curvature, case) for case in cases]
@@ -75,13 +74,13 @@ def influences(cases: Sequence[Case], scope: Scope = "all", damping: float = 10.
 
 
 def _user_gradient(case: Case) -> Floats:
-    items, signs = contrast(case)
+    items, signs = case.contrast
     return signs @ case.probe.user_gradients(case.user, items)
 
 
 def slopes_by_products(curvature: Curvature, case: Case) -> tuple[Floats, bool]:
     """What a `SolvingCurvature` gives, for one user and from any `Curvature`."""
-    items, signs = contrast(case)
+    items, signs = case.contrast
     gradient = signs @ np.array([curvature.score_gradient(case.user, item) for item in items])
     rule = None
     if isinstance(curvature, EarlyStoppingCurvature):

@@ -62,7 +62,7 @@ def _gains(case: Case, rivals: Ints, damping: float) -> Floats:
 
 
 def _predict(case: Case, removed: Bools, **options: Any) -> Mapping[tuple[str, str], Floats]:
-    """The lead that is predicted is over the original runner-up, whatever may return."""
+    """Predict the lead over the original runner-up, even where removed items may return."""
     barred = replace(case, removed_may_return=False)
     return summed_weights(one_by_one(margin), "lead")(barred, removed, **options)
 

@@ -1,4 +1,4 @@
-"""The score under a masked history, and the regression on masks that LIME and SHAP share.
+"""Scores under a masked history.
 
 A model with an embedding for each user does not read the history, so the user is refitted to the
 ratings that a mask keeps, with all else fixed. The loss is taken as quadratic in the user's
@@ -12,35 +12,15 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.errors import ConvergenceError
 from contrashift.explain.case import Case
-from contrashift.explain.contrast import contrast
-from contrashift.explain.fia import penalties_of
 from contrashift.models.family import POSITIVE, values_to_try
 from contrashift.models.probe import Probe
-from contrashift.seeds import random_stream
 
 DAMPING = 10.0
 # How strongly a refitted user is drawn to the mean user, who is what an empty history gives.
 DAMPINGS = values_to_try([1, 10, 100], POSITIVE)
 
-_MOST_ENTRIES = 2**24
 _TOLERANCE = 1e-5
 _MEAN_USERS: WeakKeyDictionary[Probe, Floats] = WeakKeyDictionary()
-
-
-def mask_count(case: Case, least: int) -> int:
-    """`least` and two for each rating, for as long as they fit in memory. It is an even number."""
-    n = len(case.history)
-    return 2 * (min(least + 2 * n, _MOST_ENTRIES // n) // 2)
-
-
-def mask_stream(case: Case, method: str) -> np.random.Generator:
-    user_id = case.model.ratings.user_ids[case.user]
-    return random_stream(method, str(case.model.settings["seed"]), user_id)
-
-
-def masks_of_sizes(sizes: np.ndarray, n: int, random: np.random.Generator) -> Bools:
-    """Each row keeps a uniform draw of that many of the n ratings."""
-    return random.permuted(np.arange(n) < sizes[:, None], axis=1)
 
 
 def allows_masking(probe: Probe) -> bool:
@@ -58,27 +38,19 @@ def masked_scores(case: Case, kept: Bools, items: Ints, damping: float = DAMPING
     return case.scores[items] + _refitted_moves(case, kept, damping) @ gradients.T
 
 
-def masked_score(case: Case, kept: Bools, damping: float) -> Floats:
-    """What is explained, under each row of `kept`."""
-    items, signs = contrast(case)
+def masked_contrast(case: Case, kept: Bools, damping: float) -> Floats:
+    """The value of `Case.contrast` under each row of `kept`."""
+    items, signs = case.contrast
     if case.probe.offers("masked_scores"):
         return masked_scores(case, kept, items) @ signs
     gradient = signs @ case.probe.user_gradients(case.user, items)
     return signs @ case.scores[items] + _refitted_moves(case, kept, damping) @ gradient
 
 
-def ridge(design: Floats, targets: Floats, penalty: float) -> Floats:
-    """The w that minimises `‖design · w − targets‖² + penalty ‖w‖²`."""
-    rows, columns = design.shape
-    if rows < columns:
-        return design.T @ np.linalg.solve(design @ design.T + penalty * np.eye(rows), targets)
-    return np.linalg.solve(design.T @ design + penalty * np.eye(columns), design.T @ targets)
-
-
 def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:
     """How far `θ_u` moves to the minimum of `Σ ℓ_h + damping ‖θ_u − mean user‖² / 2`, by mask."""
     terms, weights = case.loss_terms, kept.astype(float)
-    theta, penalties = case.probe.user_parameters(case.user), penalties_of(case)
+    theta, penalties = case.probe.user_parameters(case.user), case.penalties
     damping *= case.probe.loss().damping_unit
     counts = weights.sum(axis=1, keepdims=True)
     descents = weights @ terms.descents(penalties * theta) + damping * (_mean_user(case) - theta)

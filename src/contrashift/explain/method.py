@@ -1,11 +1,11 @@
-"""An explainer, with all that the rest of the project knows about it.
+"""`Method`, which describes an explainer to the rest of the project.
 
 A module of this package declares one as `METHOD`, or several as `METHODS`. Planning imports every
 module here, so each imports numba, SciPy or torch only inside the function that needs it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
@@ -26,7 +26,7 @@ Predictor = Callable[..., Mapping[tuple[str, str], Floats]]
 # this project's; a user's own. Figures and tables list them in this order.
 Origin = Literal["paper", "baseline", "control", "published", "ours", "own"]
 
-# What a method may use, each with all that stands before it.
+# The levels of what a method may use. Each includes those before it.
 Access = Literal["data only", "scores", "gradients", "training record", "exact retraining"]
 ACCESS: dict[Need, Access] = {
     "masked_scores": "scores",
@@ -48,7 +48,7 @@ class Method:
     explain: BatchExplainer
     label: str
     origin: Origin = "own"
-    # For matplotlib. Without them, the name picks a look.
+    # Its style in figures. Left out, they are derived from the name.
     colour: str | None = None
     marker: str | None = None
     # The options that tuning tries. The config may replace them, under `tuning.NAME`.
@@ -62,32 +62,32 @@ class Method:
     needs_torch: bool = False
     needs_ratings: bool = False
     liked_first: bool = False
-    # If so it takes the option `draw`, and is scored on the mean of many.
+    # Whether it takes the option `draw`, and is scored on the mean of many.
     is_random: bool = False
-    # If so it takes the option `size`, and chooses that many ratings together.
+    # Whether it takes the option `size`, and chooses that many ratings together.
     takes_size: bool = False
-    # For datamodel.csv.
+    # Predicts what removing a subset does, for datamodel.csv.
     predict: Predictor | None = None
     # Whether its ranking depends on the rivals. Only then is it told the list's length, and
     # whether removed items may return.
     has_rivals: bool = False
-    # Whether it explains the score that `contrast` gives, so that there is a NAME-lead.
+    # Whether it explains the score that `Case.contrast` gives, so that there is a NAME-lead.
     explains_score: bool = False
     # What it uses beside its `needs`.
     least_access: Access = "scores"
 
     @property
     def uses(self) -> Access:
-        """The most that it may use."""
+        """The highest level of access that the method needs."""
         reached = [self.least_access, *(ACCESS[need] for need in self.needs)]
         return max(reached, key=get_args(Access).index)
 
     def uses_on(self, probe: Probe) -> Access:
-        """`uses`, but for a model whose replay is no estimate."""
+        """The access that it needs on this model, whose replay may be exact retraining."""
         return "exact retraining" if "replay" in self.needs and probe.replays_exactly else self.uses
 
     def why_not(self, model: Model, probe: Probe) -> str | None:
-        """The reason, if it cannot explain this model."""
+        """Why the method cannot explain this model, or None if it can."""
         if self.needs_ratings and model.ratings.kind == "clicks":
             return f"{self.name} needs ratings, and these data are clicks"
         if self.needs_torch and not find_spec("torch"):
@@ -127,19 +127,21 @@ class Method:
         liked_stars: float = 4.0,
         **options: Any,
     ) -> list[Ranking]:
-        """The cases share one model."""
+        """Explain several cases of one model."""
         if reason := self.why_not(cases[0].model, cases[0].probe):
             raise InputError(reason)
         liking = liked_by if self.liked_first else None
-        return self.explain([case.with_liking(liking, liked_stars) for case in cases], **options)
+        cases = [replace(case, liked_by=liking, liked_stars=liked_stars) for case in cases]
+        return self.explain(cases, **options)
 
 
 def one_by_one(explain: Callable[..., Ranking]) -> BatchExplainer:
+    """A batch explainer that calls `explain` on each case in turn."""
     return lambda cases, **options: [explain(case, **options) for case in cases]
 
 
 def summed_weights(explain: BatchExplainer, target: str = "score") -> Predictor:
-    """For a method whose weight is the fall of `target` when that rating is removed."""
+    """A predictor that sums a subset's weights, each the fall of `target` without that rating."""
 
     def predict(case: Case, removed: Bools, **options: Any) -> dict[tuple[str, str], Floats]:
         return {(target, "sum"): -(removed @ explain([case], **options)[0].weights)}

@@ -26,9 +26,10 @@ def contenders(case: Case, spare: int = _RIVALS - 1) -> Ints:
 
 
 def entry_gains(case: Case, gains: Floats, gaps: Floats) -> Floats:
-    """What to add to `gains`, and by column to `gaps`, for a rated item to be out of the race.
+    """The handicap that keeps a rated item from passing until its own rating is removed.
 
-    It starts further behind than any removal can make up, except that of its own rating.
+    Add it to `gains`, and by column to `gaps`. The item then starts further behind than any other
+    removal can make up.
     """
     entry, returning = np.zeros_like(gains), case.returning
     columns = np.arange(len(gaps) - len(returning), len(gaps))
@@ -37,7 +38,10 @@ def entry_gains(case: Case, gains: Floats, gaps: Floats) -> Floats:
 
 
 class Overtaking:
-    """The columns of `gains` are `contenders`. `replayed` gives the gains of whole removals."""
+    """A search for a removal under which K rivals pass.
+
+    The columns of `gains` are `contenders`. `replayed` gives the gains of whole removals.
+    """
 
     def __init__(
         self, case: Case, gains: Floats, replayed: Callable[[Ints], Floats] | None = None
@@ -50,14 +54,14 @@ class Overtaking:
         self._start, self._steps = -gaps - self._entry.sum(axis=0), gains + self._entry
 
     def ranking(self, size: int) -> Ranking:
-        """By each rating's own effect, but for the first `size`, which are chosen together."""
+        """Rank by each rating's own effect, except that the first `size` are chosen together."""
         weights = self._around_kth(self._start + self._steps) - self._around_kth(self._start)
-        order = Ranking.by_weight(self._case, weights).order
-        first = self._chosen(order[: min(self._case.preferred.sum(), max(_POOL, size))], size)
-        return Ranking(np.append(first, order[~np.isin(order, first)]), weights)
+        ranking = Ranking.by_weight(self._case, weights)
+        pool = ranking.order[: min(self._case.preferred.sum(), max(_POOL, size))]
+        return ranking.starting_with(self._chosen(pool, size))
 
     def _chosen(self, pool: Ints, size: int) -> Ints:
-        """Grow a removal, and swap its ratings until it safely works. What follows only adds."""
+        """Grow a removal to `size`, swapping its ratings at each size until it safely works."""
         removal, leads, settled = pool[:0], self._start, 0
         safe_lead = (1 - SAFE_PROGRESS) * self._kth(self._start)
         for _ in range(min(size, len(pool))):
@@ -85,7 +89,7 @@ class Overtaking:
         return removal, leads
 
     def _strongest_first(self, removal: Ints) -> Ints:
-        """The rating that is missed least goes last, so that a shorter start works if one can."""
+        """Order a removal with the least needed rating last, so that a prefix may work too."""
         if len(removal) < 2:
             return removal
         shorter = np.array([np.delete(removal, n) for n in range(len(removal))])

@@ -23,7 +23,7 @@ Entry = str | Callable[..., Any] | Mapping[str, Any]
 
 # The nudge would bring Contra+'s grid with it.
 _NEEDS = [need for need in get_args(Need) if need != "nudge"]
-# Arguments of `Method`, and columns of tuning.csv.
+# An option may not be named like an argument of `Method` or a column of tuning.csv.
 _TAKEN = (
     *("case", "cases", "draw", "liked_by", "liked_stars", "probe", "removed_may_return"),
     *("list_length", "removed", "self", "user", "users"),
@@ -47,7 +47,7 @@ ENTRY_SCHEMA: dict[str, Any] = {
 
 
 def check_entry(entry: str | Mapping[str, Any]) -> None:
-    """That its file exists and its grid is sound. The file is not run."""
+    """Check that an entry's file exists and its grid is sound, without running the file."""
     described = _as_map(entry)
     split_reference(described["function"])
     _checked_grid(described["function"], described.get("grid", {}))
@@ -62,7 +62,7 @@ def load_own_method(name: str, entry: Entry) -> Method:
 
 
 def own_method(name: str, function: Callable[..., Any], **described: Any) -> Method:
-    """What is `described` replaces the function's attributes."""
+    """A `Method` from a user's function. `described` replaces the function's attributes."""
     label, grid, needs = (
         described.get(key, getattr(function, key, default))
         for key, default in (("label", name), ("grid", {}), ("needs", None))
@@ -85,7 +85,7 @@ def own_method(name: str, function: Callable[..., Any], **described: Any) -> Met
         return Ranking.by_weight(case, _checked_weights(name, case, returned))
 
     def predict(case: Case, removed: Bools, **chosen: Any) -> dict[tuple[str, str], Floats]:
-        """It does not say whether its weights are falls of the score or the lead: try both."""
+        """Predict both the score and the lead, since the weights may be falls of either."""
         (change,) = summed_weights(one_by_one(explain))(case, removed, **chosen).values()
         return {("score", "sum"): change, ("lead", "sum"): change}
 

@@ -1,15 +1,16 @@
-"""Explainers by name."""
+"""Explainers by name, with their variants NAME-lead and NAME-liked."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from contrashift.discovery import declared
 from contrashift.errors import InputError
-from contrashift.explain.lead import asked_about_lead
-from contrashift.explain.method import Method, Origin
+from contrashift.explain.case import Case, Ranking
+from contrashift.explain.method import Method, Origin, summed_weights
 from contrashift.explain.own import Entry, load_own_method
+from contrashift.models.family import values_to_try
 from contrashift.own_code import is_reference, split_reference
 
 CONTRA_RANKINGS = ("contra", "contra-rating")
@@ -50,12 +51,12 @@ def split_name(name: str) -> MethodName:
 def built_in_methods() -> dict[str, Method]:
     found = declared("contrashift.explain", "METHOD")
     found += [each for several in declared("contrashift.explain", "METHODS") for each in several]
-    found.sort(key=lambda method: get_args(Origin).index(method.origin))
+    found.sort(key=lambda method: (get_args(Origin).index(method.origin), method.name))
     return {method.name: method for method in found}
 
 
 def default_benchmark_methods() -> list[str]:
-    """Every built-in method; one that explains a score is asked about the lead too, like ours."""
+    """The names of all built-in methods, with NAME-lead for each that explains a score."""
     names = []
     for name, method in built_in_methods().items():
         names += [name, name + LEAD_SUFFIX] if method.explains_score else [name]
@@ -63,7 +64,7 @@ def default_benchmark_methods() -> list[str]:
 
 
 def find_method(name: str, own: Mapping[str, Entry] | None = None) -> Method:
-    """A built-in name, one of `own`, or `file.py:function`, perhaps with suffixes.
+    """The method of a built-in name, a name in `own` or `file.py:function`, with any suffixes.
 
     `NAME-lead` explains the lead over the rivals, and `NAME-liked` puts liked items first.
     """
@@ -87,7 +88,7 @@ def find_method(name: str, own: Mapping[str, Entry] | None = None) -> Method:
                 f"there is no {name}: {plain} {reason}; {LEAD_SUFFIX} goes with {able}"
             )
         return replace(
-            asked_about_lead(method) if parts.lead else method,
+            _on_the_lead(method) if parts.lead else method,
             name=method.name + parts.suffixes,
             label=parts.label(method.label),
             liked_first=method.liked_first or parts.liked,
@@ -95,3 +96,34 @@ def find_method(name: str, own: Mapping[str, Entry] | None = None) -> Method:
     if is_reference(name):
         return load_own_method(split_reference(name)[1], name)
     raise InputError(f"unknown method {name!r}; choose from {', '.join([*built_in, *own])}")
+
+
+def _on_the_lead(method: Method) -> Method:
+    """NAME-lead: a method that explains a score, asked about the lead over the rivals instead."""
+
+    def explain(
+        cases: Sequence[Case], comebacks_first: bool = True, **options: Any
+    ) -> list[Ranking]:
+        rankings = method.explain([replace(case, about_lead=True) for case in cases], **options)
+        return [*map(_comebacks_first, cases, rankings)] if comebacks_first else rankings
+
+    return replace(
+        method,
+        explain=explain,
+        predict=summed_weights(explain, "lead") if method.predict else None,
+        # Naming them first helps at the top of a list, and can hurt where many rivals must pass.
+        returning_grid={"comebacks_first": values_to_try([True, False], {"type": "boolean"})},
+        has_rivals=True,
+        explains_score=False,
+        least_access="scores",
+    )
+
+
+def _comebacks_first(case: Case, ranking: Ranking) -> Ranking:
+    """Where removed items may return, name first those that are ahead of the item, best first.
+
+    That takes scores alone, so it serves methods whose weights are on no scale of scores too.
+    """
+    ahead = case.scores[case.history[case.returning]] > case.scores[case.item]
+    first = case.returning[ahead & case.preferred[case.returning]]
+    return ranking.starting_with(first)

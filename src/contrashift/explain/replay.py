@@ -1,11 +1,14 @@
-"""Replay: redo the user's own training without each rating, and see which rivals gain."""
+"""Replay and leave one out: redo the user's own training without each rating.
+
+On EASE that is exact. On a model that is trained in steps it is an estimate.
+"""
 
 import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import margin
-from contrashift.explain.method import Method, one_by_one
+from contrashift.explain.method import Method, one_by_one, summed_weights
 from contrashift.explain.overtaking import SAFE_PROGRESS, Overtaking
 from contrashift.explain.replay_race import Race, furthest, scores_without_each
 
@@ -27,7 +30,7 @@ def replay(case: Case, share: float = 0.1, size: int = 5) -> Ranking:
     if len(pool) <= size:
         return ranking
     chosen = np.isin(ranking.order, _decisive_set(race, pool, ranking.weights, size))
-    return Ranking(np.append(ranking.order[chosen], ranking.order[~chosen]), ranking.weights)
+    return ranking.starting_with(ranking.order[chosen])
 
 
 def _weights(race: Race, share: float) -> Floats:
@@ -78,7 +81,7 @@ def _candidate_sets(race: Race, pool: Ints, size: int) -> list[Ints]:
 
 
 def _predict(case: Case, removed: Bools) -> dict[tuple[str, str], Floats]:
-    """From the single ratings' effects, and from replaying each subset as a whole."""
+    """Predict by summing single ratings' effects, and by replaying each subset as a whole."""
     replay, items = case.probe.replay(case.user), np.append(case.item, case.rivals(1))
     singles = scores_without_each(case, replay, items) - case.scores[items]
     predicted: dict[tuple[str, str], Floats] = {}
@@ -87,15 +90,35 @@ def _predict(case: Case, removed: Bools) -> dict[tuple[str, str], Floats]:
     return predicted
 
 
-METHOD = Method(
-    "replay",
-    one_by_one(replay),
-    label="Replay",
-    origin="ours",
-    colour="#009E73",
-    marker="p",
-    needs=["replay"],
-    takes_size=True,
-    predict=_predict,
-    has_rivals=True,
+def leave_one_out(case: Case) -> Ranking:
+    """Rank by the fall of the score when each rating alone is removed from the training."""
+    items, signs = case.contrast
+    without = scores_without_each(case, case.probe.replay(case.user), items)
+    return Ranking.by_weight(case, (case.scores[items] - without) @ signs)
+
+
+METHODS = (
+    Method(
+        "replay",
+        one_by_one(replay),
+        label="Replay",
+        origin="ours",
+        colour="#009E73",
+        marker="p",
+        needs=["replay"],
+        takes_size=True,
+        predict=_predict,
+        has_rivals=True,
+    ),
+    Method(
+        "leave-one-out",
+        one_by_one(leave_one_out),
+        label="Leave one out",
+        origin="published",
+        colour="#AA4499",
+        marker="8",
+        needs=["replay"],
+        predict=summed_weights(one_by_one(leave_one_out)),
+        explains_score=True,
+    ),
 )

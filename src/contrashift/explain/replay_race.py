@@ -85,7 +85,7 @@ class Race:
         return np.argsort(-reach, kind="stable")[:count]
 
     def best_for(self, rival: int, pool: Ints) -> Ints:
-        """The ratings of `pool`, those whose removal helps the rival most first."""
+        """The ratings of `pool`, in the order of how much their removal helps the rival."""
         return pool[np.argsort(-self._worth[pool, rival], kind="stable")]
 
     def improved(self, attempt: Attempt, pool: Ints) -> Attempt:
@@ -110,7 +110,7 @@ class Race:
 
     @cached_property
     def _worth(self) -> Floats:
-        """The gains, but nothing is worth as much to a rated item as its own rating's removal."""
+        """The gains, but infinite for a rated item's own rating, without which it cannot pass."""
         worth = self.gains.copy()
         worth[self.returning, self.returning_rivals] = np.inf
         return worth
@@ -120,7 +120,7 @@ class Race:
         return moves[:, 1:] - moves[:, :1]
 
     def _progress(self, gains: Floats) -> Floats:
-        """A rival that starts ahead has 2, and falls to 1 as it loses all of its lead."""
+        """The share of each gap closed. A rival that starts ahead has 2, and 1 once it is level."""
         return gains / np.abs(self.gaps) + 2 * (self.gaps < 0)
 
 

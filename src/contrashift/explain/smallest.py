@@ -26,9 +26,10 @@ _PROGRESS_TO_TRY = (0.9, 0.97, 1.0, 1.1, 1.5, 3.0)
 
 @dataclass(frozen=True)
 class Smallest:
-    """`removed` indexes the history, strongest first. `replacement` is an item's row.
+    """The search's result. `removed` indexes the history, strongest first.
 
-    Unless `confirmed`, both are only replay's prediction, which real retraining contradicted.
+    `replacement` is an item's row. Unless `confirmed`, both are only replay's prediction, which
+    real retraining contradicted.
     """
 
     removed: Ints
@@ -41,10 +42,11 @@ class Smallest:
 
 @dataclass(frozen=True)
 class Removal:
-    """`removed` indexes the history, weightiest first, and is empty if no set was found.
+    """A set of ratings whose removal is known to change the recommendation.
 
-    A rating's weight is the lead over the winner that putting it back would restore. Where that is
-    proved, no set of fewer than `at_least` ratings works.
+    `removed` indexes the history, weightiest first, and is empty if no set was found. A rating's
+    weight is the lead over the winner that putting it back would restore. Where that is proved, no
+    set of fewer than `at_least` ratings works.
     """
 
     removed: Ints
@@ -61,7 +63,7 @@ class Proving(Protocol):
 
 
 def smallest_removals(cases: Sequence[Case]) -> list[Removal]:
-    """By the model's proof if it has one, and else by the search. The cases share one model."""
+    """The smallest set for each case of one model: proved if the model can, else searched for."""
     probe = cases[0].probe
     if isinstance(probe, Proving):
         return [_proved(case, probe) for case in cases]
@@ -84,7 +86,10 @@ def _proved(case: Case, probe: Proving) -> Removal:
 
 
 def _weighed(case: Case, removed: Ints, winner: int) -> Removal:
-    """By replay, unless retraining is as cheap, or replay finds that a rating does not count."""
+    """Weigh each rating of a set by putting it back, and drop those that are not needed.
+
+    Replay gives the weights, unless retraining is as cheap, or replay finds a rating needless.
+    """
     # The first row removes them all, and each other puts one back.
     kept = np.ones((len(removed) + 1, len(case.history)), dtype=bool)
     kept[:, removed] = np.eye(len(removed) + 1, len(removed), -1, dtype=bool)
@@ -100,15 +105,13 @@ def _weighed(case: Case, removed: Ints, winner: int) -> Removal:
     return Removal(removed[order], (leads[1:] - leads[0])[order], None)
 
 
-def smallest_explanation(case: Case, largest: int = LARGEST, threads: int = 1) -> Smallest | None:
-    """None where no set of up to `largest` of the case's preferred ratings is found."""
-    return smallest_explanations([case], largest, threads)[0]
-
-
 def smallest_explanations(
     cases: Sequence[Case], largest: int = LARGEST, threads: int = 1
 ) -> list[Smallest | None]:
-    """For several users of one model, whose retrainings are cheaper side by side."""
+    """Search for each case's smallest set of up to `largest` preferred ratings, or None.
+
+    The cases share one model, since retrainings are cheaper side by side.
+    """
     if largest < 1:
         raise InputError(f"the largest size to look for must be at least 1, not {largest}")
     proposals = [_proposals(case, largest) for case in cases]

@@ -6,10 +6,7 @@ the score's gradient.
 
 from typing import Literal
 
-import numpy as np
-
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.contrast import contrast
 from contrashift.explain.method import Method, one_by_one, summed_weights
 from contrashift.models.family import values_to_try
 
@@ -17,9 +14,9 @@ _PARTS = ["all", "early", "late"]
 
 
 def tracin(case: Case, checkpoints: Literal["all", "early", "late"] = "all") -> Ranking:
-    """`early` and `late` are the two halves of the training."""
-    items, signs = contrast(case)
-    gains = np.array([case.probe.traced_gains(case.user, item) for item in items])
+    """Rank by the gains summed over all checkpoints, or over the `early` or the `late` half."""
+    items, signs = case.contrast
+    gains = case.probe.traced_gains_of(case.user, items)
     count = gains.shape[1]
     part = {"all": slice(None), "early": slice(-(-count // 2)), "late": slice(count // 2, None)}
     return Ranking.by_weight(case, signs @ gains[:, part[checkpoints]].sum(axis=1))

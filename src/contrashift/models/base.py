@@ -1,4 +1,4 @@
-"""What the evaluation asks of a recommender, whichever it is."""
+"""The interface that every recommender implements for the evaluation."""
 
 import hashlib
 import json
@@ -16,10 +16,10 @@ from contrashift.data.ratings import Ratings
 
 @dataclass(frozen=True)
 class Retraining:
-    """Train again without the ratings at the positions `removed`, and report `user`'s scores.
+    """A request to train again without the ratings at the positions `removed`.
 
-    Start and visiting order are the base model's, unless `seed` asks for others. The scores of the
-    users in `sharing` are read from the same model.
+    The start and the visiting order are the base model's, unless `seed` asks for others. The scores
+    of `user` are reported, and those of the users in `sharing` from the same model.
     """
 
     user: int
@@ -30,6 +30,9 @@ class Retraining:
     @property
     def users(self) -> list[int]:
         return [self.user, *self.sharing]
+
+
+NOTHING_REMOVED = Retraining(0, np.empty(0, dtype=np.int64))
 
 
 @dataclass(eq=False, repr=False)
@@ -57,16 +60,19 @@ class Model(ABC):
 
     @abstractmethod
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
-        """One row of `scores` for each user of each retraining, whichever others are asked for."""
+        """Run the retrainings, and return one row of scores for each user of each of them.
+
+        A row does not depend on which other retrainings are run with it.
+        """
 
     @property
     def only_ranks(self) -> bool:
-        """Whether it declares so, in a family whose other models predict ratings."""
+        """Whether this model's scores only rank, although its family can predict ratings."""
         return False
 
     @cached_property
     def fingerprint(self) -> str:
-        """Identifies this model, so that retrainings of another are never scored with it."""
+        """A hash of the model, so that another model's retrainings are never scored with it."""
         described = [self.name, dict(self.settings), self.ratings.fingerprint]
         digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
         for name in sorted(self.parameters):

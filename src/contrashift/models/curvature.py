@@ -15,7 +15,7 @@ _DRAWS_FOR_DIAGONAL = 16
 
 
 class Jacobian(Protocol):
-    """J, the gradients of some pairs' scores in all parameters, as products."""
+    """Products with J, the gradients of some pairs' scores in all parameters."""
 
     scores: Floats
 
@@ -33,7 +33,7 @@ class Table:
     start: int | None
 
     def part_of(self, vector: Floats) -> Floats:
-        """A view, shaped like the table; zeros for one that is not trained."""
+        """A view of this table's part of `vector`, or zeros if the table is not trained."""
         if self.start is None:
             return np.zeros(self.rows.shape)
         return vector[self.start : self.start + self.rows.size].reshape(self.rows.shape)
@@ -44,7 +44,10 @@ class Table:
 
 
 class GaussNewton:
-    """`penalty` is λ: each term adds `λ ‖row‖² / 2` for each embedding that it reads."""
+    """A `Curvature` that needs only products with the Jacobian.
+
+    `penalty` is λ: each term adds `λ ‖row‖² / 2` for each embedding that it reads.
+    """
 
     def __init__(
         self,

@@ -1,5 +1,7 @@
 """The gradients of the scores `⟨p_u, q_i⟩` in all factors: the users' first, then the items'."""
 
+from functools import partial
+
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
@@ -31,7 +33,9 @@ class FactorJacobian:
         return np.split(vector.reshape(-1, self._p.shape[1]), [len(self._p)])
 
 
-def _products(
+# The compiler vectorises a sum only if it may reorder it.
+@partial(kernel, fastmath={"reassoc", "contract"})
+def _times(
     p: Floats, q: Floats, dp: Floats, dq: Floats, users: Ints, items: Ints, order: Ints
 ) -> Floats:
     products = np.empty(len(users))
@@ -41,10 +45,6 @@ def _products(
             total += dp[u, f] * q[i, f] + p[u, f] * dq[i, f]
         products[order[k]] = total
     return products
-
-
-# Only a sum that may be reordered is vectorised.
-_times = kernel(_products, fastmath={"reassoc", "contract"})
 
 
 @kernel

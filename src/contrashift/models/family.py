@@ -1,4 +1,4 @@
-"""All that the rest of the project knows of a model family. Planning imports it: keep it light."""
+"""The description of a model family. Planning imports it, so it imports no engine."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,25 +27,26 @@ class Option:
 def values_to_try(
     values: Sequence[Any], each: Mapping[str, Any], shapes_results: bool = True
 ) -> Option:
-    """One axis of a grid."""
+    """An option that lists the values of one axis of a grid."""
     allowed = {"type": "array", "minItems": 1, "uniqueItems": True, "items": each}
     return Option(list(values), allowed, shapes_results)
 
 
 @dataclass(frozen=True)
 class Family:
-    """A package in `models/` is a family if its `__init__` has a `FAMILY`.
+    """A family of models: a package in `models/` whose `__init__` has one of these as `FAMILY`.
 
-    Beside that stand `model.py` with `MODEL`, a `Model`, and `probe.py` with `PROBE`, a `Probe`.
+    The package also has `model.py` with `MODEL`, a `Model`, and `probe.py` with `PROBE`, a `Probe`.
     """
 
-    # The package's, which also names its section of the config and of `tuning`.
+    # The package's name, which also names its section of the config and of `tuning`.
     name: str
-    # What readers see, by model name.
+    # The label that figures and tables show, by model name.
     labels: Mapping[str, str]
     # The section of the config.
     options: Mapping[str, Option]
-    # One rating in one epoch on the reference core of docs/cluster.md, given a model's settings.
+    # From a model's settings, the seconds for one rating in one epoch on the reference core of
+    # docs/cluster.md.
     visit_seconds: Callable[[Mapping[str, Any]], float]
     # The type of its models' settings. Without one, they are a plain dict.
     settings: "type[Settings] | None" = None
@@ -57,14 +58,14 @@ class Family:
     predicts_ratings: bool = True
     # Whether its training suits only ratings of about 1 to 5, so that others are moved there.
     rescales: bool = False
-    # For a family that cannot hold every item: given the settings, the ratings of those it keeps.
+    # For a family that cannot hold every item: returns the ratings of the items that it keeps.
     selects_items: Callable[[Ratings, Mapping[str, Any]], Ratings] | None = None
     # Whether a retraining for one user costs so little that users should never share one.
     retrains_users_alone: bool = False
     # Contra+'s grid: the options of `Probe.nudge`.
     nudges: Mapping[str, Option] = field(default_factory=dict)
     devices: Sequence[str] = ("cpu",)
-    # If so, `options` describe a grid, and `selection.py` chooses the settings from it.
+    # Whether `options` describe a grid, from which `selection.py` chooses the settings.
     tuned_on_validation: bool = False
 
     @property
@@ -74,7 +75,7 @@ class Family:
     def training_data(
         self, ratings: Ratings, settings: Mapping[str, Any], rescale: bool = True
     ) -> Ratings:
-        """What its models are trained on, and keep as `Model.ratings`."""
+        """The ratings that its models are trained on, and keep as `Model.ratings`."""
         if self.selects_items:
             ratings = self.selects_items(ratings, settings)
         return ratings.for_training() if self.rescales and rescale else ratings

@@ -1,4 +1,4 @@
-"""Whether a model that predicts ratings has learnt anything that is worth explaining."""
+"""A check that a model which predicts ratings has learnt something worth explaining."""
 
 import logging
 
@@ -16,12 +16,12 @@ _MOST_USERS, _MOST_SCORES = 1000, 20_000_000
 _HELD_OUT_SHARE = 0.1
 # With fewer held-out ratings than this, chance would decide.
 _FEWEST_HELD_OUT = 50
-# As a share of the ratings' deviation. Sound fits on MovieLens and Netflix stay under a tenth.
+# The largest mean error, as a share of the ratings' standard deviation. Sound fits stay under 0.1.
 _LARGEST_BIAS = 0.2
 
 
 def warn_of_poor_fit(model: Model) -> None:
-    """Warn if it predicts held-out ratings worse than their mean does, or far too high or low.
+    """Warn if a model predicts held-out ratings worse than their mean, or far too high or low.
 
     That takes one retraining, without a tenth of the ratings of up to 1,000 users. Where those are
     too few, or the model was fitted elsewhere, the training ratings must do.
@@ -47,7 +47,7 @@ def warn_of_poor_fit(model: Model) -> None:
 
 
 def _held_out(model: Model, drawn: Ints) -> Ints:
-    """Those of `drawn` whose user and item keep a rating, since no model can know the others."""
+    """The drawn ratings whose user and item keep another, as no model can predict the rest."""
     is_known = np.ones(len(drawn), dtype=bool)
     for rows in (model.ratings.users, model.ratings.items):
         is_known &= np.isin(rows[drawn], np.delete(rows, drawn))
@@ -57,7 +57,10 @@ def _held_out(model: Model, drawn: Ints) -> Ints:
 def _compare(
     model: Model, users: Ints, scores: Floats, tested: Ints, mean: float, which: str
 ) -> None:
-    """`scores` has a row for each of `users`, and `tested` are positions of their ratings."""
+    """Warn if the ratings at the positions `tested` are predicted badly.
+
+    `scores` has a row for each of `users`.
+    """
     ratings = model.ratings
     predicted = scores[np.searchsorted(users, ratings.users[tested]), ratings.items[tested]]
     truth = ratings.values[tested]

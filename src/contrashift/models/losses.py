@@ -39,7 +39,7 @@ class UserTerms:
 
     @property
     def curvature(self) -> Floats:
-        """Of the sum of the terms."""
+        """The curvature of the sum of the terms."""
         return self.roots.T @ self.roots + len(self.errors) * (self.shared.T @ self.shared)
 
 
@@ -61,9 +61,10 @@ class Loss(Protocol):
         """The items beside the history whose scores the user's terms read."""
 
     def user_terms(self, values: Floats, scores: Floats, gradients: Floats) -> UserTerms:
-        """`values` are the user's ratings. The others have the history's rows, then the negatives'.
+        """The user's terms, in whichever parameters the `gradients` of the scores are taken.
 
-        The terms are in whichever parameters the scores' `gradients` are.
+        `values` are the user's ratings. `scores` and `gradients` have the history's rows, and then
+        the negatives'.
         """
 
     def pairs(self, ratings: Ratings) -> Pairs: ...
@@ -93,7 +94,7 @@ class SquaredError:
 
 
 class PairwiseLogistic:
-    """BPR's: `ℓ_h` is the mean of `−ln σ(s_h − s_j)` over the negatives j."""
+    """BPR's loss: `ℓ_h` is the mean of `−ln σ(s_h − s_j)` over the negatives j."""
 
     damping_unit = 0.1
 
@@ -105,13 +106,15 @@ class PairwiseLogistic:
         return random.choice(others, _MOST_NEGATIVES, replace=False)
 
     def user_terms(self, values: Floats, scores: Floats, gradients: Floats) -> UserTerms:
-        """A click's curvature has a part along its gradient's difference from the mean negative's,
-        and a part from the spread of the negatives. The clicks share the second part evenly, which
+        """The user's terms, averaged over the negatives.
+
+        A click's curvature has a part along its gradient's difference from the mean negative's, and
+        a part from the spread of the negatives. The clicks share the second part evenly, which
         leaves the curvature of their sum exact.
         """
         n = len(values)
         clicked, others = gradients[:n], gradients[n:]
-        wrong = _sigmoid(scores[n:] - scores[:n, None])
+        wrong = self.misranking(scores[:n], scores[n:])
         slopes, curvatures = (each / max(len(others), 1) for each in (wrong, wrong * (1 - wrong)))
 
         def mean_negative(weights: Floats) -> Floats:
@@ -126,6 +129,10 @@ class PairwiseLogistic:
             roots=np.sqrt(sizes) * (clicked - centres),
             shared=(axes * np.sqrt(np.maximum(variances, 0))).T,
         )
+
+    def misranking(self, of_clicks: Floats, of_negatives: Floats) -> Floats:
+        """`σ(s_j − s_h)`, which is a pair's slope in the negative's score, one row a click."""
+        return _sigmoid(of_negatives - of_clicks[:, None])
 
     def pairs(self, ratings: Ratings) -> Pairs:
         """The clicks, and then rounds of one negative for each click."""
@@ -156,7 +163,7 @@ def _sigmoid(x: Floats) -> Floats:
 
 
 def _draw_negatives(ratings: Ratings, users: Ints) -> Ints:
-    """For each of `users` an item, uniformly among those that the user did not choose."""
+    """Draw an item for each of `users`, uniformly among those that the user did not choose."""
     n_items, starts = ratings.n_items, ratings.user_starts
     ranks = random_stream("negatives").integers(np.maximum(n_items - np.diff(starts), 1)[users])
     # The negative of rank k is item k plus the number of clicks that have at most k negatives

@@ -1,11 +1,13 @@
-"""What explainers may ask about a model's insides.
+"""Probes, through which explainers read a model's embeddings, gradients and training record.
 
-It is apart from `Model` so that an edit here, or to an explainer, repeats no retraining.
-The loss is the sum over ratings h of a term `ℓ_h` (see `losses`), plus the penalty on that rating.
+It is apart from `Model` so that an edit here, or to an explainer, repeats no retraining. The loss
+is the sum over ratings h of a term `ℓ_h` (see `losses`), plus the penalty on that rating.
 """
 
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
+
+import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.errors import InputError
@@ -62,7 +64,7 @@ class Replay(Protocol):
 
 
 class Probe:
-    """Offers nothing. A family's probe overrides what it can, and so unlocks the methods."""
+    """The base probe, which offers nothing. Each method that a family overrides meets a `Need`."""
 
     # Whether `replay` gives the scores of real retraining, by which explainers are judged.
     replays_exactly = False
@@ -75,7 +77,7 @@ class Probe:
         return is_written and not self.obstacle(need)
 
     def obstacle(self, need: Need) -> str | None:
-        """Why this model in particular cannot offer it, and what would help."""
+        """Why this particular model cannot meet the need, and what would help."""
         return None
 
     def lacks(self, needs: Sequence[Need]) -> list[str]:
@@ -93,7 +95,7 @@ class Probe:
         return unmet
 
     def item_embeddings(self) -> Floats:
-        """`q`, one row an item. Read-only, since users' explainers share it with ours."""
+        """The embeddings `q`, one row an item. Read-only, since all explainers share them."""
         raise _not_offered("item_embeddings")
 
     def embeddings_of(self, items: Ints) -> Floats:
@@ -137,16 +139,20 @@ class Probe:
         raise _not_offered("curvature")
 
     def replay(self, user: int) -> Replay:
-        """Raises `InputError` for a model whose training cannot be repeated."""
+        """The replay of one user's training. `InputError` if the training cannot be repeated."""
         raise _not_offered("replay")
 
     def masked_scores(self, user: int, kept: Bools, items: Ints) -> Floats:
-        """For a model that reads the history as its input: `items`' scores under each mask."""
+        """The scores of `items` under each mask, for a model whose input is the history."""
         raise _not_offered("masked_scores")
 
     def traced_gains(self, user: int, item: int) -> Floats:
         """`−rate · ∇ℓ_h · ∇s(u, i)` over the history, one row a checkpoint of the training."""
         raise _not_offered("traced_gains")
+
+    def traced_gains_of(self, user: int, items: Ints) -> Floats:
+        """`traced_gains` for several items. A model may share work between them."""
+        return np.array([self.traced_gains(user, item) for item in items])
 
 
 def _not_offered(need: Need) -> InputError:

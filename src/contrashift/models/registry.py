@@ -22,7 +22,7 @@ _NO_SETTINGS: Mapping[str, Any] = {}
 
 @functools.cache
 def families() -> dict[str, Family]:
-    """By model name. Those whose settings are given come first, as SVD does in the paper."""
+    """Each built-in model's family, by model name. Those tuned on validation data come last."""
     found = declared("contrashift.models", "FAMILY", among_packages=True)
     found.sort(key=lambda family: family.tuned_on_validation)
     return {model: family for family in found for model in family.labels}
@@ -52,12 +52,13 @@ def check_kind(model_name: str, kind: Kind, settings: Mapping[str, Any] = _NO_SE
 
 
 def predicts_ratings(model: Model) -> bool:
-    """Whether its scores estimate ratings. Otherwise only their order has a meaning."""
+    """Whether a model's scores estimate ratings. Otherwise only their order has a meaning."""
     family = family_of(model.name, model.settings)
     return family.predicts_ratings and model.ratings.kind == "ratings" and not model.only_ranks
 
 
 def module_name(model_name: str, part: str, settings: Mapping[str, Any] = _NO_SETTINGS) -> str:
+    """The name of a module of the model's family, such as its `probe` or `selection`."""
     return f"contrashift.models.{family_of(model_name, settings).name}.{part}"
 
 
@@ -88,12 +89,12 @@ def train_model(
 
 
 def probe_model(model: Model) -> Probe:
-    """A probe keeps what it has worked out, so make one a model and pass it around."""
+    """A new probe of the model. It caches its work, so make one and pass it around."""
     return importlib.import_module(module_name(model.name, "probe", model.settings)).PROBE(model)
 
 
 def nudge_grid(model: Model) -> Mapping[str, Option]:
-    """The part of its family's grid for Contra+ that this model's nudge takes."""
+    """Contra+'s grid for a model: those of its family's options that its nudge takes."""
     taken = probe_model(model).nudge_defaults()
     nudges = family_of(model.name, model.settings).nudges
     return {name: option for name, option in nudges.items() if name in taken}

@@ -11,8 +11,8 @@ from contrashift.errors import ConvergenceError, InputError
 from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models.base import Retraining, best_items
-from contrashift.models.bpr.engine import Training
-from contrashift.models.bpr.sampler import draw
+from contrashift.models.bpr.engine import Training, draw
+from contrashift.models.losses import PairwiseLogistic
 from contrashift.models.registry import probe_model, train_model
 from reproduction.benchmarks.bpr import bpr_rows
 
@@ -190,3 +190,15 @@ def test_its_top_tens_are_as_good_as_those_of_implicits_bpr(real_data):
     errors = [(row["error"], row["peer_error"]) for row in bpr_rows(ratings, "ml-100k", repeats=1)]
     assert len(errors) == 2
     assert all(ours <= theirs < 0.8 for ours, theirs in errors)
+
+
+def test_tracing_several_items_weighs_the_negatives_once_a_checkpoint(monkeypatch):
+    model = train_model("bpr", FEW, {"factors": 4, "epochs": 4})
+    probe, items, calls = probe_model(model), np.arange(FEW.n_items), []
+    alone = [probe.traced_gains(2, item) for item in items]
+    misranking = PairwiseLogistic.misranking
+    monkeypatch.setattr(
+        PairwiseLogistic, "misranking", lambda *given: calls.append(1) or misranking(*given)
+    )
+    np.testing.assert_allclose(probe.traced_gains_of(2, items), alone, atol=1e-14)
+    assert len(calls) == 4

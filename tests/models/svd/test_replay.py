@@ -6,9 +6,9 @@ import pytest
 from contrashift.errors import InputError
 from contrashift.models.base import Retraining, best_items
 from contrashift.models.registry import probe_model, train_model
-from contrashift.models.svd import replay_checkpoints
-from contrashift.models.svd.replay import TrainingRecord
-from contrashift.models.svd.replay_user import UserReplay
+from contrashift.models.svd import record as svd_record
+from contrashift.models.svd.record import TrainingRecord
+from contrashift.models.svd.replay import UserReplay
 
 
 def masks(count, length):
@@ -22,7 +22,7 @@ def test_redoing_every_update_ends_at_the_models_own_user(planted, name, factors
     record, probe = TrainingRecord(model), probe_model(model)
     for user in (0, 1, 77, planted.n_users - 1):
         nothing = np.empty((0, len(planted.history(user))), dtype=bool)
-        redone = record.replay(user).factors(nothing)[0] @ record.visits(user).axes
+        redone = record.replay(user).redo(nothing)[0][0] @ record.visits(user).axes
         np.testing.assert_allclose(redone, probe.user_parameters(user), atol=1e-5)
 
 
@@ -40,7 +40,7 @@ def test_a_mask_does_not_depend_on_the_others(svd, planted):
 
 def test_the_number_of_checkpoints_changes_nothing(svd, monkeypatch):
     many = TrainingRecord(svd).visits(100).q
-    monkeypatch.setattr(replay_checkpoints, "_CHECKPOINT_BYTES", 1)
+    monkeypatch.setattr(svd_record, "_CHECKPOINT_BYTES", 1)
     np.testing.assert_array_equal(TrainingRecord(svd).visits(100).q, many)
 
 
@@ -95,7 +95,7 @@ def test_a_removed_item_loses_the_users_imprint(svd, planted):
         retrained = svd.retrain([Retraining(user, positions[~mask]) for mask in kept])
         real.append(retrained[:, items].diagonal())
         replayed.append(record.scores(kept, items).diagonal())
-        trained = record.factors(kept)
+        trained = record.redo(kept)[0]
         user_alone.append(record._moved_scores(trained[1:] - trained[0], items).diagonal())
     errors = [np.linalg.norm(np.subtract(each, real)) for each in (replayed, user_alone)]
     assert errors[0] < 0.7 * errors[1]

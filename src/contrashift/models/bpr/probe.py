@@ -1,13 +1,13 @@
-"""BPR's insides, for explainers."""
+"""BPR's probe, through which explainers read the model."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from contrashift.arrays import Floats
+from contrashift.arrays import Floats, Ints
 from contrashift.models.bpr.model import Bpr
-from contrashift.models.factors import FactorProbe
+from contrashift.models.factor_probe import FactorProbe
 from contrashift.models.losses import Loss, PairwiseLogistic
 from contrashift.models.probe import Replay
 
@@ -25,28 +25,29 @@ class BprProbe(FactorProbe):
         return self._model.settings.regularisation
 
     def replay(self, user: int) -> Replay:
-        from contrashift.models.bpr.replay import UserReplay
-
-        return UserReplay(self._model, self._record, user)
+        return self._record.replay(user)
 
     def traced_gains(self, user: int, item: int) -> Floats:
-        """A click's term shares `p_u` with the score, and `q_i` where the item is the negative."""
-        ratings, loss, gains = self._model.ratings, self.loss(), []
-        history = ratings.history(user)
-        negatives = loss.negatives(ratings, user)
-        items = np.append(ratings.items[history], negatives)
+        return self.traced_gains_of(user, np.array([item]))[0]
+
+    def traced_gains_of(self, user: int, items: Ints) -> Floats:
+        ratings, loss, gains = self._model.ratings, PairwiseLogistic(), []
+        clicks, negatives = ratings.items[ratings.history(user)], loss.negatives(ratings, user)
+        read, n, share = np.append(clicks, negatives), len(clicks), 1 / max(len(negatives), 1)
+        # A click's term shares p_u with an item's score, and q_i too where it reads that item.
+        is_item, penalised = read[:, None] == items, 1 + share * np.isin(items, negatives)
         for rate, p, q in self._record.checkpoints:
-            p_u, q_i, read = (each.astype(float) for each in (p[user], q[item], q[items]))
-            overlaps = read @ q_i + (items == item) * (p_u @ p_u)
-            terms = loss.user_terms(ratings.values[history], read @ p_u, overlaps[:, None])
-            penalised = 1 + np.isin(item, negatives) / max(len(negatives), 1)
-            gains.append(rate * terms.descents(self.penalty() * penalised * p_u @ q_i)[:, 0])
-        return np.array(gains)
+            p_u, q_items, q_read = (each.astype(float) for each in (p[user], q[items], q[read]))
+            overlaps, scores = q_read @ q_items.T + is_item * (p_u @ p_u), q_read @ p_u
+            slopes = loss.misranking(scores[:n], scores[n:])
+            descents = slopes.sum(axis=1, keepdims=True) * overlaps[:n] - slopes @ overlaps[n:]
+            gains.append(rate * (share * descents - self.penalty() * penalised * (q_items @ p_u)))
+        return np.array(gains).transpose(2, 0, 1)
 
     @cached_property
     def _record(self) -> Any:
         # Imported here because the other explainers need no numba.
-        from contrashift.models.bpr.record import TrainingRecord
+        from contrashift.models.bpr.replay import TrainingRecord
 
         return TrainingRecord(self._model)
 

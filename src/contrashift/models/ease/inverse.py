@@ -60,7 +60,7 @@ class ByUsers:
         return product / self._penalty
 
     def times_user(self, user: int, items: Ints, weights: Floats) -> Floats:
-        """`XP = KX`."""
+        """The user's row of `XP`, which equals `KX`."""
         return self._mixed(self._matrix[user])
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
@@ -89,7 +89,7 @@ class ByUsers:
 
 
 def fit(x: csr_array, penalty: float) -> dict[str, np.ndarray]:
-    """P, or else K and the diagonal of P."""
+    """The parameters: P, or with fewer users than items, K and the diagonal of P."""
     # Each conversion leaves the lines in order.
     transposed = x.T.tocsr()
     rows, columns = _lines(transposed.T.tocsr()), _lines(transposed)
@@ -100,12 +100,13 @@ def fit(x: csr_array, penalty: float) -> dict[str, np.ndarray]:
 
 
 def rounded(scores: Floats) -> Floats:
+    """Scores rounded to a multiple of `GRAIN`, so that items with the same raters tie exactly."""
     # Adding 0 turns −0 into 0.
     return np.rint(scores * (1 / kernels.GRAIN)) * kernels.GRAIN + 0.0
 
 
 def _inverted(gram: Floats, penalty: float) -> Floats:
-    """By Cholesky's method and in place, which takes a third of the work of a general inverse."""
+    """`(gram + penalty · I)⁻¹`, in place. Cholesky's method takes a third of the usual work."""
     gram.flat[:: len(gram) + 1] += penalty
     # With more threads LAPACK rounds differently, and the same ratings would give another model.
     with threadpool_limits(1, "blas"):
@@ -118,5 +119,5 @@ def _inverted(gram: Floats, penalty: float) -> Floats:
 
 
 def _lines(matrix: csr_array) -> kernels.Sparse:
-    """In the types that the kernels are compiled for."""
+    """A sparse matrix's arrays, in the types that the kernels are compiled for."""
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data

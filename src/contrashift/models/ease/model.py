@@ -33,14 +33,14 @@ class Ease(Model):
         return cls(name, ratings, complete, parameters | {"spread": np.array(spread)})
 
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
-        """`p_u` is a row of X, over all items."""
+        """Every item's score. `p_u`, if given, is a row of X over all items."""
         if p_u is None:
-            return self.user(user).scores()
+            return self.user(user).trained_scores()
         items = np.flatnonzero(p_u)
         return rounded(p_u - self.inverse.times(items, p_u[items]) / self.inverse.diagonal)
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
-        """There is no start or order, so a retraining's seed changes nothing."""
+        """Retrain exactly. EASE draws nothing at random, so a retraining's seed changes nothing."""
         scores = np.empty((sum(len(each.users) for each in retrainings), self.ratings.n_items))
         for n, row in enumerate(row for each in retrainings for row in self._retrained(each)):
             scores[n] = row
@@ -65,7 +65,7 @@ class Ease(Model):
         return ByUsers(found["user_inverse"], found["diagonal"], x, self.settings.penalty)
 
     def _retrained(self, retraining: Retraining) -> list[Floats]:
-        """A user who alone loses ratings has a quicker formula."""
+        """Each user's scores, by a quicker formula where only that user loses ratings."""
         removed = np.unique(retraining.removed).astype(np.int64)
         changed = set(self.ratings.users[removed].tolist())
         others = [user for user in retraining.users if not changed <= {user}]
@@ -80,7 +80,7 @@ class Ease(Model):
         return user.retrained(np.searchsorted(user.positions, removed))
 
     def _retrained_together(self, removed: Ints, readers: Sequence[int]) -> Floats:
-        """Woodbury's formula swaps the rows of all users who lose a rating, at once."""
+        """The readers' scores, with all changed rows of X swapped at once (Woodbury's formula)."""
         changed = np.unique(self.ratings.users[removed])
         old, new = (input_matrix(self.ratings, self._spread, each) for each in (None, removed))
         rows = new[np.array(readers)]
@@ -119,7 +119,7 @@ def input_matrix(ratings: Ratings, spread: float, removed: Ints | None = None) -
 
 
 def _user_means(users: Ints, values: Floats) -> Floats:
-    """One for each rating."""
+    """For each rating, its user's mean rating."""
     return (np.bincount(users, values) / np.maximum(np.bincount(users), 1))[users]
 
 

@@ -1,4 +1,4 @@
-"""EASE's insides, for explainers.
+"""EASE's probe, through which explainers read the model.
 
 A score is the dot product of the user's row x with the item's column of weights. So x stands for
 the paper's `p_u`, and that column for `q_i`.
@@ -12,21 +12,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints, read_only
 from contrashift.models.ease.model import Ease
 from contrashift.models.ease.smallest import smallest_removal
-from contrashift.models.ease.user import User
 from contrashift.models.probe import Probe, Replay
-
-
-class EaseReplay:
-    """No estimate: these are the scores of real retraining."""
-
-    def __init__(self, user: User) -> None:
-        self._user = user
-
-    def scores(self, kept: Bools, items: Ints) -> Floats:
-        return self._user.retrained_under(kept, items)
-
-    def retrained_without_each(self, items: Ints) -> Floats:
-        return self._user.retrained_without_each(items)
 
 
 class EaseProbe(Probe):
@@ -57,7 +43,7 @@ class EaseProbe(Probe):
         return not self._excess(user, item, **options)
 
     def replay(self, user: int) -> Replay:
-        return EaseReplay(self._model.user(user))
+        return self._model.user(user)
 
     def smallest_removal(self, user: int, item: int, rivals: Ints) -> tuple[Ints | None, int]:
         return smallest_removal(self._model.user(user), item, rivals)
@@ -68,7 +54,7 @@ class EaseProbe(Probe):
 
     @cached_property
     def _all_embeddings(self) -> Floats:
-        """A square over the items, which no built-in explainer needs."""
+        """The full matrix of items by items, which no built-in explainer needs."""
         return self.embeddings_of(np.arange(self._model.ratings.n_items))
 
     def _weights(self, items: Ints, inputs: Ints) -> Floats:

@@ -16,7 +16,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.models.ease.user import User
 
-# For one user. Once they are used up, each pair gets one bound and one try.
+# The budget of branchings for one user. Once it is used up, each pair gets one bound and one try.
 _BRANCHINGS = 150
 # The nearest rivals come first, since a set found for them leaves few sizes to rule out.
 _FIRST_RIVALS, _RIVALS_AT_ONCE = 16, 256
@@ -65,7 +65,7 @@ class _Search:
         self._range = self._range_of(self._a, len(left))
 
     def may_pass(self, rivals: Ints, columns: Floats, largest: int) -> Bools:
-        """False where it is sure that a rival cannot: one row a size from 1, one column a rival."""
+        """Whether the quick bound lets a rival pass: one row a size from 1, one column a rival."""
         leads = self._a - columns
         low, high = (end[:largest] for end in self._range)
         is_near = self._x @ leads - self._most_lost(leads, largest) < self._slack(rivals, low, high)
@@ -135,7 +135,7 @@ class _Search:
         return bound, np.argsort(-tangent[free], kind="stable")[:count]
 
     def _most_lost(self, a: Floats, largest: int) -> Floats:
-        """A quick bound on what removals take from `x·a`: one row a size, one column a column."""
+        """A quick bound on what removals take from `x·a`, by size and by column of `a`."""
         ordered = np.sort((self._x[:, None] * a).T)[:, ::-1][:, :largest].T
         sizes, magnitudes = np.arange(1, largest + 1)[:, None], np.abs(a)
         of_kept = np.abs(a.sum(axis=0)) + sizes * magnitudes.max(axis=0)

@@ -20,7 +20,10 @@ def inputs(values: Floats, means: Floats | float, spread: float) -> Floats:
 
 
 class User:
-    """Arrays "over the history" are in the order of `Ratings.history`, and so are removals."""
+    """One user's view of the model. It is also their `Replay`, and an exact one.
+
+    Arrays "over the history" are in the order of `Ratings.history`, which removals index.
+    """
 
     def __init__(self, inverse: Inverse, ratings: Ratings, spread: float, user: int) -> None:
         self._inverse, self.positions = inverse, ratings.history(user)
@@ -28,7 +31,7 @@ class User:
         self.x = inputs(values, values.sum() / max(len(values), 1), spread)
         self._xp = inverse.times_user(user, self.history, self.x)
 
-    def scores(self) -> Floats:
+    def trained_scores(self) -> Floats:
         scores = -self._xp / self._inverse.diagonal
         scores[self.history] += self.x
         return rounded(scores)
@@ -39,9 +42,9 @@ class User:
         return kept * (self.x + shifts[:, None])
 
     def retrained(self, removed: Ints) -> Floats:
-        """Every item's score. The work grows with the removal, and not with the history."""
+        """Every item's score after a removal. The work grows with the removal's size alone."""
         if not len(removed):
-            return self.scores()
+            return self.trained_scores()
         if not (left := len(self.x) - len(removed)):
             return np.zeros(len(self._xp))
         shift = (self.x[removed].sum() - len(removed)) / left
@@ -67,8 +70,8 @@ class User:
             scores[:, column] += np.where(np.arange(len(x)) == h, 0, x[h] + shifts)
         return rounded(scores)
 
-    def retrained_under(self, kept: Bools, items: Ints) -> Floats:
-        """The scores of `items`, one row for each mask over the history."""
+    def scores(self, kept: Bools, items: Ints) -> Floats:
+        """The retrained scores of `items`, one row for each mask over the history."""
         rows = self.rows(kept)
         v, c = rows @ self.block(items), (rows @ self._own_block * rows).sum(axis=1, keepdims=True)
         scores = v / (v * v - (1 + c) * self.diagonal[items])
@@ -81,7 +84,7 @@ class User:
 
     @cached_property
     def diagonal(self) -> Floats:
-        """Of P₀."""
+        """The diagonal of P₀."""
         return self._inverse.diagonal + self._xp**2 / self._rest
 
     @cached_property

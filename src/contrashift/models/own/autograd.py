@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from contrashift.arrays import Floats, Ints
+from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.kernels.precision import full_precision
+from contrashift.models.curvature import GaussNewton, Table
+from contrashift.models.losses import Loss
+from contrashift.models.probe import Curvature
 
 
 def has_embeddings(module: nn.Module) -> bool:
@@ -20,7 +25,7 @@ def has_embeddings(module: nn.Module) -> bool:
 
 
 def takes_pairs(module: nn.Module) -> bool:
-    """Whether it has a `forward` that can be called with users and items."""
+    """Whether the module has a `forward` that can be called with users and items."""
     try:
         inspect.signature(module.forward).bind("users", "items")
     except TypeError:
@@ -78,7 +83,7 @@ def _rule(module: nn.Module) -> str:
 
 @torch.no_grad()
 def module_scores(module: Any, user: int, n_items: int) -> Any:
-    """By its own `scores`, if it has one."""
+    """One user's scores, from the module's `scores` if it has one, and else from `forward`."""
     if hasattr(module, "scores"):
         return module.scores(user)
     return pair_scores(module, np.full(n_items, user), np.arange(n_items))
@@ -102,7 +107,7 @@ def as_array(tensor: Tensor) -> Floats:
 
 
 class Differentiable:
-    """Puts other values in place of what `user_embedding` looks up, one row a pair."""
+    """A module's scores as a function of `p_u`, which replaces what `user_embedding` looks up."""
 
     def __init__(self, module: Any) -> None:
         self._module, self._table = module, module.user_embedding.weight.detach()
@@ -125,6 +130,26 @@ class Differentiable:
         if not p.isfinite().all():
             raise ConvergenceError("Contra+'s gradient steps diverged: lower eta")
         return as_array(p)
+
+    def curvature(self, ratings: Ratings, loss: Loss, penalty: float, damping: float) -> Curvature:
+        parameters = _trained_parameters(self._module)
+        starts = np.cumsum([0, *(each.numel() for each in parameters)]).tolist()
+        start_of = dict(zip(map(id, parameters), starts, strict=False))
+        weights = self._module.user_embedding.weight, self._module.item_embedding.weight
+        users, items = (Table(as_array(each), start_of.get(id(each))) for each in weights)
+        jacobian_of = partial(TorchJacobian, self._module)
+        return GaussNewton(jacobian_of, (users, items), ratings, loss, penalty, damping)
+
+    def curvature_obstacle(self) -> str | None:
+        """Why `curvature` would fail, going by a trial on one pair."""
+        if not _trained_parameters(self._module):
+            return "none of its parameters requires a gradient"
+        try:
+            jacobian = TorchJacobian(self._module, np.zeros(1, int), np.zeros(1, int))
+            jacobian.times(jacobian.transposed_times(np.ones(1)))
+        except RuntimeError as error:
+            return f"autograd cannot differentiate it twice ({error})"
+        return None
 
     @contextmanager
     def _replacing(self, users: Ints, items: Ints) -> Iterator[Callable[[Tensor], Tensor]]:
@@ -152,3 +177,41 @@ class Differentiable:
 def _gradient(score: Callable[[Tensor], Tensor], p: Tensor) -> Tensor:
     p = p.detach().requires_grad_()
     return torch.autograd.grad(score(p).sum(), p)[0]
+
+
+class TorchJacobian:
+    """A `Jacobian` by autograd. The graph is built once and kept."""
+
+    @torch.enable_grad()
+    def __init__(self, module: Any, users: Ints, items: Ints) -> None:
+        # Sparse gradients cannot be differentiated again. The module is done with training.
+        for part in module.modules():
+            if getattr(part, "sparse", None) is True:
+                part.sparse = False
+        self._parameters = _trained_parameters(module)
+        self._scores = pair_scores(module, users, items)
+        self.scores = as_array(self._scores)
+        # `Jᵀ w` is linear in w, so its own gradient in w gives `J v`.
+        self._weights = torch.zeros_like(self._scores, requires_grad=True)
+        self._pulled = self._pull(self._weights, create_graph=True)
+
+    @full_precision()
+    def times(self, vector: Floats) -> Floats:
+        along = self._pulled.new_tensor(vector)
+        return as_array(
+            torch.autograd.grad(self._pulled, self._weights, along, retain_graph=True)[0]
+        )
+
+    def transposed_times(self, weights: Floats) -> Floats:
+        return as_array(self._pull(self._scores.new_tensor(weights)))
+
+    @full_precision()
+    def _pull(self, weights: Tensor, create_graph: bool = False) -> Tensor:
+        parts = torch.autograd.grad(
+            self._scores, self._parameters, weights, True, create_graph, materialize_grads=True
+        )
+        return torch.cat([part.reshape(-1) for part in parts])
+
+
+def _trained_parameters(module: Any) -> list[Tensor]:
+    return [each for each in module.parameters() if each.requires_grad]

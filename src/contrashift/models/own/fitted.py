@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -23,10 +22,12 @@ _ROUNDING = 1e-4
 
 
 def check_users(ratings: Ratings) -> list[int]:
+    """The evenly spaced users on whom a model's scores are checked."""
     return np.unique(np.linspace(0, ratings.n_users - 1, _CHECK_USERS, dtype=int)).tolist()
 
 
 def _escaped(limited: ThreadpoolController) -> bool:
+    """Whether a library that was loaded after `limited` was made runs several threads."""
     known = {pool["filepath"] for pool in limited.info()}
     pools = ThreadpoolController().info()
     return any(pool["num_threads"] > 1 and pool["filepath"] not in known for pool in pools)
@@ -46,7 +47,7 @@ class Fitted:
         if type(self.returned) is tuple and len(self.returned) == 2:
             p, q = self.returned
             self.returned = SimpleNamespace(user_factors=p, item_factors=q)
-        if self.is_torch:
+        if self._autograd:
             self.returned.eval()
         if not self._has_scores and not (self._given("user") and self._given("item")):
             raise InputError(
@@ -55,10 +56,15 @@ class Fitted:
                 f"returned {self.returned!r:.80}"
             )
 
-    @property
-    def is_torch(self) -> bool:
+    @cached_property
+    def _autograd(self) -> Any:
+        """The module `autograd` if `fit` returned a torch module. Other models need no torch."""
         torch = sys.modules.get("torch")
-        return torch is not None and isinstance(self.returned, torch.nn.Module)
+        if torch is None or not isinstance(self.returned, torch.nn.Module):
+            return None
+        from contrashift.models.own import autograd
+
+        return autograd
 
     def scores(self, user: int) -> Floats:
         with self._repeatably():
@@ -72,9 +78,7 @@ class Fitted:
         """A `Differentiable`, if this is a torch module that can serve as one."""
         if not self._has_tables or self._autograd_obstacle:
             return None
-        from contrashift.models.own.autograd import Differentiable
-
-        return Differentiable(self.returned)
+        return self._autograd.Differentiable(self.returned)
 
     def item_factors(self) -> Floats:
         n_items = self._ratings.n_items
@@ -100,7 +104,7 @@ class Fitted:
         return self._factors_obstacle
 
     def checked(self, what: str, values: Any, *shape: int) -> Floats:
-        """A copy as an array, if it has this shape, in which -1 is any length, and is finite."""
+        """The values as a new array. They must be finite and of this shape; -1 is any length."""
         try:
             array = np.array(values.tolist() if hasattr(values, "detach") else values, dtype=float)
         except (TypeError, ValueError):
@@ -119,10 +123,10 @@ class Fitted:
         return array
 
     def _call(self, fit: Fit, kept: Bools, seed: int) -> Any:
-        # Copies, so that a function that centres the values in place spoils no later training.
-        columns = {key: getattr(self._ratings, key).copy() for key in ("users", "items", "values")}
+        # A copy, so that a function that centres the values in place spoils no later training.
+        ratings = self._ratings.select(np.arange(len(self._ratings)))
         with self._repeatably():
-            return fit(replace(self._ratings, **columns), kept.copy(), seed)
+            return fit(ratings, kept.copy(), seed)
 
     def _about(self, what: str) -> str:
         return f"{what} of the model {self._name!r}"
@@ -131,36 +135,24 @@ class Fitted:
         if not self._has_scores:
             p, q = self._tables
             return q @ p[user]
-        if not self.is_torch:
+        if not self._autograd:
             return self.returned.scores(user)
-        from contrashift.models.own.autograd import module_scores
-
-        return module_scores(self.returned, user, self._ratings.n_items)
+        return self._autograd.module_scores(self.returned, user, self._ratings.n_items)
 
     @cached_property
     def _has_scores(self) -> bool:
-        """Otherwise they are the factors' dot products."""
+        """Whether the model gives scores itself. Otherwise they are its factors' dot products."""
         if callable(getattr(self.returned, "scores", None)):
             return True
-        if not self.is_torch:
-            return False
-        from contrashift.models.own.autograd import takes_pairs
-
-        return takes_pairs(self.returned)
+        return bool(self._autograd) and self._autograd.takes_pairs(self.returned)
 
     @cached_property
     def _has_tables(self) -> bool:
-        if not self.is_torch:
-            return False
-        from contrashift.models.own.autograd import has_embeddings
-
-        return has_embeddings(self.returned)
+        return bool(self._autograd) and self._autograd.has_embeddings(self.returned)
 
     @cached_property
     def _autograd_obstacle(self) -> str | None:
-        from contrashift.models.own.autograd import gradient_obstacle
-
-        return gradient_obstacle(self.returned, 0, self.scores(0))
+        return self._autograd.gradient_obstacle(self.returned, 0, self.scores(0))
 
     @cached_property
     def _factors_obstacle(self) -> str | None:
@@ -196,7 +188,7 @@ class Fitted:
 
     @contextmanager
     def _repeatably(self) -> Iterator[None]:
-        """On one thread and in full precision, so that no caller's setting changes a result."""
+        """Run on one thread and in full precision, so that no caller's setting changes a result."""
         torch = sys.modules.get("torch")
         with ExitStack() as stack:
             if torch:

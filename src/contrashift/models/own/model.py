@@ -13,12 +13,10 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.models.base import Model, Retraining
+from contrashift.models.base import NOTHING_REMOVED, Model, Retraining
 from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.own.fitted import Fitted, check_users
 from contrashift.processes import in_processes
-
-_NOTHING = np.empty(0, dtype=np.int64)
 
 
 class OwnModel(Model):
@@ -26,9 +24,9 @@ class OwnModel(Model):
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        """Three fits: the model, a check that it repeats, and a check that it heeds `kept`."""
+        """Fit the model, and twice more to check that it repeats itself and heeds `kept`."""
         model = cls(name, ratings, OwnSettings.checked(name, settings), {})
-        scores = model.parameters["scores"] = model._fit(_NOTHING).scores_of(model._check_users)
+        scores = model.parameters["scores"] = model._fit().scores_of(model._check_users)
         model.fitted  # noqa: B018
         halves = np.concatenate([ratings.history(user)[1::2] for user in model._check_users])
         if len(halves) and np.array_equal(model._fit(halves).scores_of(model._check_users), scores):
@@ -40,7 +38,8 @@ class OwnModel(Model):
 
     @cached_property
     def fitted(self) -> Fitted:
-        fitted = self._fit(_NOTHING)
+        """The model fitted afresh, and checked against the stored scores."""
+        fitted = self._fit()
         if gap := np.abs(fitted.scores_of(self._check_users) - self.parameters["scores"]).max():
             raise InputError(
                 f"the training of the model {self.name!r} does not repeat itself: with the same "
@@ -93,7 +92,7 @@ class OwnModel(Model):
     def _check_users(self) -> list[int]:
         return check_users(self.ratings)
 
-    def _fit(self, removed: Ints) -> Fitted:
+    def _fit(self, removed: Ints = NOTHING_REMOVED.removed) -> Fitted:
         fit, seed = self.settings.function(), self.settings.seed
         return Fitted(self.name, fit, self.ratings, removed, seed)
 

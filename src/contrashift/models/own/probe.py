@@ -1,9 +1,9 @@
-"""What a user's model offers to explainers, which depends on what its `fit` returned.
+"""The probes of a user's model. Which one it gets depends on what its `fit` returned.
 
 What is offered has been tried on a few pairs, so that no method fails after hours of retraining.
 """
 
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -11,8 +11,7 @@ import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints, read_only
 from contrashift.errors import InputError
-from contrashift.models.curvature import GaussNewton
-from contrashift.models.factors import FactorProbe
+from contrashift.models.factor_probe import FactorProbe
 from contrashift.models.losses import LOSSES, Loss
 from contrashift.models.own.model import OwnModel
 from contrashift.models.probe import Curvature, Need, Probe
@@ -21,7 +20,7 @@ _THROUGH_USER = ("nudge", "user_gradients", "curvature", "masked_scores")
 
 
 class OwnProbe(Probe):
-    """For a model that does not show its users' parameters."""
+    """The probe of a model that does not show its users' parameters."""
 
     _model: Any
 
@@ -81,7 +80,7 @@ class OwnProbe(Probe):
 
     @cached_property
     def _loss(self) -> Loss | None:
-        """Squared error goes without saying only for a model that does fit its ratings."""
+        """The declared loss, or else squared error if the model fits its ratings."""
         name = getattr(self._own, "loss", None)
         # Many modules have a method or an nn.Module called `loss`, which declares nothing.
         if not isinstance(name, str):
@@ -103,7 +102,7 @@ class OwnProbe(Probe):
 
 
 class ArrayProbe(OwnProbe, FactorProbe):
-    """For user and item factors whose dot products are the scores, but for biases."""
+    """The probe of a model whose scores are its factors' dot products plus biases."""
 
     def __init__(self, model: OwnModel, p: Floats, q: Floats) -> None:
         OwnProbe.__init__(self, model)
@@ -116,7 +115,7 @@ class ArrayProbe(OwnProbe, FactorProbe):
 
 
 class TorchProbe(OwnProbe):
-    """For a module that autograd can follow from `user_embedding` to the scores."""
+    """The probe of a torch module that autograd can follow from `user_embedding` to the scores."""
 
     def __init__(self, model: OwnModel) -> None:
         super().__init__(model)
@@ -144,23 +143,15 @@ class TorchProbe(OwnProbe):
     def curvature(self, damping: float) -> Curvature:
         if not self.offers("curvature"):
             return super().curvature(damping)
-        from contrashift.models.own.jacobian import TorchJacobian, embedding_tables
-
         # Each holds a graph over all the ratings, so only the latest is kept.
         if damping not in self._curvatures:
-            made = GaussNewton(
-                partial(TorchJacobian, self._own),
-                embedding_tables(self._own),
-                *(self._model.ratings, self.loss(), self.penalty(), damping),
-            )
-            self._curvatures = {damping: made}
+            given = self._model.ratings, self.loss(), self.penalty(), damping
+            self._curvatures = {damping: self._autograd.curvature(*given)}
         return self._curvatures[damping]
 
     @cached_property
     def _second_order(self) -> str | None:
-        from contrashift.models.own.jacobian import jacobian_obstacle
-
-        return jacobian_obstacle(self._own)
+        return self._autograd.curvature_obstacle()
 
     @cached_property
     def _p(self) -> Floats:

@@ -15,9 +15,9 @@ from contrashift.models.svd.kernel import LANES, LOOKAHEAD, runs_kernel
 from contrashift.models.svd.tiles import Runs, tile_by_tile, user_by_user
 
 _START_DEVIATION = 0.1
-# Of item rows. It leaves room in the smallest second-level cache of today's servers, 512 KB.
+# The size of a tile of item rows. It fits the smallest second-level cache of servers, 512 KB.
 _TILE_BYTES = 320 * 1024
-# Users and items together. Beyond this, the few percent that more replicas gain cost much memory.
+# With more users and items than this, more replicas gain a few percent and cost much memory.
 _MANY_ROWS = 50_000
 
 
@@ -52,7 +52,7 @@ class _Visits:
         self._visit_of = runs.visit_of_position()
 
     def removed_from(self, group: Sequence[Retraining]) -> Ints:
-        """For each visit, one bit a replica: set where the replica lacks that rating."""
+        """A byte for each visit, with one bit a replica, set if the replica lacks that rating."""
         bits = np.zeros(len(self._visit_of), dtype=np.uint8)
         for m, retraining in enumerate(group):
             bits[self._visit_of[retraining.removed]] |= 1 << m
@@ -68,7 +68,7 @@ class Starts:
         self._of_base_model = self._draw(settings.seed)
 
     def rows(self, seed: int | None) -> Floats:
-        """`p`, and below it `q`."""
+        """The starting factors: `p`, and below it `q`."""
         return self._of_base_model if seed is None else self._draw(seed)
 
     def mean(self, removed: Ints) -> float:
@@ -93,12 +93,12 @@ class CompiledEngine:
         self._starts = Starts(ratings, settings, biased)
 
     def fit(self, group: Sequence[Retraining]) -> list[dict[str, np.ndarray]]:
-        """The parameters of up to `group_size` models."""
+        """Train up to `group_size` models side by side, and return their parameters."""
         *_, trained = self.epochs(group)
         return [trained.parameters(replica) for replica in range(len(group))]
 
     def epochs(self, group: Sequence[Retraining]) -> Iterator[Replicas]:
-        """The same live object before the first epoch and after each."""
+        """Yield the replicas before the first epoch and after each. They change in place."""
         # Each number of replicas is a kernel to compile, so there are only three.
         size = next(n for n in (1, self.group_size // 2, self.group_size) if n >= len(group))
         state = self._start(group, size)
@@ -136,7 +136,7 @@ class CompiledEngine:
         return Replicas(rows[:users], rows[users:], b_u, b_i, mean, factors)
 
     def _rates_and_decays(self, size: int) -> tuple[Floats, Floats]:
-        """Both are 0 for a removed rating, which leaves every parameter exactly as it is.
+        """Each replica's rate and decay, for each pattern of bits. A removed rating's are 0.
 
         A decay is added, not multiplied in: rounding 0.9999 to float32 would move scores by 3e-4.
         """

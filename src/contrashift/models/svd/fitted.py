@@ -13,8 +13,9 @@ from contrashift.data.reading.columns import Columns
 from contrashift.data.reading.duplicates import resolve_duplicates
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
+from contrashift.models.factor_model import checked_parameters
 from contrashift.models.svd import SvdSettings
-from contrashift.models.svd.model import Svd, checked_parameters
+from contrashift.models.svd.model import Svd
 from contrashift.models.svd.surprise_engine import surprise_parameters
 
 _log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ _SOURCE = "the model's trainset"
 
 
 def from_surprise(fitted: Any) -> Svd:
-    """The model cannot be retrained or replayed: its start is not on record."""
+    """Wrap a fitted `surprise.SVD`. Its start is unknown, so it cannot be retrained or replayed."""
     if not any(kind.__name__ == "SVD" for kind in type(fitted).__mro__):
         raise InputError(f"expected a surprise.SVD, not a {type(fitted).__name__}")
     if not hasattr(fitted, "pu"):
@@ -47,12 +48,12 @@ def from_surprise(fitted: Any) -> Svd:
         "svd-biased" if fitted.biased else "svd",
         ratings,
         settings,
-        checked_parameters(surprise_parameters(fitted), settings.learning_rate),
+        checked_parameters(surprise_parameters(fitted), settings.learning_rate, "SVD"),
     )
 
 
 def _ratings(trainset: Any) -> Ratings:
-    """Checked as a file's are, but in Surprise's own rows, which the factors follow."""
+    """The trainset's ratings, checked like a file's, in Surprise's rows as the factors are."""
     user_ids = _as_text(map(trainset.to_raw_uid, trainset.all_users()), "user")
     item_ids = _as_text(map(trainset.to_raw_iid, trainset.all_items()), "item")
     users, items, values = map(np.array, zip(*trainset.all_ratings(), strict=True))
@@ -70,7 +71,7 @@ def _ratings(trainset: Any) -> Ratings:
 
 
 def _covering(declared: tuple[float, float], values: np.ndarray) -> tuple[float, float] | None:
-    """`surprise.Reader()` declares 1 to 5 whatever the ratings are."""
+    """The declared scale if it holds the ratings. `surprise.Reader()` always declares 1 to 5."""
     low, high = map(float, declared)
     if low <= values.min() and values.max() <= high:
         return low, high

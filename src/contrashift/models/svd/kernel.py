@@ -20,12 +20,6 @@ LANES = 16  # float32s in a cache line
 LOOKAHEAD = 4  # ratings; `items` and `values` are padded by as many
 
 
-def epoch_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
-    """`runs_kernel` without its first argument: each row of `p` has one run, in their order."""
-    run_epoch = runs_kernel(width, replicas, biased)
-    return lambda p, *others: run_epoch(np.arange(len(p), dtype=np.int32), p, *others)
-
-
 @functools.cache
 def runs_kernel(width: int, replicas: int, biased: bool) -> Callable[..., None]:
     """The kernel for `p` and `q` of shape (rows, replicas, width), with width a multiple of 16."""

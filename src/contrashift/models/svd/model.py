@@ -1,80 +1,58 @@
 """SVD, equation 2: `s(u, i) = ⟨p_u, q_i⟩`, to which `svd-biased` adds `mean + b_u + b_i`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
-from contrashift.errors import ConvergenceError, InputError
-from contrashift.models.base import Model, Retraining
+from contrashift.errors import InputError
+from contrashift.models.base import NOTHING_REMOVED, Retraining
 from contrashift.models.devices import require_torch
+from contrashift.models.factor_model import FactorModel, Parameters, checked_parameters
 from contrashift.models.svd import SvdSettings
-
-# No usable model comes near this, and a diverging one can end just short of infinity.
-_LARGEST_PARAMETER = 1e6
 
 
 class _Engine(Protocol):
     group_size: int
 
-    def fit(self, group: Sequence[Retraining]) -> Iterable[dict[str, np.ndarray]]: ...
+    def fit(self, group: Sequence[Retraining]) -> Iterable[Parameters]: ...
 
 
-class Svd(Model):
+class Svd(FactorModel):
     settings: SvdSettings
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         model = cls(name, ratings, SvdSettings.checked(name, settings), {})
-        (model.parameters,) = model._fit([Retraining(0, np.empty(0, dtype=np.int64))])
+        (model.parameters,) = model._fit([NOTHING_REMOVED])
         return model
 
     @property
     def biased(self) -> bool:
         return self.name == "svd-biased"
 
-    @property
-    def _on_gpu(self) -> bool:
-        return self.settings.device == "cuda"
+    def penalties(self, side: Literal["user", "item"]) -> Floats:
+        """λ for each entry of a user's or an item's row: its factors, and then its bias if any."""
+        given, usual = self.settings.regularisers or {}, self.settings.regularisation
+        factor, bias = ("p", "b_u") if side == "user" else ("q", "b_i")
+        names = [factor] * self.settings.factors + [bias] * self.biased
+        return np.array([given.get(name, usual) for name in names], dtype=float)
 
-    def scores(self, user: int, p_u: Floats | None = None) -> Floats:
-        return _scores(self._readable, user, p_u)
+    def _groups(self, retrainings: Sequence[Retraining], threads: int) -> list[range]:
+        indices, size = range(len(retrainings)), self._engine.group_size
+        return [indices[first : first + size] for first in indices[::size]]
 
-    def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
-        size = self._engine.group_size
-        rows = np.cumsum([0, *(len(each.users) for each in retrainings)])
-        scores = np.empty((rows[-1], self.ratings.n_items))
-
-        def retrain_group(first: int) -> None:
-            for n, parameters in enumerate(self._fit(retrainings[first : first + size]), first):
-                readable = _for_scoring(parameters)
-                for row, user in enumerate(retrainings[n].users, rows[n]):
-                    scores[row] = _scores(readable, user)
-
-        with ThreadPoolExecutor(threads) as pool:
-            # One group may fill a GPU's memory, and torch's choice of GPU is this thread's.
-            spread = map if self._on_gpu else pool.map
-            list(spread(retrain_group, range(0, len(retrainings), size)))
-        return scores
-
-    def _fit(self, group: Sequence[Retraining]) -> Iterator[dict[str, np.ndarray]]:
-        return (
-            checked_parameters(each, self.settings.learning_rate)
-            for each in self._engine.fit(group)
-        )
-
-    @cached_property
-    def _readable(self) -> dict[str, np.ndarray]:
-        return _for_scoring(self.parameters)
+    def _fit(self, group: Sequence[Retraining]) -> Iterator[Parameters]:
+        rate = self.settings.learning_rate
+        return (checked_parameters(each, rate, "SVD") for each in self._engine.fit(group))
 
     @cached_property
     def _engine(self) -> _Engine:
         # Imported here because most steps only read a model, and need neither numba nor Surprise.
-        if self._on_gpu:
+        if self.settings.device == "cuda":
             require_torch()
             from contrashift.models.svd.cuda_engine import CudaEngine
 
@@ -91,26 +69,3 @@ class Svd(Model):
 
 
 MODEL = Svd
-
-
-def checked_parameters(
-    parameters: dict[str, np.ndarray], learning_rate: float, model: str = "SVD"
-) -> dict[str, np.ndarray]:
-    if not all(np.abs(array).max() < _LARGEST_PARAMETER for array in parameters.values()):
-        raise ConvergenceError(
-            f"{model} training diverged (its factors overflowed or became NaN): the learning rate "
-            f"{learning_rate} is too large for these ratings; lower it"
-        )
-    return parameters
-
-
-def _for_scoring(parameters: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Every user's scores read the whole of `q` in float64, so it is converted once."""
-    return parameters | {"q": parameters["q"].astype(np.float64)}
-
-
-def _scores(parameters: Mapping[str, np.ndarray], user: int, p_u: Floats | None = None) -> Floats:
-    p_u = parameters["p"][user] if p_u is None else p_u
-    # BLAS would round differently with the number of threads.
-    dots = np.einsum("if,f->i", np.asarray(parameters["q"], float), np.asarray(p_u, float))
-    return dots + parameters["b_i"] + (float(parameters["mean"]) + float(parameters["b_u"][user]))

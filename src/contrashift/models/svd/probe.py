@@ -1,4 +1,4 @@
-"""SVD's insides, for explainers."""
+"""SVD's probe, through which explainers read the model."""
 
 from functools import cached_property
 from typing import Any
@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.models.factors import FactorProbe
+from contrashift.models.factor_probe import FactorProbe
 from contrashift.models.losses import Loss, SquaredError
 from contrashift.models.probe import Curvature, Need, Replay
 from contrashift.models.svd.model import Svd
-from contrashift.models.svd.penalties import penalties
 
 
 class SvdProbe(FactorProbe):
@@ -39,7 +38,7 @@ class SvdProbe(FactorProbe):
         return self._model.settings.regularisation
 
     def user_penalties(self) -> Floats:
-        return penalties(self._model, "user")
+        return self._model.penalties("user")
 
     def replay(self, user: int) -> Replay:
         return self._training_record.replay(user)
@@ -49,13 +48,13 @@ class SvdProbe(FactorProbe):
 
     @cached_property
     def _training_record(self) -> Any:
-        from contrashift.models.svd.replay import TrainingRecord
+        from contrashift.models.svd.record import TrainingRecord
 
         return TrainingRecord(self._model)
 
     @cached_property
     def _trace(self) -> Any:
-        from contrashift.models.svd.trace import SvdTrace
+        from contrashift.models.svd.record import SvdTrace
 
         return SvdTrace(self._model)
 

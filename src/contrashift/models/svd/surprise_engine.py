@@ -40,7 +40,7 @@ class SurpriseEngine:
         )
 
     def trainset(self, removed: Ints) -> Any:
-        """Built by hand, since Surprise's loaders would renumber the ids after a removal."""
+        """The ratings left, as a `Trainset`. Surprise's loaders would renumber the ids."""
         ratings = self._ratings
         by_user: dict[int, list[tuple[int, float]]] = {u: [] for u in range(ratings.n_users)}
         by_item: dict[int, list[tuple[int, float]]] = {i: [] for i in range(ratings.n_items)}

@@ -39,12 +39,13 @@ def user_by_user(ratings: Ratings) -> Runs:
 
 
 def tile_by_tile(ratings: Ratings, items_in_tile: int) -> Runs:
+    """An epoch in tiles of so many items, wherever neighbouring users share an order of items."""
     if ratings.n_items <= items_in_tile:
         return user_by_user(ratings)
     items, user_starts = ratings.items[ratings.by_user], ratings.user_starts
 
     def visits_of(first: int, end: int) -> list[Ints]:
-        """The users are halved until they agree."""
+        """The order of visits for a range of users, which is halved until they share an order."""
         starts = user_starts[first : end + 1]
         count, middle = starts[-1] - starts[0], (first + end) // 2
         if first == middle or count < _FEWEST_VISITS_AN_ITEM * ratings.n_items:

@@ -1,4 +1,4 @@
-"""What explainers may ask of any model whose score is `⟨p_u, q_i⟩` plus biases."""
+"""The probe of any model whose score is `⟨p_u, q_i⟩` plus biases."""
 
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from contrashift.models.probe import Curvature, Probe
 
 
 class FactorProbe(Probe):
-    """A subclass adds the model's `loss` and `penalty`."""
+    """Offers embeddings, gradients and Contra+'s nudge. A subclass adds `loss` and `penalty`."""
 
     def __init__(self, model: Model, p: Floats, q: Floats) -> None:
         self._model, self._all_p, self._q = model, p, q.astype(np.float64)
@@ -73,7 +73,10 @@ class FactorProbe(Probe):
         return np.array([self._model.scores(user, origin)[item] for user, item in pairs])
 
     def _target_scores(self, users: Ints, items: Ints, stars: float) -> Floats | float:
-        """Where scores only rank, 1 star stands for the user's mean score, and 5 for the item's."""
+        """The scores that the nudge aims at, for a target on the scale of 1 to 5 stars.
+
+        Where scores only rank, 1 star stands for the user's mean score, and 5 for the item's.
+        """
         scores = np.array([self._model.scores(user) for user in users])
         means = scores.mean(axis=1)
         return means + (stars - 1) / 4 * (scores[np.arange(len(items)), items] - means)
