@@ -99,7 +99,8 @@ def test_tuning_finds_the_option_that_is_right_by_construction(planted):
     assert where(result.scores, method="oracle", size=1)["value"].tolist() == [100, 100, 100]
     assert result.tables["leaderboard"]["m_contra_1_best"].tolist() == [True, False]
     assert result.tables["leaderboard"]["recurs"][0] == 100
-    assert "Skipped: margin needs gradients" in " ".join(str(result).split())
+    assert "Skipped: margin." in " ".join(str(result).split())
+    assert "margin needs gradients" in result._repr_html_()
 
 
 def test_users_functions_keep_apart_and_their_prints_and_labels_do_no_harm(capsys):

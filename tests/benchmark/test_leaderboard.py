@@ -122,7 +122,7 @@ def test_a_clear_lead_passes_holms_correction_among_many_methods():
         for method in range(33)
         for user in range(40)
     ]
-    pairs = all_pairs(Results({"user_scores": pd.DataFrame(rows)}), by_size=False)
+    pairs = where(all_pairs(Results({"user_scores": pd.DataFrame(rows)})), size="mean")
     leads = pairs["method"] == "0"
     # Of 2**40 ways to flip the signs, two are as extreme.
     assert pairs.loc[leads, "p_value"].min() >= 2 / 2**40

@@ -58,7 +58,7 @@ def test_by_default_every_method_that_explains_a_score_is_asked_about_the_lead(c
     text, warnings = capsys.readouterr()
     methods = pd.read_csv("out/leaderboard.csv")["method"]
     assert set(methods) == {"random", "blind", "jaccard", "jaccard-lead"}
-    assert warnings.count("skipped: lime") == 1
+    assert (warnings + " ".join(text.split())).count("lime needs") == 1
     # These data are clicks.
     for shown in (text, Path("out/report.html").read_text("utf-8")):
         assert not re.search(r"(\d|users'|users&#39;|the|whose)\s+rating", shown)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from contrashift.evaluation.counterfactuals import counterfactual_groups, match_outcomes
+from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design, Variant
 from contrashift.evaluation.explanations import explain_users
 from contrashift.evaluation.further import datamodel
@@ -34,8 +34,9 @@ def study(svd, planted):
     explained = {m.name: explain_users(svd, m, USERS, 5, OPTIONS[m.name])[0] for m in METHODS}
     subsets = [retrain(svd, [[sampler.subset(user, n)] for n in range(20)]) for user in USERS]
     design = Design("planted", list(explained), sizes=SIZES, as_printed=False)
-    without = retrain(svd, counterfactual_groups(svd, design, USERS, {"main": explained}))
-    matched = match_outcomes(svd, design, USERS, explained, [[each] for each in without])
+    counterfactuals = Counterfactuals(svd, design, USERS)
+    without = retrain(svd, counterfactuals.groups({"main": explained}))
+    matched = counterfactuals.match(explained, [[each] for each in without])
     return Study(svd, design, Variant(), USERS, explained, subsets, matched)
 
 

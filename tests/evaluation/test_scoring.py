@@ -8,7 +8,7 @@ import pytest
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation import scoring, side_tables
-from contrashift.evaluation.counterfactuals import match_outcomes
+from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.explanations import Explanations
 from contrashift.evaluation.outcomes import Outcome
@@ -50,7 +50,7 @@ def study(counterfactuals=ALL, variant="main", picks=PICKS, liked_stars=4):
     ]
     model, users = SimpleNamespace(ratings=RATINGS), [0, 1]
     retrained = [[outcome(*each)] for each in counterfactuals]
-    matched = match_outcomes(model, design, users, explained, retrained)
+    matched = Counterfactuals(model, design, users).match(explained, retrained)
     return Study(model, design, design.variants[variant], users, explained, subsets, matched)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contrashift.evaluation.counterfactuals import counterfactual_groups
+from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
@@ -101,7 +101,7 @@ def test_names_of_series_and_shards_read_back():
 
 def test_no_model_lacks_two_explanations_of_one_user(model, wide):
     explained = {name: study.explanations for name, study in wide.studies.items()}
-    groups = counterfactual_groups(model, WIDE, wide.studies["main-wide"].users, explained)
+    groups = Counterfactuals(model, WIDE, wide.studies["main-wide"].users).groups(explained)
     assert all(3 <= len({each.user for each in group}) == len(group) <= 4 for group in groups)
 
 

@@ -68,11 +68,11 @@ def benchmark(
     Each of the `replicates` repeats the study with a new seed, users and subsets. With several,
     the intervals come from their spread.
     """
-    counts = {
+    check_count("replicates", replicates)
+    counts: dict[str, Any] = {
         "users": users,
         "subsets": subsets,
         "tuning_users": tuning_users,
-        "replicates": replicates,
         "min_ratings": min_ratings,
     }
     for key, value in counts.items():
@@ -82,11 +82,8 @@ def benchmark(
     design = Design(
         name_of(ratings) if name is None else name,
         names,
-        users=users,
-        tuning_users=tuning_users,
-        subsets=subsets,
+        **counts,
         sizes=_checked_counts("sizes", sizes, min_ratings - 1, "sizes smaller than `min_ratings`"),
-        min_ratings=min_ratings,
         removed_may_return=bool(removed_may_return),
         top=_checked_counts("top", lengths, LONGEST_LIST, f"lengths up to {LONGEST_LIST}"),
         allow_noise=bool(allow_noise),

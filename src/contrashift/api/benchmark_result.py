@@ -33,7 +33,7 @@ SAVED_FILES = (
 
 
 class Benchmark:
-    """Print it for the wide table. `tables` has every table by name, as the workflow writes it."""
+    """The result of `benchmark`. It prints as the leaderboard; `tables` has each table by name."""
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self._results = results = Pooled.of(Results(tables))
@@ -94,7 +94,7 @@ class Benchmark:
         from contrashift.report.leaderboard.figure import leaderboard_figure
         from contrashift.report.style import save_figure, use_style
 
-        # The caller's own plots keep their look.
+        # The style must not leak into the caller's own plots.
         with matplotlib.rc_context():
             use_style()
             save_figure(leaderboard_figure(self._boards), png)

@@ -1,18 +1,28 @@
-"""Quick checks of a trained model and its methods, made before the many retrainings start."""
+"""Checks that a study can be trusted: its methods run, and neither noise nor sharing misleads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
+from contrashift.evaluation.explanations import Explanations
+from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
-from contrashift.evaluation.statistics import NOISY_PLACEBO, placebo_is_too_noisy
+from contrashift.evaluation.statistics import agreement_shares, bootstrap_mean
 from contrashift.evaluation.store import Store
 from contrashift.models.base import Model
 from contrashift.models.own import OwnSettings
 from contrashift.models.registry import probe_model
 
 _TRIALS = 40
+# The share of recommendations that the placebo must change for training to count as noisy.
+_NOISY_PLACEBO = 0.25
 
 
 def check_study(design: Design, store: Store) -> None:
+    """The quick checks, which come before the many retrainings."""
     check_methods(store.model, design)
     # With a seed for each retraining, noise is what was asked for.
     if not (design.allow_noise or design.fresh_seeds):
@@ -31,6 +41,11 @@ def check_methods(model: Model, design: Design) -> None:
             method.rank(model, probe, user)
 
 
+def placebo_is_too_noisy(placebo: float, own: float) -> bool:
+    """Whether other users' removals change nearly as large a share as the user's own do."""
+    return placebo >= _NOISY_PLACEBO and placebo >= 2 / 3 * own
+
+
 def check_noise(design: Design, store: Store) -> None:
     """Refuse a model whose training is mostly noise. A stable one costs only 20 retrainings."""
     ratings = store.model.ratings
@@ -43,7 +58,7 @@ def check_noise(design: Design, store: Store) -> None:
         return sum(outcome.changed() for (outcome,) in retrained) / len(groups)
 
     placebos = [sampler.controls([user], len(SINGLE_CONTROLS) + n) for user, n in trials]
-    if changed(placebos[: _TRIALS // 2]) < NOISY_PLACEBO / 2:
+    if changed(placebos[: _TRIALS // 2]) < _NOISY_PLACEBO / 2:
         return
     placebo, own = changed(placebos), changed([[sampler.subset(*each)] for each in trials])
     if placebo_is_too_noisy(placebo, own):
@@ -55,3 +70,26 @@ def check_noise(design: Design, store: Store) -> None:
             "ones, as svd, mlp-smooth and bpr do; see docs/models.md. To go on all the same, set "
             "`allow_noise`."
         )
+
+
+def sharing_rows(
+    design: Design,
+    explanations: Mapping[str, Explanations],
+    shared: Sequence[Trials],
+    alone: Sequence[Trials],
+) -> Iterator[dict[str, Any]]:
+    """One variant's rows of sharing.csv, from some users' trials with and without sharing."""
+    is_tuning = design.block("alone").indices.start < design.tuning_users
+    block = design.block("tuning" if is_tuning else "scored")
+    largest = -(-len(block.indices) // block.series.group_count)
+    changed = (np.array([trials.changed for trials in side]) for side in (shared, alone))
+    for row, count in agreement_shares(*changed):
+        counts = {"outcomes": count, "users": len(alone), "largest_group": largest}
+        yield {"method": None, **row, **counts}
+    for method, each in explanations.items():
+        users = zip(shared, alone, each.picks, strict=True)
+        gaps = 100 * np.array(
+            [mean_m_contra(a, own, design) - mean_m_contra(b, own, design) for a, b, own in users]
+        )
+        row = {"method": method, "metric": "m_contra_difference", **bootstrap_mean(gaps)}
+        yield row | {"users": int(np.sum(~np.isnan(gaps)))}

@@ -19,16 +19,17 @@ ROW_KEYS = {
 }
 TIMES = ["median_seconds", "p10_seconds", "p90_seconds"]
 
-_SETTING = ["dataset", "model", "factors", "seed"]
+# The columns that name a study, whatever its variant.
+SETTING = ["dataset", "model", "factors", "seed"]
 _COLUMNS = [
-    *(*_SETTING, "variant", *VARIANT_COLUMNS, "replicate", "base_seed", "source", "method"),
+    *(*SETTING, "variant", *VARIANT_COLUMNS, "replicate", "base_seed", "source", "method"),
     *("metric", "size", "control", "liked_by", "steps", "eta", "value", *TIMES, "users"),
 ]
 
 
 def replicate_values(replicates: Sequence[Tables]) -> pd.DataFrame:
     """The rows of replicates.csv. `seed` names the study, and `base_seed` trained each model."""
-    names = replicates[0]["studies"][[*_SETTING, "variant", *VARIANT_COLUMNS]]
+    names = replicates[0]["studies"][[*SETTING, "variant", *VARIANT_COLUMNS]]
     parts = [
         rows.assign(source=name, replicate=number, base_seed=tables["studies"]["seed"].iloc[0])
         for number, tables in enumerate(replicates, 1)

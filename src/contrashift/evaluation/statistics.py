@@ -11,8 +11,6 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.seeds import random_stream
 
 _RESAMPLES = 10_000
-# The share of recommendations that the placebo must change for training to count as noisy.
-NOISY_PLACEBO = 0.25
 
 
 def bootstrap_mean(values: Floats) -> dict[str, float]:
@@ -88,11 +86,6 @@ def paired_p_value(differences: Floats) -> float:
 def rank_correlation(a: Floats, b: Floats) -> float:
     """Spearman's correlation; NaN where either is constant."""
     return float(pd.DataFrame({"a": a, "b": b}).corr(method="spearman").to_numpy()[0, 1])
-
-
-def placebo_is_too_noisy(placebo: float, own: float) -> bool:
-    """Whether other users' removals change nearly as large a share as the user's own do."""
-    return placebo >= NOISY_PLACEBO and placebo >= 2 / 3 * own
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

@@ -8,7 +8,8 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.errors import InputError
-from contrashift.evaluation.counterfactuals import counterfactual_groups, match_outcomes
+from contrashift.evaluation.checks import sharing_rows
+from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design, Part
 from contrashift.evaluation.explanations import (
     Explained,
@@ -21,7 +22,6 @@ from contrashift.evaluation.explanations import (
 from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.scoring import score_tables
-from contrashift.evaluation.sharing import sharing_rows
 from contrashift.evaluation.store import Retrained, Store, digest
 from contrashift.evaluation.study import Rows, Study, Tables, study_tables
 from contrashift.evaluation.tuning import Tuned, TuningSet, tune
@@ -37,6 +37,7 @@ class Steps:
         self.design, self.store, self.folder, self.model = design, store, folder, store.model
         self._users = design.draw_users(self.model.ratings)
         self._scored_users = self._users[design.tuning_users :]
+        self._counterfactuals = Counterfactuals(self.model, design, self._scored_users)
         self._outcomes: dict[Part, list[list[Outcome]]] = {}
 
     def run(self) -> Tables:
@@ -82,9 +83,7 @@ class Steps:
         self, share: slice = slice(None), compute: bool = True
     ) -> list[Retrained]:
         """Retrain without each explanation, for a `share` of the groups of users."""
-        groups = counterfactual_groups(
-            self.model, self.design, self._scored_users, self.explained, share
-        )
+        groups = self._counterfactuals.groups(self.explained, share)
         return self.store.any_removals(self.folder / "outcomes", groups, compute)
 
     def score(self) -> Tables:
@@ -125,7 +124,7 @@ class Steps:
         studies = {}
         for name, variant in design.variants.items():
             explained = self.explained[name]
-            matched = match_outcomes(model, design, users, explained, retrained)
+            matched = self._counterfactuals.match(explained, retrained)
             studies[name] = Study(model, design, variant, users, explained, subsets, matched)
         return studies
 

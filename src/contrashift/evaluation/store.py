@@ -29,7 +29,7 @@ from contrashift.evaluation.outcomes import (
     unpack_outcomes,
 )
 from contrashift.evaluation.removals import Group
-from contrashift.evaluation.shards import Series, Shard, Slot, gaps
+from contrashift.evaluation.shards import Series, Shard, gaps
 from contrashift.models.base import Model, Retraining
 from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.registry import family_of, load_model, save_model, train_model
@@ -41,6 +41,8 @@ MODEL_FILE = "model.npz"
 
 # The outcomes of one retraining, one for each user who shares it.
 Retrained = list[Outcome]
+# Stored retrainings, each with its file and the key that it is looked up by.
+_Stored = Iterator[tuple[Path, Hashable, Retrained]]
 
 _EXPLANATIONS = "explanations"
 # Headers that early releases wrote lack these keys.
@@ -105,15 +107,8 @@ class Store:
         """The outcomes of `groups`, which are the shard's retrainings in order."""
         folder = self.folder / "outcomes" / series.name
         wanted = dict(zip(shard.slots(), groups, strict=True))
-        found: dict[Slot, Retrained] = {}
-        for path, slot, outcomes in self._stored_slots(folder, series, shard):
-            removals = [each.removal for each in outcomes]
-            if slot in wanted and slot not in found and _key(removals) == _key(wanted[slot]):
-                found[slot] = outcomes
-                self.used.add(path)
+        found = self._find(wanted, self._stored_slots(folder, series, shard), folder, compute)
         missing = gaps(shard, found)
-        if missing and not compute:
-            raise _missing(len(wanted) - len(found), folder)
         with _progress(series.kind, len(wanted) - len(found)) as bar:
             while missing:
                 piece, *rest = missing.pop(0).split(self._batch_size)
@@ -129,17 +124,8 @@ class Store:
     ) -> list[Retrained]:
         """The outcomes of `groups`, found by what they remove. Their numbers must differ."""
         wanted = {_key(group): group for group in groups}
-        found: dict[Hashable, Retrained] = {}
-        for path in sorted(folder.glob("[!.]*.npz")):
-            for _, shared in groupby(self._load(path), lambda each: each.removal.number):
-                outcomes = list(shared)
-                key = _key([each.removal for each in outcomes])
-                if key in wanted and key not in found:
-                    found[key] = outcomes
-                    self.used.add(path)
+        found = self._find(wanted, self._stored_groups(folder), folder, compute)
         missing = [key for key in wanted if key not in found]
-        if missing and not compute:
-            raise _missing(len(missing), folder)
         for batch in self._batches(_EXPLANATIONS, missing):
             done = self._retrain([wanted[key] for key in batch])
             self._save(folder / f"{digest([self.source, batch])}.npz", _EXPLANATIONS, done)
@@ -170,9 +156,29 @@ class Store:
             formats.MEASURED.save_json(path, {"values": known})
         return [np.array(known[key]) for key in wanted]
 
-    def _stored_slots(
-        self, folder: Path, series: Series, wanted: Shard
-    ) -> Iterator[tuple[Path, Slot, Retrained]]:
+    def _find(
+        self, wanted: Mapping[Any, Group], stored: _Stored, folder: Path, compute: bool
+    ) -> dict[Any, Retrained]:
+        """The stored outcomes that removed just what is wanted. Unless `compute`, all must be."""
+        found = {}
+        for path, key, outcomes in stored:
+            if key in wanted and key not in found and _key_of(outcomes) == _key(wanted[key]):
+                found[key] = outcomes
+                self.used.add(path)
+        if len(found) < len(wanted) and not compute:
+            raise InputError(
+                f"{len(wanted) - len(found)} retrainings are missing from {folder}, or are of "
+                "another model or other removals: run again to compute them"
+            )
+        return found
+
+    def _stored_groups(self, folder: Path) -> _Stored:
+        for path in sorted(folder.glob("[!.]*.npz")):
+            for _, shared in groupby(self._load(path), lambda each: each.removal.number):
+                outcomes = list(shared)
+                yield path, _key_of(outcomes), outcomes
+
+    def _stored_slots(self, folder: Path, series: Series, wanted: Shard) -> _Stored:
         """A file's name says which retrainings it claims to hold, so few files are opened."""
         for path in sorted(folder.glob("[!.]*.npz")):
             shard = Shard.parse(path.stem)
@@ -246,11 +252,8 @@ def _key(group: Group) -> Hashable:
     return tuple((each.user, each.seed, *each.removed.tolist()) for each in group)
 
 
-def _missing(count: int, folder: Path) -> InputError:
-    return InputError(
-        f"{count} retrainings are missing from {folder}, or are of another model or other "
-        "removals: run again to compute them"
-    )
+def _key_of(outcomes: Retrained) -> Hashable:
+    return _key([each.removal for each in outcomes])
 
 
 def _progress(kind: str, total: int) -> Any:

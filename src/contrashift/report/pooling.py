@@ -1,4 +1,4 @@
-"""A run's tables with each replicated study's values pooled, and pooled.csv."""
+"""Pools the replicates of each study into means with t intervals."""
 
 from typing import Any, Self
 
@@ -12,8 +12,8 @@ from contrashift.report.results import STUDY, Results, where
 _ESTIMATE = ["value", "ci_low", "ci_high"]
 _SCORE = ["method", "metric", "size"]
 # Six gaps of one sign are the fewest that a sign test accepts at 5%.
-_FEWEST_ALIKE = 6
-# In points: the tables keep eight digits.
+_FEWEST_EQUAL = 6
+# Smaller differences, in points, come from the tables keeping only eight digits.
 _ROUNDING = 1e-4
 _COLUMNS = [
     *(column for column in STUDY if column != "seed"),
@@ -22,7 +22,7 @@ _COLUMNS = [
 
 
 class Pooled(Results):
-    """Where a study has replicates, a value is their mean, with Student's t interval.
+    """A run's tables in which a replicated study's values are means, with Student's t interval.
 
     Each table that is pooled gains the column `replicates`. `first` has the tables as stored.
     """
@@ -67,13 +67,14 @@ class Pooled(Results):
             return _updated(table, _typical_times(where(values, source=name)))
         if name == "comparisons":
             gaps = _differences(table, where(values, source=["explanations", "summary"]))
-            return _updated(table, _unless_alike(_t_intervals(gaps, ["baseline", *_SCORE])))
+            intervals = _t_intervals(gaps, ["baseline", *_SCORE])
+            return _updated(table, _drop_zero_width_intervals(intervals))
         own = where(values, source=name)
         return _updated(table, _t_intervals(own, ROW_KEYS[name])) if len(own) else table
 
 
 def pooled_table(results: Pooled) -> pd.DataFrame:
-    """pooled.csv: each method's own values, and its differences from the baselines."""
+    """The rows of pooled.csv: each method's own values, and its differences from the baselines."""
     parts = [results["explanations"], results["summary"].assign(size="mean")]
     table = pd.concat([part for part in (*parts, results["comparisons"]) if len(part)] or parts)
     table = table.reindex(columns=_COLUMNS).astype({"size": str}).reset_index(drop=True)
@@ -82,7 +83,7 @@ def pooled_table(results: Pooled) -> pd.DataFrame:
 
 
 def _t_intervals(values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """A replicate in which the value is undefined is not counted."""
+    """The mean and t interval of each row, over the replicates in which it is defined."""
     grouped = _with_text_keys(values, keys).groupby([*STUDY, *keys])["value"]
     mean, count = grouped.mean(), grouped.count()
     half = t_quantile(count) * grouped.sem()
@@ -90,15 +91,15 @@ def _t_intervals(values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _unless_alike(gaps: pd.DataFrame) -> pd.DataFrame:
-    """A few replicates can give the same gap by luck, and an interval of no width would decide."""
-    is_alike = (gaps["ci_high"] - gaps["ci_low"] < _ROUNDING) & (gaps["value"].abs() > _ROUNDING)
-    is_luck = is_alike & (gaps["replicates"] < _FEWEST_ALIKE)
+def _drop_zero_width_intervals(gaps: pd.DataFrame) -> pd.DataFrame:
+    """Blank the interval where a few replicates gave the same gap, which may be luck."""
+    is_equal = (gaps["ci_high"] - gaps["ci_low"] < _ROUNDING) & (gaps["value"].abs() > _ROUNDING)
+    is_luck = is_equal & (gaps["replicates"] < _FEWEST_EQUAL)
     return gaps.assign(**{end: gaps[end].mask(is_luck) for end in ("ci_low", "ci_high")})
 
 
 def _differences(comparisons: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """All methods leave out the same users, so the difference of means is the paired mean."""
+    """Each replicate's differences of means. All methods count the same users."""
     pairs = comparisons[[*STUDY, "method", "baseline"]].drop_duplicates()
     scores = scores[[*STUDY, *_SCORE, "replicate", "value"]]
     theirs = scores.rename(columns={"method": "baseline", "value": "theirs"})
@@ -107,7 +108,7 @@ def _differences(comparisons: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFram
 
 
 def _typical_times(times: pd.DataFrame) -> pd.DataFrame:
-    """Geometric means, since tuning can choose options whose costs differ a hundredfold."""
+    """The geometric mean times, since tuning can choose options that cost a hundred times more."""
     if not len(times):
         return times
     logs = times.set_index([*STUDY, "method"])[TIMES].clip(lower=1e-9).apply(np.log)
@@ -126,7 +127,7 @@ def _updated(table: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_text_keys(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """So that 5, 5.0 and "5" are one key, and an empty cell is a key too."""
+    """The table with its keys as text, so that 5, 5.0 and "5" match, and so do empty cells."""
 
     def text(cell: object) -> str:
         if isinstance(cell, str):

@@ -8,33 +8,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANT_COLUMNS, VARIANTS
-from contrashift.evaluation.statistics import placebo_is_too_noisy, t_quantile
+from contrashift.evaluation.checks import placebo_is_too_noisy
+from contrashift.evaluation.design import VARIANTS
+from contrashift.evaluation.replicates import SETTING
+from contrashift.evaluation.statistics import t_quantile
+from contrashift.report.catalogue import COLUMNS
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
 
 METRICS = {"m_contra": "M_contra", "counterfactual": "Counterfactual"}
 _ESTIMATE = {"value": "", "ci_low": "_low", "ci_high": "_high"}
-# In standard errors.
+# A test is called weak if it passes only leads of more standard errors than this.
 _WEAK_TEST = 10
 
 
 @dataclass(frozen=True)
 class Board:
-    """`rows` has a row a method. A column such as `m_contra_5` has `_low`, `_high` and `_best`."""
+    """One study's leaderboard."""
 
     study: Mapping[str, Any]
     sizes: list[int]
+    # A row for each method. A column such as `m_contra_5` comes with `_low`, `_high` and `_best`.
     rows: pd.DataFrame
     # The study's row of studies.csv.
     facts: Mapping[str, Any]
-    # Of M_contra, and of the counterfactual metric; NaN where unknown.
+    # M_contra by chance, and the changes that the placebo causes; in percent, or NaN.
     chance: float
     placebo: float
-    skipped: list[str]
+    # Why each method was skipped. The reason for NAME covers NAME-lead.
+    skipped: Mapping[str, str]
     # Whether the placebo is so near the users' own subsets that no method can be called best.
-    is_noisy: bool
-    # Of masking against retraining, over all methods, by metric.
+    too_noisy_to_rank: bool
+    # How well masking agrees with retraining over all methods, by metric.
     masking: Mapping[str, float]
 
     @property
@@ -69,11 +74,13 @@ class Board:
         ]
         if (top := self.top) > 1:
             notes.append(f"A change means that the recommendation leaves the top {top}.")
-        if self.is_noisy:
+        if self.too_noisy_to_rank:
             notes.append("No method is marked best, since this model's training is mostly noise.")
         else:
             notes.append("The best is the highest value, whether or not its lead is significant.")
-        if needed := self._lead_needed():
+        # The first step of Holm's correction divides the level by the number of pairs.
+        pairs = comb(len(self.rows), 2)
+        if count > 1 and pairs and (needed := t_quantile(count, pairs)) > _WEAK_TEST:
             notes.append(
                 f"Among {len(self.rows)} methods and {count} replicates, a paired test passes only "
                 f"a lead of {needed:.0f} standard errors: one that fails shows no tie."
@@ -92,13 +99,7 @@ class Board:
             )
         if self.facts.get("removed_may_return"):
             notes.append("An item that is removed from the history may be recommended.")
-        return notes + [f"Skipped: {reason}." for reason in self.skipped]
-
-    def _lead_needed(self) -> float:
-        """By the first step of Holm's correction; 0 unless few real leads would reach it."""
-        count, pairs = self.facts.get("replicates", 1), comb(len(self.rows), 2)
-        needed = float(t_quantile(count, pairs)) if count > 1 and pairs else 0
-        return needed if needed > _WEAK_TEST else 0
+        return [*notes, f"Skipped: {', '.join(self.skipped)}."] if self.skipped else notes
 
 
 def boards(results: Results) -> list[Board]:
@@ -106,40 +107,37 @@ def boards(results: Results) -> list[Board]:
 
 
 def shown_boards(results: Results) -> list[Board]:
-    """Not those as printed, where an item that returns rewards naming the user's favourites."""
+    """The boards except those as printed, which reward naming the user's favourite items."""
     return [each for each in boards(results) if not VARIANTS[each.study["variant"]].as_printed]
 
 
 def board(results: Results, study: Mapping[str, Any]) -> Board:
     scores = results.rows("explanations", **study)
     methods, sizes = distinct(scores, "method"), sorted(distinct(scores, "size"))
-    timings = _by_method(
-        results.rows("timings", **study), methods, ["label", "median_seconds", "uses"]
-    )
-    columns: dict[str, Any] = {
-        "label": [method_label(m, timings["label"][m], mark_ours=False) for m in methods],
-    }
+    timings = _by_method(results.rows("timings", **study), methods, COLUMNS["timings"])
+    labels = [method_label(m, timings["label"][m], mark_ours=False) for m in methods]
+    columns: dict[str, Any] = {"label": labels}
     controls = results.rows("controls", **study)
     placebo, own = (_first(where(controls, control=c), "value") for c in ("placebo", "own_subset"))
-    is_noisy = placebo_is_too_noisy(placebo / 100, own / 100)
+    too_noisy_to_rank = placebo_is_too_noisy(placebo / 100, own / 100)
     for metric in (*METRICS, "masked"):
         parts = {k: results.rows("explanations", metric=metric, size=k, **study) for k in sizes}
         parts["mean"] = results.rows("summary", metric=metric, **study)
         for size, part in parts.items():
             columns |= _estimates(f"{metric}_{size}", part, methods)
-            # As a stored table keeps them, so that rounding breaks no tie.
+            # Rounded, so that a table in memory and a stored one show the same ties.
             values = columns[f"{metric}_{size}"].round(5)
-            has_best = values.nunique() > 1 and not is_noisy
+            has_best = values.nunique() > 1 and not too_noisy_to_rank
             columns[f"{metric}_{size}_best"] = (values == values.max()) & has_best
     columns |= _estimates("recurs", results.rows("transfer", metric="overlap", **study), methods)
-    masking = results.rows("masking", **study).reindex(columns=["method", "metric", *_ESTIMATE])
+    masking = results.rows("masking", **study)
     by_method = masking.dropna(subset="method")
     for metric in ("pos", "neg", "agreement"):
         columns |= _estimates(metric, where(by_method, metric=metric), methods)
-    columns |= {
-        "seconds": timings["median_seconds"],
-        "uses": timings["uses"].astype(object).fillna(""),
-    }
+    columns["seconds"] = timings["median_seconds"]
+    columns["uses"] = timings["uses"].astype(object).fillna("")
+    # Only a study's first variant lists the skipped methods.
+    skipped = results.rows("skipped", **{key: study[key] for key in SETTING})
     return Board(
         study,
         sizes,
@@ -147,14 +145,14 @@ def board(results: Results, study: Mapping[str, Any]) -> Board:
         records(results.rows("studies", **study))[0],
         chance=_first(results.rows("summary", metric="m_contra", **study), "chance"),
         placebo=placebo,
-        is_noisy=is_noisy,
+        too_noisy_to_rank=too_noisy_to_rank,
         masking={row["metric"]: row["value"] for row in records(masking[masking["method"].isna()])},
-        skipped=distinct(results.rows("skipped", **_any_reading(study)), "reason"),
+        skipped={row["method"]: row["reason"] for row in records(skipped)},
     )
 
 
 def wide_table(results: Results) -> pd.DataFrame:
-    """leaderboard.csv, of every study."""
+    """The rows of leaderboard.csv, for every study."""
     tables = [b.rows.assign(**b.study)[[*STUDY, *b.rows.columns]] for b in boards(results)]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=STUDY)
 
@@ -165,13 +163,9 @@ def _estimates(name: str, rows: pd.DataFrame, methods: list[str]) -> dict[str, p
 
 
 def _by_method(rows: pd.DataFrame, methods: list[str], columns: list[str]) -> pd.DataFrame:
-    """NaN for what the run has not measured."""
-    return rows.reindex(columns=["method", *columns]).set_index("method").reindex(methods)
+    """The columns with a row for each method, and NaN for what the run has not measured."""
+    return rows.set_index("method").reindex(index=methods, columns=columns)
 
 
 def _first(rows: pd.DataFrame, column: str) -> float:
     return float(rows[column].iloc[0]) if len(rows) else np.nan
-
-
-def _any_reading(study: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in study.items() if key not in ("variant", *VARIANT_COLUMNS)}

@@ -1,4 +1,4 @@
-"""Every method with its interval, in a row that NAME and NAME-lead share."""
+"""Figures of leaderboards: a row for each method, which NAME and NAME-lead share."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -59,20 +59,20 @@ def overview_figure(boards: Sequence[Board]) -> Figure:
 
 
 def _labels(boards: Sequence[Board]) -> dict[str, str]:
-    """By method, for those that get a row, in the order of the study that has the most."""
+    """The labels of the methods that get a row, in the order of the study that has the most."""
     fullest = sorted(boards, key=lambda board: -len(board.rows))
     labels = {row["method"]: row["label"] for board in fullest for row in records(board.rows)}
-    return {m: label for m, label in labels.items() if _beside(m) not in labels}
+    return {m: label for m, label in labels.items() if _row_shared_with(m) not in labels}
 
 
-def _beside(method: str) -> str | None:
+def _row_shared_with(method: str) -> str | None:
     """The method whose row a NAME-lead shares."""
     name = split_name(method)
     return name.plain if name.lead and not name.liked else None
 
 
 def _draw(axes: Axes, board: Board, column: str, labels: dict[str, str]) -> None:
-    order, paired = list(labels), set(map(_beside, board.rows["method"]))
+    order, paired = list(labels), set(map(_row_shared_with, board.rows["method"]))
     for row in records(board.rows):
         method, value = row["method"], row[column]
         look = {**method_look(method), "label": "_nolegend_"}

@@ -23,7 +23,7 @@ _LATEX = str.maketrans(
 )
 
 
-class _Cell(NamedTuple):
+class _Entry(NamedTuple):
     value: str
     interval: str = ""
     is_best: bool = False
@@ -31,9 +31,9 @@ class _Cell(NamedTuple):
 
 def as_text(board: Board) -> str:
     lines = [_headings(board)]
-    for label, cells in _body(board):
-        lines.append([label, *(cell.value + ("*" if cell.is_best else " ") for cell in cells)])
-        lines.append(["", *(cell.interval for cell in cells)])
+    for label, entries in _body(board):
+        lines.append([label, *(entry.value + ("*" if entry.is_best else " ") for entry in entries)])
+        lines.append(["", *(entry.interval for entry in entries)])
     first, *widths = (max(map(len, column)) + 2 for column in zip(*lines, strict=True))
     count = len(board.sizes)
     groups = ""
@@ -49,8 +49,8 @@ def as_text(board: Board) -> str:
     return "".join(f"{line.rstrip()}\n" for line in parts + _masking_text(board))
 
 
-def masking_table(board: Board) -> tuple[Grid, str] | None:
-    """The table and its note, if the model allows masks."""
+def _masking_table(board: Board) -> tuple[Grid, str] | None:
+    """The table of masking against retraining and its note, if the model allows masks."""
     if not board.masking:
         return None
     columns = {
@@ -75,25 +75,24 @@ def masking_table(board: Board) -> tuple[Grid, str] | None:
 
 
 def _masking_text(board: Board) -> list[str]:
-    if not (table := masking_table(board)):
+    if not (table := _masking_table(board)):
         return []
     grid, note = table
     width = max(len(label) for label, *_ in (grid.columns, *grid.rows))
     lines = [
-        label.ljust(width) + "".join(cell.rjust(11) for cell in cells)
-        for label, *cells in (grid.columns, *grid.rows)
+        label.ljust(width) + "".join(entry.rjust(11) for entry in entries)
+        for label, *entries in (grid.columns, *grid.rows)
     ]
     return ["", grid.title, "", *lines, "", *textwrap.wrap(note, 100)]
 
 
 def as_latex(board: Board) -> str:
-    """A `table*` for the package booktabs."""
+    """The board as a `table*`, for the package booktabs."""
     count, rows = len(board.sizes), []
-    for label, cells in _body(board):
-        values = [rf"\textbf{{{c.value}}}" if c.is_best else c.value for c in cells]
-        intervals = [
-            rf"{{\tiny {c.interval.replace('-', '--')}}}" if c.interval else "" for c in cells
-        ]
+    for label, entries in _body(board):
+        values = [rf"\textbf{{{each.value}}}" if each.is_best else each.value for each in entries]
+        ranges = [each.interval.replace("-", "--") for each in entries]
+        intervals = [rf"{{\tiny {each}}}" if each else "" for each in ranges]
         # In braces, or a label's `[` or `*` would be read as part of the `\\` before it.
         rows += [_latex_row(f"{{{_latex(label)}}}", *values), _latex_row("", *intervals)]
     groups = [
@@ -120,41 +119,42 @@ def as_latex(board: Board) -> str:
 
 
 def as_html(board: Board) -> str:
-    """A part of a page."""
-    cells = {"metrics": list(METRICS.values()), "headings": _headings(board), "body": _body(board)}
-    return render("board.html", board=board, masking=masking_table(board), **cells)
+    """The board as a fragment of a page."""
+    parts = {"metrics": list(METRICS.values()), "headings": _headings(board), "body": _body(board)}
+    return render("board.html", board=board, masking=_masking_table(board), **parts)
 
 
 def _headings(board: Board) -> list[str]:
     return ["Method", *map(str, board.sizes * len(METRICS)), "Recurs", "Time (ms)", "Uses"]
 
 
-def _body(board: Board) -> list[tuple[str, list[_Cell]]]:
+def _body(board: Board) -> list[tuple[str, list[_Entry]]]:
     columns = [*(f"{metric}_{size}" for metric in METRICS for size in board.sizes), "recurs"]
     return [
         (
             _one_line(row["label"]),
-            [*(_cell(row, name) for name in columns), _time(row["seconds"]), _Cell(row["uses"])],
+            [*(_entry(row, name) for name in columns), _time(row["seconds"]), _Entry(row["uses"])],
         )
         for row in records(board.rows)
     ]
 
 
-def _cell(row: Mapping[str, Any], name: str) -> _Cell:
+def _entry(row: Mapping[str, Any], name: str) -> _Entry:
     value, low, high = (row[name + suffix] for suffix in ("", "_low", "_high"))
     if np.isnan(value):
-        return _Cell("n/a")
+        return _Entry("n/a")
     # A t interval can reach past what a percentage can be.
     interval = "" if np.isnan(low) else f"{max(low, 0):.1f}-{min(high, 100):.1f}"
-    return _Cell(f"{value:.1f}", interval, row.get(f"{name}_best", False))
+    return _Entry(f"{value:.1f}", interval, row.get(f"{name}_best", False))
 
 
-def _time(seconds: float) -> _Cell:
-    return _Cell("n/a" if np.isnan(seconds) else f"{1000 * seconds:.{2 if seconds < 0.01 else 0}f}")
+def _time(seconds: float) -> _Entry:
+    digits = 2 if seconds < 0.01 else 0
+    return _Entry("n/a" if np.isnan(seconds) else f"{1000 * seconds:.{digits}f}")
 
 
 def _one_line(text: str) -> str:
-    """Without line breaks, or what a terminal would obey."""
+    """The text with spaces for line breaks and control characters."""
     return "".join(each if each.isprintable() else " " for each in text)
 
 
@@ -162,5 +162,5 @@ def _latex(text: str) -> str:
     return _one_line(text).translate(_LATEX)
 
 
-def _latex_row(*cells: str) -> str:
-    return " & ".join(cells) + r" \\"
+def _latex_row(*entries: str) -> str:
+    return " & ".join(entries) + r" \\"

@@ -15,25 +15,15 @@ from contrashift.evaluation.statistics import (
     t_interval,
     t_p_value,
 )
+from contrashift.report.catalogue import COLUMNS
 from contrashift.report.leaderboard.board import METRICS
 from contrashift.report.results import STUDY, Results, distinct, groups, where
 
 _LOWEST_SAMPLED = 1e-4
-_COLUMNS = [
-    "method",
-    "other",
-    "metric",
-    "size",
-    "value",
-    "ci_low",
-    "ci_high",
-    "p_value",
-    "p_adjusted",
-]
 
 
-def all_pairs(results: Results, by_size: bool = True) -> pd.DataFrame:
-    """pairs.csv: `method` less `other`, over the sizes and perhaps at each.
+def all_pairs(results: Results) -> pd.DataFrame:
+    """The rows of pairs.csv: `method` minus `other`, over the sizes and at each size.
 
     They are paired by replicate, or by user where there is only one. Holm's correction is over all
     the pairs on one metric and size.
@@ -47,14 +37,13 @@ def all_pairs(results: Results, by_size: bool = True) -> pd.DataFrame:
             rows += [
                 study | {"metric": metric, "size": size} | row
                 for size, values in sizes.items()
-                if by_size or size == "mean"
                 for row in _tests(values[distinct(scores, "method")], is_replicated)
             ]
-    return pd.DataFrame(rows, columns=[*STUDY, *_COLUMNS])
+    return pd.DataFrame(rows, columns=COLUMNS["pairs"])
 
 
 def _by_user(scores: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
-    """By size, a row for each user and a column for each method."""
+    """For each size, a table with a row for each user and a column for each method."""
     values = scores.set_index(["user", "method"]).filter(regex=rf"^{metric}_\d+$")
     # The columns of another study's sizes are empty.
     values = values.dropna(axis="columns", how="all")
@@ -71,9 +60,9 @@ def _by_replicate(replicates: pd.DataFrame, metric: str) -> dict[str, pd.DataFra
 
 
 def _sign_flip_p_value(gaps: Floats) -> float:
-    """Random flips give no p under 1 in 10,001, which Holm's correction for 33 methods undoes.
+    """The sign-flip test's p-value, or Hoeffding's upper bound on it if no flip is as extreme.
 
-    Where no flip is as extreme, Hoeffding's bound is taken if it is lower: it is above the exact p.
+    Random flips give no p under 1 in 10,001, too large for Holm's correction among 33 methods.
     """
     p = paired_p_value(gaps)
     if not p < _LOWEST_SAMPLED:
