@@ -40,7 +40,7 @@ def svd_gains(case, model):
 
 
 def mlp_gains(case, model):
-    from contrashift.models.mlp.plain import PlainMlp
+    from contrashift.benchmarks.plain_mlp import PlainMlp
 
     mlp = PlainMlp(model.network)
     return step_gains(

@@ -1,13 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from contrashift.benchmarks import gpu, gpu_checks
+from contrashift.benchmarks.plain_mlp import train_plainly
 from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import ContrashiftError, InputError
-from contrashift.models.mlp import batched
+from contrashift.models.cuda_engine import CudaEngine
 from contrashift.models.registry import train_model
-from contrashift.models.svd.cuda_engine import CudaEngine
 from contrashift.tables import read_table
 
 EARLIER = "task,dataset,setting,peer,seconds\nsvd retraining,ml-1m,32,surprise,0.5\n"
@@ -26,16 +28,20 @@ def run(ratings, tmp_path):
     return lambda: gpu.main([str(ratings), "--output", str(tmp_path / "out.csv"), *sizes])
 
 
+def train_with_another_rate(ratings, settings, *more):
+    return train_plainly(ratings, replace(settings, learning_rate=0.011), *more)
+
+
 @pytest.mark.slow
-@pytest.mark.usefixtures("triton", "use_card")
+@pytest.mark.usefixtures("use_card")
 def test_rows_join_the_earlier_ones_and_a_failing_engine_gets_none(
     run, tmp_path, monkeypatch, capsys
 ):
     (tmp_path / "out.csv").write_text(EARLIER)
     with monkeypatch.context() as patch:
-        patch.setattr(batched, "BETA_1", 0.8)
+        patch.setattr(gpu_checks, "train_plainly", train_with_another_rate)
         assert run() == 1
-    assert "mlp on films: FAILED: float64 parameters differ" in capsys.readouterr().out
+    assert "mlp on films: FAILED: parameters differ" in capsys.readouterr().out
     assert len(read_table(tmp_path / "out.csv")) == 3
 
     assert run() == 0
@@ -47,7 +53,7 @@ def test_rows_join_the_earlier_ones_and_a_failing_engine_gets_none(
     np.testing.assert_allclose(added["ratio"], added["peer_seconds"] / added["seconds"], rtol=1e-6)
 
 
-@pytest.mark.usefixtures("triton", "use_card")
+@pytest.mark.usefixtures("use_card")
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
@@ -58,15 +64,17 @@ def test_rows_join_the_earlier_ones_and_a_failing_engine_gets_none(
     ],
 )
 def test_each_fault_of_an_engine_is_caught(ratings, monkeypatch, fault, message):
-    fit = CudaEngine.fit
+    retrain = CudaEngine.retrain
 
-    def faulty_fit(engine, group):
-        for place, parameters in enumerate(fit(engine, group)):
-            yield parameters | {"mean": parameters["mean"] + fault(place, len(group))}
+    def faulty(engine, work):
+        # The last fault spares the control, which would catch it first.
+        is_spared = [message == "differ from the CPU's" and not len(r.removed) for r in work]
+        faults = [fault(place, len(work)) for place in range(len(work))]
+        return retrain(engine, work) + np.where(is_spared, 0, faults)[:, None]
 
-    monkeypatch.setattr(CudaEngine, "fit", faulty_fit)
+    monkeypatch.setattr(CudaEngine, "retrain", faulty)
     with pytest.raises(ContrashiftError, match=message):
-        gpu_checks.svd_row(read_ratings(ratings), "films", "svd", {"epochs": 1, "factors": 16}, 4)
+        gpu_checks.checked_row(read_ratings(ratings), "films", "svd", {"epochs": 1}, 4)
 
 
 @pytest.mark.usefixtures("use_card")

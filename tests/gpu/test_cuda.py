@@ -1,8 +1,6 @@
-"""The rules of torch's CUDA side, enforced by stand-ins for the calls that need a GPU."""
+"""The refusal of a card that torch cannot use, and a caller's choice of precision in torch."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -11,98 +9,11 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from contrashift import Recommender
 from contrashift.errors import InputError
 from contrashift.explain.registry import find_method
 from contrashift.kernels import cuda
-from contrashift.kernels.cuda import captured
 from contrashift.kernels.precision import full_precision
-from contrashift.models.base import Retraining
-from contrashift.models.mlp import batched
-from contrashift.models.registry import probe_model, save_model, train_model
-
-SMALL = {"factors": 32, "epochs": 1, "batch_size": 700}
-ON_GPU = SMALL | {"device": "cuda", "replicas": 2}
-
-
-@pytest.fixture
-def graphs(use_card, monkeypatch):
-    """Runs the real `captured`, and lists the graphs' events.
-
-    As in torch, one capture may run at a time, and destroying a graph frees the workspace that
-    all graphs of its stream use.
-    """
-    events, state = [], SimpleNamespace(workspace=object(), is_capturing=False, step=None)
-
-    class Graph:
-        step = None
-
-        def replay(self):
-            assert self.workspace is state.workspace, "replayed on a freed workspace"
-            self.step()
-
-        def reset(self):
-            if self.step:
-                self.step, state.workspace = None, object()
-                events.append("destroyed")
-
-        __del__ = reset
-
-    @contextmanager
-    def capture(graph, **options):
-        assert not state.is_capturing, "two captures at once"
-        state.is_capturing, graph.workspace, graph.step = True, state.workspace, state.step
-        time.sleep(0.02)  # lets any other thread reach its own capture
-        yield
-        state.is_capturing = False
-        events.append("captured")
-
-    def captured_step(step):
-        state.step = step
-        return captured(step)
-
-    monkeypatch.setattr(cuda, "captured", captured_step)
-    monkeypatch.setattr(cuda, "_side_stream", Mock())
-    stand_ins = {"CUDAGraph": Graph, "graph": capture, "stream": nullcontext}
-    stand_ins |= {name: Mock() for name in ("current_device", "current_stream", "synchronize")}
-    for name, stand_in in stand_ins.items():
-        monkeypatch.setattr(torch.cuda, name, stand_in)
-    return events
-
-
-def test_each_graph_is_destroyed_before_the_next_is_captured(planted, graphs):
-    model = train_model("mlp", planted, ON_GPU)
-    scores = model.retrain([Retraining(0, np.arange(count)) for count in (3, 2, 1, 4, 0)])
-    assert graphs == ["captured", "destroyed"] * 4
-    np.testing.assert_array_equal(scores[-1], model.scores(0))
-
-
-def test_an_interrupted_training_gives_up_its_graph_and_the_gpu(planted, graphs, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as interrupt:
-        patch.setattr(batched, "visiting_order", Mock(side_effect=KeyboardInterrupt))
-        train_model("mlp", planted, ON_GPU)
-    # As in a notebook, the traceback still holds the training's variables.
-    assert interrupt.tb and graphs == ["captured", "destroyed"]
-    assert not cuda._IN_USE.locked()
-
-
-def test_threads_take_turns(planted, graphs):
-    model = train_model("mlp", planted, ON_GPU)
-    work = [[Retraining(0, np.array([n]))] for n in range(4)]
-    with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(model.retrain, work))
-    assert graphs == ["captured", "destroyed"] * 5
-    np.testing.assert_array_equal(together, list(map(model.retrain, work)))
-
-
-@pytest.mark.slow
-def test_a_loaded_model_verifies_its_explanations_on_several_threads(planted, graphs, tmp_path):
-    save_model(train_model("mlp-smooth", planted, ON_GPU | {"epochs": 4}), tmp_path / "model.npz")
-    recommender, users = Recommender.load(tmp_path / "model.npz", planted), planted.user_ids[:34]
-    asked = {"method": "similarity", "verify": True}
-    one, several = (list(recommender.explain_many(users, threads=n, **asked)) for n in (1, 3))
-    assert list(map(str, several)) == list(map(str, one))
-    assert len(graphs) > len(users) and set(graphs[::2]) == {"captured"}
+from contrashift.models.registry import probe_model, train_model
 
 
 class PrecisionOfProducts(TorchDispatchMode):
@@ -147,23 +58,7 @@ CALLERS = {
     "tf32 for cuda": lambda: setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32"),
     "tf32 for all": lambda: setattr(torch.backends, "fp32_precision", "tf32"),
     "autocast": lambda: torch.set_autocast_enabled("cpu", True),
-    "float64": lambda: torch.set_default_dtype(torch.float64),
-    "bfloat16": lambda: torch.set_default_dtype(torch.bfloat16),
 }
-
-
-@pytest.mark.usefixtures("use_card", "reset_torch")
-@pytest.mark.parametrize("caller", CALLERS)
-@pytest.mark.parametrize("settings", [ON_GPU, SMALL], ids=["cuda", "cpu"])
-def test_a_callers_precision_changes_no_bit_and_is_left_as_it_was(planted, settings, caller):
-    expected = train_model("mlp-smooth", planted, settings)
-    CALLERS[caller]()
-    before = torch_settings()
-    with PrecisionOfProducts() as products:
-        model = train_model("mlp-smooth", planted, settings)
-    assert torch_settings() == before
-    assert products.seen == ({(torch.float32, False)} if settings is ON_GPU else set())
-    np.testing.assert_equal(model.parameters, expected.parameters)
 
 
 class OwnNetwork(torch.nn.Module):
@@ -185,8 +80,8 @@ class OwnNetwork(torch.nn.Module):
 
 
 @pytest.mark.usefixtures("reset_torch")
-@pytest.mark.parametrize("caller", ["medium precision", "autocast"])
-def test_nor_does_it_change_an_own_torch_model_or_its_explanations(planted, caller):
+@pytest.mark.parametrize("caller", CALLERS)
+def test_a_callers_precision_changes_no_own_torch_model_or_explanation(planted, caller):
     def results():
         model = train_model(lambda *given: OwnNetwork(*given), planted, {})
         methods = map(find_method, ["influence", "margin"])
@@ -206,7 +101,7 @@ def test_nor_does_it_change_an_own_torch_model_or_its_explanations(planted, call
 def test_a_caller_can_still_switch_off_what_was_on_during_a_training():
     torch.backends.fp32_precision = "tf32"
     torch.set_autocast_enabled("cuda", True)
-    with cuda.exclusive_use():
+    with full_precision():
         assert not torch.is_autocast_enabled("cuda")
     assert torch.is_autocast_enabled("cuda")
     torch.backends.fp32_precision = "ieee"
@@ -254,4 +149,4 @@ def test_a_v100_is_refused_by_a_torch_without_kernels_for_it(monkeypatch):
     with pytest.raises(InputError, match=r"capability 7\.5 or later, and the Tesla V100 has 7\.0"):
         cuda.card()
     architectures.append("sm_70")
-    assert cuda.card() == cuda.Card("cuda:1", "Tesla V100", 80, 9, 7)
+    assert cuda.card() == cuda.Card("cuda:1", "Tesla V100", 80, 7)

@@ -8,8 +8,8 @@ import choose
 import selection_table
 import time_against_peers
 from contrashift import formats
+from contrashift.models.mlp import MlpSettings
 from contrashift.models.mlp.selection import Curve
-from contrashift.models.mlp.settings import Settings
 from contrashift.models.registry import train_model
 from contrashift.tables import read_table
 from tests.workflow.runs import TINY, Run
@@ -19,7 +19,7 @@ def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
     grid = {4: [1.0, 0.95], 8: [1.0, 0.9, 0.93], 16: [0.8]}
     paths = [tmp_path / f"{factors}_0.01.json" for factors in grid]
     for path, (factors, rmse) in zip(paths, grid.items(), strict=True):
-        Curve(Settings(factors, seed=5, epochs=60), rmse).save(path)
+        Curve(MlpSettings(factors, seed=5, epochs=60), rmse).save(path)
     choose.main(tmp_path, ["4_0.01", "8_0.01"], "mlp", "cpu", tmp_path / "choice.json")
     selection_table.main(
         [path.stem for path in paths],

@@ -30,7 +30,7 @@ _PRESENTING = (
     "reproduction/catalogue.py",
 )
 # These only train, which a family's version identifies, or check that training.
-_OF_GPU = ("kernels/cuda.py", "svd/cuda_*.py", "mlp/batched.py", "benchmarks/gpu*.py")
+_OF_GPU = ("kernels/cuda.py", "cuda_*.py", "benchmarks/gpu*.py")
 
 
 def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp import MlpSettings
 from contrashift.tables import write_table
 from reproduction.benchmarks.bpr import bpr_rows
 from reproduction.benchmarks.completion import benchmark_fit, benchmark_synthetic
@@ -39,7 +39,7 @@ def _rows(
     if task == "mlp":
         for case in settings["cases"]:
             sizes = {key: settings[key] for key in ("epochs", "batch_size")}
-            given = (case["dataset"], data[case["dataset"]], Settings(case["factors"], **sizes))
+            given = (case["dataset"], data[case["dataset"]], MlpSettings(case["factors"], **sizes))
             yield from (benchmark_retraining(*given), benchmark_smooth(*given))
     elif task == "svd":
         for name, ratings in data.items():

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,17 @@ from contrashift.data.prepare import count
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import ContrashiftError, InputError
-from contrashift.models.devices import require_torch
+from contrashift.models.devices import require_cuda
 from contrashift.tables import read_table, write_table
 
 _ROW_KEY = ["task", "dataset", "setting", "peer"]
-# As in the CPU's benchmark. Time is proportional to them.
-_MLP_EPOCHS = 3
+_MODELS = ("svd", "svd-biased", "mlp", "mlp-smooth")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        require_torch()
+        require_cuda()
         from contrashift.kernels.cuda import card
 
         print(f"Checking on {card().name}", flush=True)
@@ -44,31 +42,29 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("ratings", nargs="+", type=Path, help="files of ratings, or the workflow's .npz files")
     add("--output", type=Path, default=Path("benchmarks.csv"), help="its other rows are kept")
-    add("--retrainings", type=int, default=10_000, help="of SVD, to time (default: %(default)s)")
+    add("--retrainings", type=int, default=10_000, help="how many to time (default: %(default)s)")
     add("--factors", type=int, default=32, help="(default: %(default)s)")
-    add("--epochs", type=int, help=f"(default: SVD's own, and {_MLP_EPOCHS} for the MLP)")
+    add("--epochs", type=int, help="(default: each model's own)")
     return parser
 
 
 def _named_ratings(path: Path) -> tuple[str, Ratings]:
-    """A known data set gets the name that its other rows have."""
+    """A file's ratings and their name, which for a known data set is that of its other rows."""
     ratings = Ratings.load(path) if path.suffix == ".npz" else read_ratings(path)
     known = (name for name, dataset in DATASETS.items() if dataset.counts == count(ratings))
     return next(known, path.stem), ratings
 
 
 def _check_models(dataset: str, ratings: Ratings, arguments: argparse.Namespace) -> int:
-    """The number that fail. Only a model that passes gets a row, which is written at once."""
-    from contrashift.benchmarks.gpu_checks import mlp_row, svd_row
+    """Count the models that fail a check. Each that passes gets a row, which is written at once."""
+    from contrashift.benchmarks.gpu_checks import checked_row
 
     given = {key: getattr(arguments, key) for key in ("factors", "epochs")}
     settings = {key: value for key, value in given.items() if value is not None}
-    svd = partial(svd_row, settings=settings, count=arguments.retrainings)
-    mlp = partial(mlp_row, settings={"epochs": _MLP_EPOCHS} | settings)
     failures = 0
-    for name, check in {"svd": svd, "svd-biased": svd, "mlp": mlp, "mlp-smooth": mlp}.items():
+    for name in _MODELS:
         try:
-            row = check(ratings, dataset, name)
+            row = checked_row(ratings, dataset, name, settings, arguments.retrainings)
         except ContrashiftError as error:
             print(f"{name} on {dataset}: FAILED: {error}", flush=True)
             failures += 1

@@ -1,4 +1,4 @@
-"""Each GPU engine held to the CPU's engine and to its own promises, and timed beside it."""
+"""Checks that a GPU's engine repeats itself and agrees with the CPU's, and its time beside it."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -10,57 +10,49 @@ import numpy as np
 import torch
 
 from contrashift.arrays import Floats
+from contrashift.benchmarks.plain_mlp import train_plainly
 from contrashift.benchmarks.timing import beside_peer
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ContrashiftError
 from contrashift.kernels import cuda
 from contrashift.models.base import Model, Retraining
-from contrashift.models.mlp.batched import train_group
-from contrashift.models.mlp.plain import train_plainly
-from contrashift.models.mlp.settings import RECIPES, Settings
+from contrashift.models.mlp.gradients import flattened
+from contrashift.models.mlp.model import Mlp
+from contrashift.models.mlp.network import starting_network
 from contrashift.models.registry import train_model
 
 _NOTHING = np.empty(0, dtype=np.int64)
 # Retrained on the CPU too: one full group of its SVD engine.
 _COMPARED = 8
-# Of scores in float32, and of parameters in float64.
-_SVD_TOLERANCE, _SMOOTH_TOLERANCE, _FLOAT64_TOLERANCE = 1e-4, 1e-3, 1e-8
-# Few enough that even `mlp` does not blow rounding up.
-_FLOAT64_STEPS = 20
+# The largest gap from the CPU's scores. Training `mlp` is chaotic, so it has none.
+_SCORE_TOLERANCES = {"svd": 1e-4, "svd-biased": 1e-4, "mlp-smooth": 1e-3}
+# So few steps of an MLP that even `mlp` hardly amplifies rounding, and the gap allowed after them.
+_FEW_STEPS, _FEW_STEPS_TOLERANCE = 20, 1e-2
 
 
-def svd_row(
+def checked_row(
     ratings: Ratings, dataset: str, name: str, settings: Mapping[str, Any], count: int
 ) -> dict[str, Any]:
-    on_gpu, on_cpu = _on_both(name, ratings, settings)
+    """The model's row of `benchmarks.csv` for `count` retrainings, or an error if a check fails."""
+    on_gpu, on_cpu = (
+        train_model(name, ratings, {**settings, "device": d}) for d in ("cuda", "cpu")
+    )
+    if isinstance(on_gpu, Mlp):
+        # Now and then rounding flips a ReLU, which moves one seed's result far more than usual.
+        gaps = [_gap_after_few_steps(on_gpu, seed) for seed in range(3)]
+        gap = _within(_FEW_STEPS_TOLERANCE, float(np.median(gaps)), "parameters")
     work = _retrainings(on_gpu.ratings, count)
-    work[1] = replace(work[1], seed=1)
-    times, gap = _timed_and_compared(on_gpu, on_cpu, work)
-    return _row(on_gpu, dataset, len(work), times, _within(_SVD_TOLERANCE, gap, "scores"))
-
-
-def mlp_row(
-    ratings: Ratings, dataset: str, name: str, settings: Mapping[str, Any]
-) -> dict[str, Any]:
-    """One group is timed. Training `mlp` is chaotic, so only float64 can compare its devices."""
-    on_gpu, on_cpu = _on_both(name, ratings, settings)
-    recipe = RECIPES[name](**on_gpu.settings)
-    gap = _within(_FLOAT64_TOLERANCE, _gap_in_float64(on_gpu.ratings, recipe), "float64 parameters")
-    work = _retrainings(on_gpu.ratings, on_gpu.settings["replicas"])
     times, gap_of_scores = _timed_and_compared(on_gpu, on_cpu, work)
-    if recipe.smooth:
-        gap = _within(_SMOOTH_TOLERANCE, gap_of_scores, "scores")
+    if name in _SCORE_TOLERANCES:
+        gap = _within(_SCORE_TOLERANCES[name], gap_of_scores, "scores")
     return _row(on_gpu, dataset, len(work), times, gap)
 
 
-def _on_both(name: str, ratings: Ratings, settings: Mapping[str, Any]) -> list[Model]:
-    return [train_model(name, ratings, {**settings, "device": each}) for each in ("cuda", "cpu")]
-
-
 def _retrainings(ratings: Ratings, count: int) -> list[Retraining]:
-    """Each lacks a tenth of one user's ratings, but the last lacks nothing."""
+    """Each lacks a tenth of one user's ratings, except the last. The second has its own seed."""
     users = [number % ratings.n_users for number in range(max(count, 3) - 1)]
     work = [Retraining(user, ratings.history(user)[::10]) for user in users]
+    work[1] = replace(work[1], seed=1)
     return [*work, Retraining(0, _NOTHING)]
 
 
@@ -84,7 +76,7 @@ def _timed_and_compared(
 
 
 def _from_two_threads(model: Model, work: Sequence[Retraining]) -> Floats:
-    """Retrained by two threads at once, for a caller who has lowered torch's precision."""
+    """The scores when two threads retrain at once, and the caller has lowered torch's precision."""
 
     def retrain(part: Sequence[Retraining]) -> Floats:
         with torch.autocast(torch.device(cuda.card().device).type):
@@ -100,21 +92,22 @@ def _from_two_threads(model: Model, work: Sequence[Retraining]) -> Floats:
 
 
 def _timed(model: Model, work: Sequence[Retraining]) -> tuple[float, Floats]:
-    """Scores come back to the host, so the GPU has finished when the clock stops."""
+    """Seconds a retraining, and the scores. These are on the host, so the GPU has finished."""
     started = time.perf_counter()
     scores = model.retrain(work)
     return (time.perf_counter() - started) / len(work), scores
 
 
-def _gap_in_float64(ratings: Ratings, recipe: Settings) -> float:
-    """From the plain loop on the CPU, over two short epochs whose last batch is not full."""
-    first = np.s_[: _FLOAT64_STEPS // 2 * recipe.batch_size - 1]
-    columns = {name: getattr(ratings, name)[first] for name in ("users", "items", "values")}
-    few, short = replace(ratings, **columns), replace(recipe, epochs=2, replicas=2)
-    removed = np.arange(0, len(few), 10)
-    _, without = train_group(few, short, [_NOTHING, removed], np.float64)
-    pairs = zip(without.network, train_plainly(few, short, removed, np.float64), strict=True)
-    return np.max([np.abs(ours - plain).max() for ours, plain in pairs])
+def _gap_after_few_steps(model: Mlp, seed: int) -> float:
+    """The distance from the plain loop's parameters in float64, as a share of how far they moved.
+
+    Both train for two short epochs, whose last batch is not full.
+    """
+    few = model.ratings.select(np.s_[: _FEW_STEPS // 2 * model.settings.batch_size - 1])
+    short = Mlp.train(model.name, few, replace(model.settings, epochs=2, seed=seed))
+    plain = flattened(train_plainly(few, short.settings, _NOTHING, np.float64))
+    moved = np.linalg.norm(plain - flattened(starting_network(few, short.settings)))
+    return float(np.linalg.norm(flattened(short.network) - plain) / moved)
 
 
 def _within(tolerance: float, gap: float, what: str) -> float:

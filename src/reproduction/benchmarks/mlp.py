@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
-
-import torch
 
 from contrashift.benchmarks.timing import beside_peer, fastest
 from contrashift.data.ratings import Ratings
 from contrashift.models.base import Retraining
+from contrashift.models.devices import require_torch
+from contrashift.models.mlp import MlpSettings, SmoothSettings
 from contrashift.models.mlp.model import Mlp
-from contrashift.models.mlp.plain import train_plainly
-from contrashift.models.mlp.settings import Settings, SmoothSettings
 
 # Retrained in one call, as in a shard; they share the preparation of their batches.
 _REPLICAS = 8
 _REPEATS = 2
 
 
-def benchmark_retraining(dataset: str, ratings: Ratings, settings: Settings) -> dict[str, Any]:
-    """Both sides have the same start, batches and epochs. Only ours also scores the items."""
+def benchmark_retraining(dataset: str, ratings: Ratings, settings: MlpSettings) -> dict[str, Any]:
+    """Time both with the same start, batches and epochs. Only ours also scores the items."""
+    require_torch("timing the MLP against its peer")
+    from contrashift.benchmarks.plain_mlp import train_plainly
+
     ratings = ratings.for_training()
     seconds, removed = _retraining_seconds(ratings, settings), ratings.history(0)[::10]
     with _torch_at_its_best():
@@ -30,22 +31,22 @@ def benchmark_retraining(dataset: str, ratings: Ratings, settings: Settings) -> 
     return _row(dataset, settings, "torch.nn loop, fused Adam", seconds, peer_seconds)
 
 
-def benchmark_smooth(dataset: str, ratings: Ratings, settings: Settings) -> dict[str, Any]:
+def benchmark_smooth(dataset: str, ratings: Ratings, settings: MlpSettings) -> dict[str, Any]:
     """`mlp-smooth` beside the `mlp` of these settings, so with the same epochs and batches."""
-    ratings, smooth = ratings.for_training(), SmoothSettings(**asdict(settings))
+    ratings, smooth = ratings.for_training(), SmoothSettings(**settings)
     seconds, peer_seconds = (_retraining_seconds(ratings, each) for each in (smooth, settings))
     return _row(dataset, smooth, settings.model, seconds, peer_seconds)
 
 
-def _retraining_seconds(ratings: Ratings, settings: Settings) -> float:
-    model = Mlp.train(settings.model, ratings, asdict(settings))
+def _retraining_seconds(ratings: Ratings, settings: MlpSettings) -> float:
+    model = Mlp.train(settings.model, ratings, settings)
     users = range(min(_REPLICAS, ratings.n_users))
     retrainings = [Retraining(user, ratings.history(user)[::10]) for user in users]
     return fastest(lambda: model.retrain(retrainings), _REPEATS) / len(retrainings)
 
 
 def _row(
-    dataset: str, settings: Settings, peer: str, seconds: float, peer_seconds: float
+    dataset: str, settings: MlpSettings, peer: str, seconds: float, peer_seconds: float
 ) -> dict[str, Any]:
     return {
         "task": f"{settings.model} retraining",
@@ -60,7 +61,9 @@ def _row(
 
 @contextmanager
 def _torch_at_its_best() -> Iterator[None]:
-    """One thread, so no CPU time goes to waiting, and no slow denormal numbers."""
+    """Give torch one thread, so that it spends no CPU time waiting, and no denormal numbers."""
+    import torch
+
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

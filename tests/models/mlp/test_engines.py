@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from contrashift.benchmarks.plain_mlp import train_plainly
+from contrashift.models.mlp import MlpSettings
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.network import starting_network, visiting_order
-from contrashift.models.mlp.plain import train_plainly
-from contrashift.models.mlp.settings import Settings
 
 NOTHING = np.empty(0, np.int64)
 
@@ -15,7 +15,7 @@ def train(ratings, settings, removals, dtype=np.float64):
     engine = CpuEngine(ratings, settings, removals, dtype=dtype)
     for epoch in range(settings.epochs):
         engine.train_epoch(epoch)
-    return [engine.trained(index).network for index in range(len(removals))]
+    return [engine.network(index) for index in range(len(removals))]
 
 
 def distance(first, second):
@@ -25,10 +25,10 @@ def distance(first, second):
 @pytest.mark.parametrize(
     "settings",
     [
-        Settings(factors=35, epochs=3, batch_size=150),
-        Settings(factors=34, epochs=5, batch_size=10**6, seed=3),
+        MlpSettings(factors=35, epochs=3, batch_size=150),
+        MlpSettings(factors=34, epochs=5, batch_size=10**6, seed=3),
         # Rare items wait for hundreds of steps, past the last term that Adam's sum keeps.
-        Settings(factors=36, epochs=1, batch_size=5, learning_rate=0.001),
+        MlpSettings(factors=36, epochs=1, batch_size=5, learning_rate=0.001),
     ],
     ids=["uneven batches", "one batch", "long waits"],
 )
@@ -40,21 +40,21 @@ def test_the_engine_equals_the_plain_torch_loop_in_float64(planted, settings):
 
 
 def test_a_batch_with_every_rating_removed_is_still_a_step_of_adam(tiny):
-    settings = Settings(factors=35, epochs=2, batch_size=3)
+    settings = MlpSettings(factors=35, epochs=2, batch_size=3)
     removed = visiting_order(tiny, settings, 0)[3:9]
     (network,) = train(tiny, settings, [removed])
     assert distance(network, train_plainly(tiny, settings, removed, np.float64)) < 1e-10
 
 
 def test_single_precision_follows_the_plain_loop(planted):
-    settings = Settings(factors=12, epochs=1, batch_size=500, learning_rate=0.001)
+    settings = MlpSettings(factors=12, epochs=1, batch_size=500, learning_rate=0.001)
     (network,) = train(planted, settings, [NOTHING], np.float32)
     assert distance(network, train_plainly(planted, settings, NOTHING, np.float64)) < 1e-5
     assert distance(network, starting_network(planted, settings)) > 5e-3
 
 
 def test_moments_never_become_denormal(planted):
-    settings = Settings(factors=12, epochs=2, batch_size=4)
+    settings = MlpSettings(factors=12, epochs=2, batch_size=4)
     engine = CpuEngine(planted, replace(settings, learning_rate=0.05), [planted.history(0)])
     for epoch in range(settings.epochs):
         engine.train_epoch(epoch)

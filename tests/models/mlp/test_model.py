@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
+from contrashift.benchmarks.plain_mlp import PlainMlp
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
 from contrashift.models.base import Retraining
 from contrashift.models.mlp.cpu import CpuEngine
-from contrashift.models.mlp.plain import PlainMlp
 from contrashift.models.registry import load_model, save_model, train_model
 
 NOTHING = np.empty(0, np.int64)
@@ -59,7 +59,7 @@ def test_the_settings_of_mlp_are_those_that_stored_shards_hash(planted):
 
 
 def test_too_many_factors_are_refused_before_any_training(name, planted):
-    with pytest.raises(InputError, match="at most 2048 factors, not 5000"):
+    with pytest.raises(InputError, match=r"factors .* to 2,048, not 5000"):
         train_model(name, planted, {"factors": 5000})
 
 
@@ -117,7 +117,7 @@ def test_training_on_the_cpu_imports_neither_torch_nor_the_probe(mlp):
         "import sys\n"
         "from contrashift.data.planted import planted_ratings\n"
         "from contrashift.models.registry import train_model\n"
-        f"print(train_model({mlp.name!r}, planted_ratings(), {mlp.settings}).fingerprint)\n"
+        f"print(train_model({mlp.name!r}, planted_ratings(), {dict(mlp.settings)}).fingerprint)\n"
         "print('torch' in sys.modules, 'contrashift.models.mlp.probe' in sys.modules)"
     )
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

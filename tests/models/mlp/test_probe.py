@@ -4,19 +4,18 @@ import torch
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.stats import spearmanr
 
+from contrashift.benchmarks.plain_mlp import PlainMlp
 from contrashift.errors import InputError
 from contrashift.explain import influence
 from contrashift.explain.influence import solve
 from contrashift.models.base import Retraining
-from contrashift.models.mlp.activation import activated
+from contrashift.models.mlp import RECIPES, MlpSettings
 from contrashift.models.mlp.cpu import CpuEngine
 from contrashift.models.mlp.curvature import MlpCurvature
 from contrashift.models.mlp.gradients import flattened
 from contrashift.models.mlp.model import Mlp
-from contrashift.models.mlp.network import starting_network
-from contrashift.models.mlp.plain import PlainMlp
+from contrashift.models.mlp.network import activated, starting_network
 from contrashift.models.mlp.replay import TrainingRecord
-from contrashift.models.mlp.settings import RECIPES, Settings
 from contrashift.models.registry import probe_model, train_model
 
 
@@ -91,7 +90,7 @@ def test_products_are_the_exact_hessian_without_its_residual_term(tiny_mlp, tiny
 
 def test_single_precision_products_over_several_vector_widths(name, planted):
     model = train_model(name, planted, {"factors": 12, "epochs": 2})
-    wide = starting_network(planted, Settings(factors=35))
+    wide = starting_network(planted, MlpSettings(factors=35))
     for each in (model, Mlp(name, planted, {}, wide._asdict())):
         scores, flat = scores_of_flat(each)
         vector = torch.tensor(np.random.default_rng(0).normal(size=len(flat)))
@@ -122,7 +121,7 @@ def test_the_preconditioner_leaves_the_solver_few_steps(mlp, damping):
 
 
 def test_a_network_without_an_active_unit_is_solved(tiny):
-    start = starting_network(tiny, Settings(factors=4))
+    start = starting_network(tiny, MlpSettings(factors=4))
     dead = start._replace(b_1=start.b_1 - 100, b_2=start.b_2 - 100)
     curvature = probe_model(Mlp("mlp", tiny, {}, dead._asdict())).curvature(1.0)
     solution, converged = solve(curvature, curvature.score_gradient(0, 0))
@@ -175,7 +174,7 @@ def test_replaying_everything_gives_the_models_scores(mlp, planted, budget):
 def test_replay_is_torchs_adam_on_the_users_embedding_alone(name, tiny):
     """The reference takes everything else, step by step, from a run of the engine."""
     settings = RECIPES[name](factors=35, epochs=2, batch_size=11)
-    model = Mlp(name, tiny, vars(settings), starting_network(tiny, settings)._asdict())
+    model = Mlp(name, tiny, settings, starting_network(tiny, settings)._asdict())
     history = tiny.history(2)
     kept = np.arange(len(history)) % 3 > 0
     p_u = torch.tensor(model.network.p[2], requires_grad=True)
@@ -184,7 +183,7 @@ def test_replay_is_torchs_adam_on_the_users_embedding_alone(name, tiny):
     engine = CpuEngine(tiny, settings, [history[:0]], dtype=np.float64)
     for epoch in map(engine.prepare, range(settings.epochs)):
         for step in range(engine.steps_per_epoch):
-            net = model.network._make(map(torch.tensor, engine.trained(0).network))
+            net = model.network._make(map(torch.tensor, engine.network(0)))
             net = net._replace(p=p_u[None])
             met = history[kept & (epoch.places[history] // 11 == step)]
             errors = score_by_torch(net, 0, tiny.items[met]) - torch.tensor(tiny.values[met])
@@ -196,7 +195,7 @@ def test_replay_is_torchs_adam_on_the_users_embedding_alone(name, tiny):
     record = TrainingRecord(model, dtype=np.float64)
     replayed = record.redo(2, record.replay(2).visits, np.array([kept, kept | True]))
     np.testing.assert_allclose(replayed[0], p_u.detach(), atol=1e-12)
-    np.testing.assert_allclose(replayed[1], engine.trained(0).network.p[2], atol=1e-12)
+    np.testing.assert_allclose(replayed[1], engine.network(0).p[2], atol=1e-12)
 
 
 def test_replay_foresees_real_retraining_where_training_is_calm(planted):

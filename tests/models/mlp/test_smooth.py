@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from contrashift.models.mlp.activation import activated, slopes
+from contrashift.benchmarks.plain_mlp import train_plainly
+from contrashift.models.mlp import SmoothSettings
 from contrashift.models.mlp.cpu import CpuEngine
-from contrashift.models.mlp.plain import train_plainly
-from contrashift.models.mlp.settings import SmoothSettings
+from contrashift.models.mlp.network import activated, slopes
 
 
 def test_the_unit_is_near_gelu_and_its_slope_is_autograds():
@@ -31,7 +31,7 @@ def test_the_compiled_engine_equals_the_plain_torch_loop_in_float64(planted, set
     engine = CpuEngine(planted, settings, [removed, removed[:0]], dtype=np.float64)
     for epoch in range(settings.epochs):
         engine.train_epoch(epoch)
-    without, whole = (engine.trained(index).network for index in range(2))
+    without, whole = (engine.network(index) for index in range(2))
     plain = train_plainly(planted, settings, removed, np.float64)
     # Adam's large steps magnify rounding, which differs by CPU, to about 1e-10.
     for ours, expected in zip(without, plain, strict=True):

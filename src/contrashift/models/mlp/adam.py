@@ -23,8 +23,11 @@ from contrashift.kernels.simd import (
     store,
     where_positive,
 )
+from contrashift.models.mlp import MlpSettings
 from contrashift.models.mlp.blocks import LANES
-from contrashift.models.mlp.settings import BETA_1, BETA_2, Settings
+
+# As in `torch.optim.Adam`.
+BETA_1, BETA_2 = 0.9, 0.999
 
 
 class Adam(NamedTuple):
@@ -34,14 +37,14 @@ class Adam(NamedTuple):
     corrections: Floats
     decay_1: Floats
     decay_2: Floats
-    # Only as long as a further term can still change the sum.
+    # `1 / √β₂ᵏ`, for every k whose term can still change the sum.
     stretches: Floats
     # Moments below it become 0: denormal numbers are slow on many CPUs.
     floor: Any
     epsilon: float
 
 
-def adam_tables(settings: Settings, n_ratings: int, dtype: type) -> Adam:
+def adam_tables(settings: MlpSettings, n_ratings: int, dtype: type) -> Adam:
     limits, schedule = np.finfo(dtype), settings.rates(n_ratings)
     steps = len(schedule)
     horizon = int(np.log(limits.eps / 100) / np.log(BETA_1))
@@ -60,13 +63,13 @@ def adam_tables(settings: Settings, n_ratings: int, dtype: type) -> Adam:
 
 
 def _powers(base: float, highest: int) -> Floats:
-    """By multiplication, which rounds alike everywhere; `pow` need not."""
+    """The powers from 0 on, by multiplication: `pow` may round differently on another machine."""
     return np.cumprod(np.concatenate([[1], np.full(highest, base)]))
 
 
 @inlined
 def fill_terms(terms: Floats, adam: Adam, step: int, count: int) -> None:
-    """`gain[k]` and `guard[k]` in turns, for updates of up to `count` steps from `step` on."""
+    """Write `gain[k]` and `guard[k]` in turns, for updates of up to `count` steps from `step`."""
     for k in range(min(count, len(adam.stretches))):
         c = element(adam.corrections, step + k) * element(adam.stretches, k)
         terms[2 * k] = element(adam.rates, step + k) * element(adam.decay_1, k) * c
@@ -75,9 +78,9 @@ def fill_terms(terms: Floats, adam: Adam, step: int, count: int) -> None:
 
 @inlined
 def update(state: Any, size: int, gradient: Any, steps: int, adam: Adam, terms: Floats) -> None:
-    """One step with `gradient`, then `steps − 1` without. Both are `(array, offset)`.
+    """Take one step with `gradient`, and then `steps − 1` without one.
 
-    At the offset of `state` stand `size` parameters, then their m, then their v.
+    `state` and `gradient` are `(array, offset)`. The state is `size` parameters, their m, their v.
     """
     values, at = state
     gradients, gradient_at = gradient

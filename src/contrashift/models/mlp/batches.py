@@ -12,7 +12,7 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.kernels.compiled import kernel
 
-# Slots are ordered by their wait, up to this one, so that the CPU foresees Adam's loop lengths.
+# Slots are sorted by their wait, up to this one, so that the CPU can predict Adam's loops.
 _LONGEST_ORDERED_WAIT = 63
 
 
@@ -49,7 +49,7 @@ def prepare_batches(ratings: Ratings, order: Ints, size: int, dtype: type) -> Ba
 
 @kernel
 def _assign_slots(pairs: Ints, size: int, outputs: tuple[Ints, ...], scratch: Ints) -> None:
-    """Walks the epoch backwards, so that each row's next batch is known."""
+    """Fill in `Batches`, walking the epoch backwards so that each row's next batch is known."""
     slots, rows, waits, starts, next_use = outputs
     found, wait_or_slot, ends = scratch[0], scratch[1], scratch[2]
     for part in range(len(starts) - 2, -1, -1):

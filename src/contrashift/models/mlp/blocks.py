@@ -1,12 +1,13 @@
-"""The matrix product and the units that the MLP's kernels are built from, and their compiling.
+"""The building blocks of the MLP's kernels: the layout of the layers, products and units.
 
 Kernels see flat arrays. Every row is padded with zeros to a multiple of `LANES`.
 """
 
 import hashlib
+import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from contrashift.kernels.simd import (
     store,
     where_positive,
 )
-from contrashift.models.mlp.activation import BEND, smooth_gate, smooth_slope
+from contrashift.models.mlp.network import BEND, Network, smooth_gate, smooth_slope
 
 LANES = 16
 # Rows handled between two products: few enough to stay in the first-level cache.
@@ -31,9 +32,20 @@ CHUNK = 64
 gate_at, slope_at = inlined(smooth_gate), inlined(smooth_slope)
 
 
+class Layers(NamedTuple):
+    """Flat views of the layers, or of anything shaped like them. `w_1` is `w_p`, then `w_q`."""
+
+    w_1: Floats
+    b_1: Floats
+    w_2: Floats
+    b_2: Floats
+    w_3: Floats
+    b_3: Floats
+
+
 def sized_kernel(function: Callable[..., Any], *constants: object) -> Callable[..., Any]:
     """Compile a closure over `constants`. An edit to a part that it inlines compiles it anew."""
-    names = ("activation", "blocks", "adam", "layout")
+    names = ("network", "blocks", "adam")
     parts = (Path(__file__).with_name(f"{name}.py") for name in names)
     digest = hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()[:8]
     return kernel(function, "-".join(map(str, ("", *constants, digest))), _nrt=False)
@@ -44,10 +56,45 @@ def padded_size(size: int) -> int:
 
 
 def padded(array: Floats, shape: tuple[int, ...], dtype: type) -> Floats:
-    """`array` in the first corner of aligned zeros."""
+    """A copy of `array`, aligned to a cache line and filled up with zeros to `shape`."""
     result = aligned_zeros(shape, dtype)
     result[tuple(map(slice, array.shape))] = array
     return result
+
+
+def padded_widths(network: Network) -> tuple[int, int]:
+    """The hidden widths with padding. A padded unit has no weights, and stays at 0."""
+    d, h = network.w_2.shape
+    return padded_size(d), padded_size(h)
+
+
+def pack_layers(network: Network, widths: tuple[int, int], dtype: type) -> Floats:
+    """The fields of a `Network` after `p` and `q`, padded to `widths`, as one flat array."""
+    parts = zip(network[2:], _padded_shapes(*widths), strict=True)
+    flat = np.concatenate([padded(array, shape, dtype).ravel() for array, shape in parts])
+    return padded(flat, flat.shape, dtype)
+
+
+def unpack_layers(flat: Any, widths: tuple[int, int], like: Network) -> list[Any]:
+    """Undo `pack_layers` along the last axis of an array or a torch tensor."""
+    layers, end = [], 0
+    for shape, array in zip(_padded_shapes(*widths), like[2:], strict=True):
+        start, end = end, end + math.prod(shape)
+        layer = flat[..., start:end].reshape(*flat.shape[:-1], *shape)
+        layers.append(layer[..., *map(slice, array.shape)])
+    return layers
+
+
+def _padded_shapes(d: int, h: int) -> list[tuple[int, ...]]:
+    return [(d, d), (d, d), (d,), (d, h), (h,), (h,), (LANES,)]
+
+
+@inlined
+def layers_of(flat: Floats, d: int, h: int) -> Layers:
+    b_1 = 2 * d * d
+    w_2 = b_1 + d
+    b_2 = w_2 + d * h
+    return Layers(flat, flat[b_1:], flat[w_2:], flat[b_2:], flat[b_2 + h :], flat[b_2 + 2 * h :])
 
 
 @inlined

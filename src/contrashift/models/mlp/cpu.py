@@ -1,6 +1,6 @@
 """Training on the CPU: each replica on its own, through batches prepared once for all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,12 +9,23 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.kernels.simd import aligned_zeros
+from contrashift.models.mlp import MlpSettings
 from contrashift.models.mlp.adam import adam_tables
 from contrashift.models.mlp.batches import Batches, prepare_batches
-from contrashift.models.mlp.blocks import CHUNK, padded, padded_size
-from contrashift.models.mlp.layout import pack_layers, padded_widths, unpack_layers
-from contrashift.models.mlp.network import Trained, starting_network, visiting_order
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.mlp.blocks import (
+    CHUNK,
+    pack_layers,
+    padded,
+    padded_size,
+    padded_widths,
+    unpack_layers,
+)
+from contrashift.models.mlp.network import (
+    Network,
+    check_convergence,
+    starting_network,
+    visiting_order,
+)
 from contrashift.models.mlp.step import Scratch, training_kernel
 
 _BYTES_PER_GROUP = 96 << 20
@@ -35,11 +46,25 @@ class Replica(NamedTuple):
     removed: Ints
 
 
+def train_networks(
+    ratings: Ratings, settings: MlpSettings, removals: Sequence[Ints], threads: int = 1
+) -> Iterator[Network]:
+    """One trained network for each array of removed positions, in order."""
+    size = threads * -(-CpuEngine.group_size(ratings, settings) // threads)
+    for first in range(0, len(removals), size):
+        engine = CpuEngine(ratings, settings, removals[first : first + size], threads)
+        for epoch in range(settings.epochs):
+            engine.train_epoch(epoch)
+        yield from map(engine.checked_network, range(len(engine.replicas)))
+
+
 class CpuEngine:
+    """A group of replicas with one seed, which can be trained an epoch or a step at a time."""
+
     def __init__(
         self,
         ratings: Ratings,
-        settings: Settings,
+        settings: MlpSettings,
         removals: Sequence[Ints],
         threads: int = 1,
         dtype: type = np.float32,
@@ -52,7 +77,7 @@ class CpuEngine:
         self.steps_per_epoch = -(-len(ratings) // self._batch_size)
         self.adam = adam_tables(settings, len(ratings), dtype)
         embeddings = np.concatenate([self._start.p, self._start.q])[:, None]
-        layers = pack_layers(self._start, dtype)[None]
+        layers = pack_layers(self._start, self._widths, dtype)[None]
         self.replicas = [
             Replica(
                 padded(embeddings, (len(embeddings), 3, self._widths[0]), dtype),
@@ -65,7 +90,7 @@ class CpuEngine:
         self._losses = np.zeros(len(removals))
 
     @staticmethod
-    def group_size(ratings: Ratings, settings: Settings) -> int:
+    def group_size(ratings: Ratings, settings: MlpSettings) -> int:
         """How many replicas to keep in memory at once. It changes no result."""
         d = padded_size(settings.factors)
         return max(1, _BYTES_PER_GROUP // (12 * d * (ratings.n_users + ratings.n_items + 3 * d)))
@@ -89,7 +114,7 @@ class CpuEngine:
         return Epoch(number, batches, places)
 
     def train_steps(self, index: int, epoch: Epoch, steps: range) -> float:
-        """Within an epoch, an embedding already stands where its next batch will find it."""
+        """Train one replica. Each embedding is left as its next batch will find it."""
         table, dense, removed = self.replicas[index]
         places = np.append(np.sort(epoch.places[removed]), len(epoch.places))
         return self._kernel(
@@ -102,11 +127,16 @@ class CpuEngine:
             self._scratch[index % len(self._scratch)],
         )
 
-    def trained(self, index: int) -> Trained:
+    def network(self, index: int) -> Network:
         table, dense, _ = self.replicas[index]
         p, q = np.split(table[:, 0, : self._settings.factors], [self._ratings.n_users])
-        network = type(self._start)(p, q, *unpack_layers(dense[0], self._start))
-        return Trained(network.astype(self._dtype), float(self._losses[index]))
+        layers = unpack_layers(dense[0], self._widths, self._start)
+        return type(self._start)(p, q, *layers).astype(self._dtype)
+
+    def checked_network(self, index: int) -> Network:
+        network = self.network(index)
+        check_convergence(float(self._losses[index]), network, self._ratings)
+        return network
 
     def _new_scratch(self, layers_size: int) -> Scratch:
         d, h = self._widths

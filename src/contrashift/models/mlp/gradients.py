@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
-from contrashift.models.mlp.activation import activated, slopes
-from contrashift.models.mlp.network import Network
+from contrashift.models.mlp.network import Network, activated, slopes
 
 
 class Pass(NamedTuple):
-    """Forward and backward over pairs of a user and an item, one row a pair.
+    """A forward and a backward pass over pairs of a user and an item, one row a pair.
 
     `h_n` is hidden layer n, and `slope_n` the score's gradient in that layer before its units.
     """
@@ -62,6 +61,22 @@ def score_gradient(network: Network, user: int, item: int) -> Network:
         w_3=pair.h_2,
         b_3=np.ones(1),
     )
+
+
+def traced_products(network: Network, user: int, items: Ints, values: Floats) -> Floats:
+    """TracIn's term `e_h ∇s(u, h) · ∇s(u, i)` for each rated item h; i is the last of `items`.
+
+    A layer's gradient is its input times its slope, so two of them multiply factor by factor.
+    """
+    pairs = run_pairs(network, np.full(len(items), user), items)
+
+    def dots(rows: Floats) -> Floats:
+        return rows[:-1] @ rows[-1]
+
+    first = dots(pairs.slope_1) * (dots(pairs.p) + dots(pairs.q) + 1)
+    second = dots(pairs.slope_2) * (dots(pairs.h_1) + 1)
+    of_user = dots(pairs.slope_1 @ network.w_p.T)
+    return (values - pairs.scores[:-1]) * (of_user + first + second + dots(pairs.h_2) + 1)
 
 
 def flattened(arrays: Iterable[Floats]) -> Floats:

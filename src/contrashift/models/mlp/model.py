@@ -1,38 +1,47 @@
-"""The MLP as a model of the study."""
+"""The MLP as a model of the study. Its engines are imported on use, so the CPU needs no torch."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import Model, Retraining
-from contrashift.models.mlp.engines import sized_for_device, train_networks
-from contrashift.models.mlp.network import Network, network_class
-from contrashift.models.mlp.settings import RECIPES, Settings
+from contrashift.models.devices import require_cuda
+from contrashift.models.mlp import GPU_ENGINE, RECIPES, MlpSettings
+from contrashift.models.mlp.network import Network, group_by_seed, network_class
+
+if TYPE_CHECKING:
+    from contrashift.models.cuda_engine import CudaEngine
 
 
+@dataclass(eq=False, repr=False)
 class Mlp(Model):
-    """Trained in single precision; scores are computed from those parameters in double."""
+    """A network that is trained in single precision, and scored in double."""
+
+    settings: MlpSettings
+
+    def __post_init__(self) -> None:
+        # Stored settings do not say which recipe they belong to; the model's name does.
+        self.settings = RECIPES[self.name](**self.settings)
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        complete = sized_for_device(RECIPES[name].completed(settings, len(ratings)), ratings)
-        (network,) = train_networks(ratings, complete, [np.empty(0, np.int64)])
-        return cls(name, ratings, complete.stored(), network._asdict())
+        model = cls(name, ratings, RECIPES[name].completed(settings, len(ratings)), {})
+        if model.settings.device == "cuda":
+            return replace(model, parameters=model._cuda_engine().train())
+        from contrashift.models.mlp.cpu import train_networks
 
-    @cached_property
-    def recipe(self) -> Settings:
-        return RECIPES[self.name](**self.settings)
+        (network,) = train_networks(ratings, model.settings, [np.empty(0, np.int64)])
+        return replace(model, parameters=network._asdict())
 
     @cached_property
     def network(self) -> Network:
-        return network_class(RECIPES[self.name].smooth)(**self.parameters).astype(np.float64)
+        return network_class(self.settings.smooth)(**self.parameters).astype(np.float64)
 
     @cached_property
     def item_inputs(self) -> Floats:
@@ -45,29 +54,34 @@ class Mlp(Model):
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
         if threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}")
-        by_seed = defaultdict(list)
-        for n, retraining in enumerate(retrainings):
-            by_seed[self.recipe.seed if retraining.seed is None else retraining.seed].append(n)
+        removals = [np.asarray(each.removed, np.int64) for each in retrainings]
+        if any(((each < 0) | (each >= len(self.ratings))).any() for each in removals):
+            raise InputError(f"removed positions must lie between 0 and {len(self.ratings) - 1}")
+        if self.settings.device == "cuda":
+            return self._cuda_engine(threads).retrain(retrainings)
+        from contrashift.models.mlp.cpu import train_networks
+
         rows = np.cumsum([0, *(len(each.users) for each in retrainings)])
         scores = np.empty((rows[-1], self.ratings.n_items))
-        for seed, numbers in by_seed.items():
-            settings = replace(self.recipe, seed=seed)
-            if seed != self.recipe.seed and settings.replicas:
-                # Replicas share their batches, so a new seed would leave the rest of a group idle.
-                settings = replace(settings, replicas=1)
-            removals = [self._positions(retrainings[n].removed) for n in numbers]
-            networks = train_networks(self.ratings, settings, removals, threads)
-            for n, network in zip(numbers, networks, strict=True):
+        for settings, indices in group_by_seed(self.settings, retrainings):
+            with_seed = [removals[index] for index in indices]
+            networks = train_networks(self.ratings, settings, with_seed, threads)
+            for index, network in zip(indices, networks, strict=True):
                 replica = replace(self, parameters=network._asdict())
-                for row, user in enumerate(retrainings[n].users, rows[n]):
+                for row, user in enumerate(retrainings[index].users, rows[index]):
                     scores[row] = replica.scores(user)
         return scores
 
-    def _positions(self, removed: Ints) -> Ints:
-        positions = np.asarray(removed, dtype=np.int64)
-        if ((positions < 0) | (positions >= len(self.ratings))).any():
-            raise InputError(f"removed positions must lie between 0 and {len(self.ratings) - 1}")
-        return positions
+    def _cuda_engine(self, threads: int = 1) -> "CudaEngine":
+        if self.settings.gpu_engine != GPU_ENGINE:
+            raise InputError(
+                "this MLP was trained on cuda by another release, whose rounding its retrainings "
+                "could not repeat: train it again"
+            )
+        require_cuda()
+        from contrashift.models.mlp.cuda_engine import MlpCudaEngine
+
+        return MlpCudaEngine(self, threads)
 
 
 MODEL = Mlp

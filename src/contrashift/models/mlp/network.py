@@ -1,19 +1,46 @@
-"""The MLP's parameters and scores, and the start and batch order that every engine shares."""
+"""The MLP's parameters and scores, and what training has in common on every device.
 
-from typing import NamedTuple, Self
+The hidden units of `mlp` are ReLU. Those of `mlp-smooth` are GELU with a cubic in place of the
+normal's Φ: `z · (1/2 + 3t/4 − t³/4)` with `t = clip(z / 2, −1, 1)`. That is ReLU beyond ±2, has a
+continuous slope, and costs a few multiplications. Both units are 0 at 0.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError
-from contrashift.models.mlp.activation import activated
-from contrashift.models.mlp.settings import Settings
+from contrashift.models.base import Retraining
+from contrashift.models.mlp import MlpSettings
 from contrashift.seeds import random_stream
 
+BEND = 2.0
 _EMBEDDING_DEVIATION = 0.01
 # A training error of this many times the rating scale's span counts as divergence.
 _DIVERGED_SPANS = 3
+
+
+def smooth_gate(t: Any) -> Any:
+    """The cubic. It is plain arithmetic, so that arrays, tensors and kernels can share it."""
+    return 0.5 + t * (0.75 - 0.25 * (t * t))
+
+
+def smooth_slope(t: Any) -> Any:
+    return 0.5 + t * (1.5 - t * t)
+
+
+def activated(z: Any, smooth: bool) -> Any:
+    """The units' outputs, for an array or a torch tensor."""
+    return z * smooth_gate((z / BEND).clip(-1, 1)) if smooth else z.clip(0)
+
+
+def slopes(z: Floats, smooth: bool) -> Floats:
+    return smooth_slope(np.clip(z / BEND, -1, 1)) if smooth else (z > 0).astype(z.dtype)
 
 
 class Network(NamedTuple):
@@ -54,7 +81,7 @@ class Network(NamedTuple):
 
 
 class SmoothNetwork(Network):
-    """The same, f being the smooth unit of `activation.py`."""
+    """A network whose f is the smooth unit."""
 
     @property
     def smooth(self) -> bool:
@@ -65,26 +92,10 @@ def network_class(smooth: bool) -> type[Network]:
     return SmoothNetwork if smooth else Network
 
 
-class Trained(NamedTuple):
-    """A network, and the mean squared error met during its latest epoch."""
+def starting_network(ratings: Ratings, settings: MlpSettings) -> Network:
+    """The untrained network, whose layers are drawn as `torch.nn.Linear` draws them.
 
-    network: Network
-    loss: float
-
-    def checked(self, ratings: Ratings) -> Network:
-        low, high = ratings.scale
-        limit = (_DIVERGED_SPANS * max(high - low, 1)) ** 2
-        if not (self.loss <= limit and all(np.isfinite(array).all() for array in self.network)):
-            raise ConvergenceError(
-                f"the MLP diverged (mean squared error {self.loss:.3g}): lower its learning rate"
-            )
-        return self.network
-
-
-def starting_network(ratings: Ratings, settings: Settings) -> Network:
-    """Layers are drawn as `torch.nn.Linear` draws them, and the output starts at the mean rating.
-
-    A removal leaves the start as it is, that mean included.
+    The output's bias is the mean of all ratings, whichever of them a retraining removes.
     """
     random = random_stream("mlp start", settings.seed)
     d, h = settings.factors, max(1, settings.factors // 2)
@@ -105,11 +116,31 @@ def starting_network(ratings: Ratings, settings: Settings) -> Network:
     )
 
 
-def visiting_order(ratings: Ratings, settings: Settings, epoch: int) -> Ints:
-    """Every position once. Each run of `batch_size` is a batch, whatever is removed from it."""
+def visiting_order(ratings: Ratings, settings: MlpSettings, epoch: int) -> Ints:
+    """An epoch's order of the ratings. Each `batch_size` of them is a batch, removed or not."""
     return random_stream("mlp order", settings.seed, epoch).permutation(len(ratings))
 
 
+def group_by_seed(
+    settings: MlpSettings, retrainings: Sequence[Retraining]
+) -> list[tuple[MlpSettings, list[int]]]:
+    """For each seed, the settings with that seed and the indices of the retrainings that use it."""
+    indices = defaultdict(list)
+    for index, each in enumerate(retrainings):
+        indices[settings.seed if each.seed is None else each.seed].append(index)
+    return [(replace(settings, seed=seed), members) for seed, members in indices.items()]
+
+
+def check_convergence(loss: float, parameters: Iterable[Any], ratings: Ratings) -> None:
+    """Raise an error if training diverged. `loss` is the last epoch's mean squared error."""
+    low, high = ratings.scale
+    limit = (_DIVERGED_SPANS * max(high - low, 1)) ** 2
+    if not (loss <= limit and all(np.isfinite(array).all() for array in parameters)):
+        raise ConvergenceError(
+            f"the MLP diverged (mean squared error {loss:.3g}): lower its learning rate"
+        )
+
+
 def _product(rows: Floats, matrix: Floats) -> Floats:
-    """Unlike BLAS, `einsum` rounds a row the same for any number of threads and of other rows."""
+    """A matrix product whose rounding, unlike BLAS's, depends on neither threads nor other rows."""
     return np.einsum("...k,kj->...j", rows, matrix)

@@ -4,13 +4,13 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.kernels.compiled import inlined
-from contrashift.models.mlp.activation import BEND
 from contrashift.models.mlp.blocks import gate_at, sized_kernel, slope_at
 from contrashift.models.mlp.model import Mlp
+from contrashift.models.mlp.network import BEND
 
 
 def nudged_embeddings(model: Mlp, users: Ints, items: Ints, steps: int, eta: float) -> Floats:
-    """One row a user. Each user descends alone, so the others in the batch change nothing."""
+    """Each user's embedding after the steps. It does not depend on the other users."""
     net = model.network
     p = net.p[users]
     layers = (net.w_p, net.w_2, net.b_2, net.w_3, net.w_2.T.copy(), net.w_p.T.copy())
@@ -22,7 +22,7 @@ def nudged_embeddings(model: Mlp, users: Ints, items: Ints, steps: int, eta: flo
 
 @inlined
 def _gate_and_slope(z: float, smooth: bool) -> tuple[float, float]:
-    """The unit is `z` times its gate."""
+    """The factor by which the unit multiplies `z`, and the unit's slope."""
     if smooth:
         t = min(max(z / BEND, -1.0), 1.0)
         return gate_at(t), slope_at(t)

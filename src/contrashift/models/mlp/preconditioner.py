@@ -1,9 +1,11 @@
-"""A stand-in for the inverse of the MLP's damped Gauss-Newton matrix H, in the terms of `Axes`.
+"""An approximate inverse of the MLP's damped Gauss-Newton matrix H, in the coordinates of `_Axes`.
 
 Embeddings can undo nearly all that a change of the layers does, and items can undo some changes of
 all users. H is almost flat along such joint moves, which stalls a solver that sees only its blocks.
-So some hundred of them are found, as the columns of Z, and the stand-in is `Z (Zᵀ H Z)⁻¹ Zᵀ`, plus
+So some hundred of them are found, as the columns of Z, and the inverse is `Z (Zᵀ H Z)⁻¹ Zᵀ`, plus
 the inverse of each user's and item's block along the strong axes, and of H's diagonal elsewhere.
+
+A *side* is 0 for users and 1 for items.
 """
 
 from typing import NamedTuple
@@ -13,9 +15,9 @@ from scipy import sparse
 
 from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
-from contrashift.models.mlp.axes import Axes
-from contrashift.models.mlp.gradients import run_pairs
+from contrashift.models.mlp.gradients import Pass, flattened, run_pairs
 from contrashift.models.mlp.network import Network
+from contrashift.seeds import random_stream
 
 # An axis of the embeddings, or a coordinate of the layers, is strong above this many dampings.
 _STRONG_AXIS, _STRONG_COORDINATE = 0.03, 1.0
@@ -24,9 +26,88 @@ _MOST_AXES, _MOST_COORDINATES, _MOST_BYTES = 10, 512, 128 << 20
 _TRADES = 128
 # Users and items are fitted in turns; each turn is one side.
 _TURNS = 4
+_RATINGS_SAMPLED = 20_000
 _RATINGS_AT_ONCE, _COLUMNS_AT_ONCE = 16384, 32
 # Single precision cannot tell a smaller eigenvalue of the scaled `Zᵀ H Z` from 0.
 _LEAST_EIGENVALUE = 1e-6
+
+
+class _Axes:
+    """Coordinates in which H is nearly diagonal, with those of the highest curvature first.
+
+    A layer's gradient is the outer product of its input and its slope, so the layer is rotated to
+    the principal axes of those two. Users share their axes, and so do items.
+    """
+
+    def __init__(self, network: Network, ratings: Ratings) -> None:
+        sample = random_stream("mlp preconditioner").permutation(len(ratings))[:_RATINGS_SAMPLED]
+        pairs = run_pairs(network, ratings.users[sample], ratings.items[sample])
+        gradients = [pairs.slope_1 @ w.T for w in (network.w_p, network.w_q)]
+        self.of_side = [_principal_axes(each) for each in gradients]
+        # By side: the mean curvature of one rating along each axis.
+        self.rating_curvatures = [
+            ((each @ axes) ** 2).mean(axis=0)
+            for each, axes in zip(gradients, self.of_side, strict=True)
+        ]
+        self._of_layer = [(_principal_axes(x), _principal_axes(y)) for x, y in _factors(pairs)]
+        sums = flattened((x**2).T @ y**2 for x, y in self._rotated_factors(pairs))
+        self.layer_curvatures = sums * (len(ratings) / len(sample))
+        # By coordinate of the layers: its two factors, among those of all layers side by side.
+        sizes = np.array([(len(left), len(right)) for left, right in self._of_layer])
+        firsts = sizes.cumsum(axis=0) - sizes
+        self._factors_of = np.hstack(
+            [
+                np.indices(n).reshape(2, -1) + at[:, None]
+                for n, at in zip(sizes, firsts, strict=True)
+            ]
+        )
+        self._layer_ends = sizes.prod(axis=1).cumsum()
+
+    def layer_gradients(self, pairs: Pass, coordinates: Ints) -> Floats:
+        """The gradient of each pair's score in some coordinates of the layers, one row a pair."""
+        inputs, slopes = (
+            np.hstack(factors, dtype=pairs.scores.dtype).take(columns[coordinates], axis=1)
+            for factors, columns in zip(
+                zip(*self._rotated_factors(pairs), strict=True), self._factors_of, strict=True
+            )
+        )
+        return inputs * slopes
+
+    def rotate(self, v: Network) -> tuple[list[Floats], Floats]:
+        """The coordinates of `v`: each side's, and the layers' as one flat vector."""
+        first, second = np.vstack([v.w_p, v.w_q, v.b_1]), np.vstack([v.w_2, v.b_2])
+        layers = zip((first, second, np.append(v.w_3, v.b_3)[:, None]), self._of_layer, strict=True)
+        sides: list[Floats] = [v.p @ self.of_side[0], v.q @ self.of_side[1]]
+        return sides, flattened(left.T @ layer @ right for layer, (left, right) in layers)
+
+    def rotate_back(self, sides: list[Floats], layers: Floats) -> Floats:
+        """Undo `rotate`, and flatten the network."""
+        parts = [side @ axes.T for side, axes in zip(sides, self.of_side, strict=True)]
+        for layer, (left, right) in zip(
+            np.split(layers, self._layer_ends[:-1]), self._of_layer, strict=True
+        ):
+            parts.append(left @ layer.reshape(len(left), -1) @ right.T)
+        return flattened(parts)
+
+    def _rotated_factors(self, pairs: Pass) -> list[tuple[Floats, Floats]]:
+        return [
+            (x @ left.astype(x.dtype), y @ right.astype(y.dtype))
+            for (x, y), (left, right) in zip(_factors(pairs), self._of_layer, strict=True)
+        ]
+
+
+def _factors(pairs: Pass) -> list[tuple[Floats, Floats]]:
+    """Each layer's inputs, with a 1 for its bias, and its slopes."""
+    ones = np.ones_like(pairs.scores)[:, None]
+    return [
+        (np.hstack([pairs.p, pairs.q, ones]), pairs.slope_1),
+        (np.hstack([pairs.h_1, ones]), pairs.slope_2),
+        (np.hstack([pairs.h_2, ones]), ones),
+    ]
+
+
+def _principal_axes(rows: Floats) -> Floats:
+    return np.linalg.eigh(rows.T @ rows)[1][:, ::-1].copy()
 
 
 class _Side(NamedTuple):
@@ -48,7 +129,7 @@ class _Side(NamedTuple):
 
 class Preconditioner:
     def __init__(self, network: Network, ratings: Ratings, damping: float) -> None:
-        self._axes = axes = Axes(network, ratings)
+        self._axes = axes = _Axes(network, ratings)
         self._counts = [
             np.bincount(ratings.users, minlength=ratings.n_users),
             np.bincount(ratings.items, minlength=ratings.n_items),
@@ -70,8 +151,8 @@ class Preconditioner:
         self._moves_inverse = _inverse(_curvature_along(self._moves, sides, among_layers))
 
     def solve(self, v: Network) -> Floats:
-        """As a flattened network."""
-        sides, layers = self._axes.turn(v)
+        """The approximation of `H⁻¹ v`, as a flattened network."""
+        sides, layers = self._axes.rotate(v)
         strong = [side[:, : self._width].astype(np.float32).ravel() for side in sides]
         along = (strong[0] @ self._moves[0] + strong[1] @ self._moves[1]).astype(np.float64)
         along[: len(self._strong)] += layers[self._strong]
@@ -83,7 +164,7 @@ class Preconditioner:
             side[:, : self._width] = (alone + jointly).reshape(-1, self._width)
         layers /= self._layers_diagonal
         layers[self._strong] = amounts[: len(self._strong)]
-        return self._axes.turn_back(sides, layers)
+        return self._axes.rotate_back(sides, layers)
 
     def _strong_part(
         self, network: Network, ratings: Ratings, damping: float
@@ -149,7 +230,7 @@ def _curvature_along(moves: list[Floats], sides: list[_Side], among_layers: Floa
 
 
 def _inverse(matrix: Floats) -> Floats:
-    """Positive definite, even where moves repeat one another or are empty."""
+    """An inverse that is positive definite even where moves repeat one another or are empty."""
     scale = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
     values, vectors = np.linalg.eigh(matrix / np.outer(scale, scale))
     vectors /= scale[:, None]

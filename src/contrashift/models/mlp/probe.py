@@ -1,16 +1,21 @@
 """The MLP's insides, for explainers. Parts that need numba are imported when first used."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from contrashift.arrays import Floats, Ints, read_only
 from contrashift.errors import ConvergenceError, InputError
+from contrashift.models.checkpoints import kept_epochs
 from contrashift.models.losses import Loss, SquaredError
-from contrashift.models.mlp.gradients import run_pairs
+from contrashift.models.mlp.gradients import run_pairs, traced_products
 from contrashift.models.mlp.model import Mlp
+from contrashift.models.mlp.network import Network
 from contrashift.models.probe import Curvature, Probe, Replay
+
+if TYPE_CHECKING:
+    from contrashift.models.mlp.replay import TrainingRecord
 
 
 class MlpProbe(Probe):
@@ -28,7 +33,7 @@ class MlpProbe(Probe):
         """Equation 6. `steps` is the paper's k, and `eta` its η."""
         from contrashift.models.mlp.nudge import nudged_embeddings
 
-        nudged = nudged_embeddings(self._model, users, items, *self._checked(options))
+        nudged = nudged_embeddings(self._model, users, items, *self._nudge_options(options))
         if not np.isfinite(nudged).all():
             raise ConvergenceError("Contra+'s gradient steps diverged: lower eta")
         return nudged
@@ -59,21 +64,33 @@ class MlpProbe(Probe):
         return self._record.replay(user)
 
     def traced_gains(self, user: int, item: int) -> Floats:
-        return self._trace.gains(user, item)
+        ratings = self._model.ratings
+        history = ratings.history(user)
+        given = (user, np.append(ratings.items[history], item), ratings.values[history])
+        return np.array([rate * traced_products(net, *given) for rate, net in self._checkpoints])
 
     @cached_property
-    def _trace(self) -> Any:
-        from contrashift.models.mlp.trace import MlpTrace
+    def _checkpoints(self) -> list[tuple[float, Network]]:
+        """Networks from a repeat of the training on the CPU, each with its epoch's mean rate."""
+        from contrashift.models.mlp.cpu import CpuEngine
 
-        return MlpTrace(self._model)
+        ratings, settings = self._model.ratings, self._model.settings
+        rates = settings.rates(len(ratings)).reshape(settings.epochs, -1).mean(axis=1)
+        wanted = kept_epochs(settings.epochs, sum(array.nbytes for array in self._network))
+        engine, checkpoints = CpuEngine(ratings, settings, [np.empty(0, np.int64)]), []
+        for epoch in range(settings.epochs):
+            engine.train_epoch(epoch)
+            if epoch in wanted:
+                checkpoints.append((rates[epoch], engine.network(0).astype(np.float64)))
+        return checkpoints
 
     @cached_property
-    def _record(self) -> Any:
+    def _record(self) -> "TrainingRecord":
         from contrashift.models.mlp.replay import TrainingRecord
 
         return TrainingRecord(self._model)
 
-    def _checked(self, options: dict[str, Any]) -> tuple[int, float]:
+    def _nudge_options(self, options: dict[str, Any]) -> tuple[int, float]:
         defaults = self.nudge_defaults()
         for name in options.keys() - defaults.keys():
             raise InputError(f"Contra+ on the MLP takes steps and eta, not {name!r}")

@@ -13,13 +13,12 @@ from contrashift import formats
 from contrashift.arrays import Bools
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError, InputError
-from contrashift.models.mlp.engines import train_networks
+from contrashift.models.mlp import RECIPES, MlpSettings
 from contrashift.models.mlp.network import Network
-from contrashift.models.mlp.settings import RECIPES, Settings
 from contrashift.seeds import random_stream
 
 _RATINGS_SCORED_AT_ONCE = 8192
-# A shorter smooth training is calmer and cheaper, so a longer one must beat it by more than this.
+# A shorter smooth training is less noisy and cheaper, so a longer one must gain more than this.
 _NO_GAIN = 0.002
 _NOTHING_REMOVED = [np.empty(0, np.int64)]
 
@@ -28,16 +27,16 @@ _NOTHING_REMOVED = [np.empty(0, np.int64)]
 class Curve:
     """One cell of the grid: the validation RMSE for each number of epochs that was tried."""
 
-    settings: Settings
+    settings: MlpSettings
     rmse: list[float]
 
     @property
     def epochs(self) -> list[int]:
-        return _lengths(self.settings)[: len(self.rmse)]
+        return _epochs_to_try(self.settings)[: len(self.rmse)]
 
     @property
     def best_rmse(self) -> float:
-        """At `best_epochs`. Infinite for a cell that diverged from its first epoch on."""
+        """The RMSE at `best_epochs`, or infinity for a cell that diverged in its first epoch."""
         good_enough = min(self.rmse, default=0) + (_NO_GAIN if self.settings.smooth else 0)
         return next((rmse for rmse in self.rmse if rmse <= good_enough), math.inf)
 
@@ -46,12 +45,12 @@ class Curve:
         return self.epochs[self.rmse.index(self.best_rmse)] if self.rmse else 0
 
     def chosen_settings(self) -> dict[str, Any]:
-        """What a model of this cell is trained with, but for its seed."""
+        """The settings that a model of this cell is trained with, except its seed."""
         settings = replace(self.settings, epochs=self.best_epochs).stored()
         return {name: value for name, value in settings.items() if name != "seed"}
 
     def row(self) -> dict[str, Any]:
-        """Of the table of the selection."""
+        """This cell's row of `mlp_selection.csv`."""
         return {
             "factors": self.settings.factors,
             "learning_rate": self.settings.learning_rate,
@@ -74,18 +73,18 @@ class Curve:
 def validate(
     model: str, ratings: Ratings, options: Mapping[str, Any], factors: int, learning_rate: float
 ) -> Curve:
-    """One cell of the grid. `options` are those of the family's that shape results."""
+    """The curve of one cell of the grid. `options` are the family's section of the config."""
     epochs, seed = options["max_epochs"], options["validation_seed"]
-    settings = RECIPES[model](factors, seed, learning_rate, epochs, options["batch_size"])
+    settings = RECIPES[model](factors, seed, float(learning_rate), epochs, options["batch_size"])
     return validation_curve(ratings, settings, options["validation_share"], options["patience"])
 
 
-def validation_curve(ratings: Ratings, settings: Settings, share: float, patience: int) -> Curve:
+def validation_curve(ratings: Ratings, settings: MlpSettings, share: float, patience: int) -> Curve:
     """Train until `patience` epochs bring no better RMSE. Cells with one seed share one split."""
     ratings = ratings.for_training()
     held_out = _held_out(len(ratings), share, settings.seed)
-    training, validation = _part(ratings, ~held_out), _part(ratings, held_out)
-    settings = settings.shortened(len(ratings))
+    training, validation = ratings.select(~held_out), ratings.select(held_out)
+    settings = settings.with_capped_epochs(len(ratings))
     curve = Curve(settings, [])
     with suppress(ConvergenceError):
         for network in _networks(training, settings):
@@ -96,17 +95,17 @@ def validation_curve(ratings: Ratings, settings: Settings, share: float, patienc
 
 
 def best_curve(curves: Sequence[Curve]) -> Curve:
-    """The lowest validation RMSE; a tie goes to the earlier cell."""
+    """The curve with the lowest validation RMSE; a tie goes to the earlier cell."""
     best = min(curves, key=lambda curve: curve.best_rmse)
     if not best.rmse:
         raise ConvergenceError("the MLP diverged in every cell: add a lower learning rate")
     return best
 
 
-def _lengths(settings: Settings) -> list[int]:
-    """The numbers of epochs to try. Stored curves rely on them.
+def _epochs_to_try(settings: MlpSettings) -> list[int]:
+    """The numbers of epochs at which a curve has an RMSE. Stored curves rely on them.
 
-    A falling rate makes each a training of its own, so it gets few: 4, 6, 8, 12, 16, 24 and so on.
+    The smooth recipe's falling rate makes each a separate training, so it tries few: 4, 6, 8, 12…
     """
     most = settings.epochs
     if not settings.smooth:
@@ -115,19 +114,19 @@ def _lengths(settings: Settings) -> list[int]:
     return [*(length for length in ladder if length < most), most]
 
 
-def _networks(ratings: Ratings, settings: Settings) -> Iterator[Network]:
-    """One for each of `_lengths`."""
+def _networks(ratings: Ratings, settings: MlpSettings) -> Iterator[Network]:
+    """A trained network for each of `_epochs_to_try`."""
+    # Imported here because reading a stored curve needs no numba.
+    from contrashift.models.mlp.cpu import CpuEngine, train_networks
+
     if settings.smooth:
-        for length in _lengths(settings):
+        for length in _epochs_to_try(settings):
             yield from train_networks(ratings, replace(settings, epochs=length), _NOTHING_REMOVED)
         return
-    # Imported here because reading a stored curve needs no numba.
-    from contrashift.models.mlp.cpu import CpuEngine
-
     engine = CpuEngine(ratings, settings, _NOTHING_REMOVED)
     for epoch in range(settings.epochs):
         engine.train_epoch(epoch)
-        yield engine.trained(0).checked(ratings)
+        yield engine.checked_network(0)
 
 
 def _held_out(count: int, share: float, seed: int) -> Bools:
@@ -137,13 +136,8 @@ def _held_out(count: int, share: float, seed: int) -> Bools:
     return random_stream("mlp validation", seed).permutation(count) < size
 
 
-def _part(ratings: Ratings, chosen: Bools) -> Ratings:
-    users, items, values = ratings.users[chosen], ratings.items[chosen], ratings.values[chosen]
-    return replace(ratings, users=users, items=items, values=values)
-
-
 def _rmse(network: Network, ratings: Ratings) -> float:
-    """Scores are not clipped to the rating scale."""
+    """The RMSE of the scores, which are not clipped to the rating scale."""
     from_users, from_items = network.user_inputs(network.p), network.item_inputs()
     parts = np.array_split(np.arange(len(ratings)), len(ratings) // _RATINGS_SCORED_AT_ONCE + 1)
     inputs = (from_users[ratings.users[part]] + from_items[ratings.items[part]] for part in parts)

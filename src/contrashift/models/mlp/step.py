@@ -15,17 +15,20 @@ from contrashift.models.mlp.batches import Batches
 from contrashift.models.mlp.blocks import (
     CHUNK,
     LANES,
+    Layers,
     accumulate,
+    layers_of,
     multiply,
     sized_kernel,
     through_unit,
     transpose,
     unit,
 )
-from contrashift.models.mlp.layout import Layers, layers_of
 
 
 class Scratch(NamedTuple):
+    """The working memory of one thread."""
+
     # By slot, users first: what it adds to the first layer, and the gradient of that.
     inputs: Floats
     input_gradients: Floats
@@ -51,7 +54,7 @@ def training_kernel(d: int, h: int, smooth: bool, precision: str) -> Callable[..
         adam: Adam,
         scratch: Scratch,
     ) -> float:
-        """Returns the sum of squared errors.
+        """Train through some steps of an epoch, and return the sum of their squared errors.
 
         `steps` is `(steps of earlier epochs, first, end)`. `removed` holds places in the
         visiting order, rising, from the first step's on and with one beyond the epoch at its end.
@@ -135,7 +138,7 @@ def _slot_offsets(batches: Batches, place: int, users: int, d: int) -> tuple[int
 def _forward(
     layers: Layers, batches: Batches, chunk: Any, scratch: Scratch, d: int, h: int, smooth: bool
 ) -> None:
-    """Leaves the first hidden layer in `first`, and both before their units in `z_1`, `second`."""
+    """Compute the hidden layers: their inputs in `z_1` and `second`, the first one in `first`."""
     place, count, users = chunk
     for n in range(count):
         user, item = _slot_offsets(batches, place + n, users, d)
@@ -157,7 +160,7 @@ def _output_gradients(
     h: int,
     smooth: bool,
 ) -> tuple[float, int]:
-    """Turns `second` into its gradient. The loss is `Σ e² / size` over the ratings kept."""
+    """Replace `second` by its gradient. The loss is `Σ e² / size` over the ratings kept."""
     place, count, _ = chunk
     removed, passed, size = mask
     errors, zero = scratch.back, load(scratch.zeros, 0, LANES)
@@ -215,7 +218,7 @@ def _update_embeddings(
     scratch: Scratch,
     d: int,
 ) -> None:
-    """Also finishes the first layer's gradient, and leaves `input_gradients` at zero."""
+    """Update one side's rows, finish the first layer's gradient, and clear `input_gradients`."""
     end, zero = batches.starts[2 * step + side + 1], load(scratch.zeros, 0, LANES)
     for_w, w_transposed = gradients.w_1[side * d * d :], scratch.transposed[side * d * d :]
     for first in range(batches.starts[2 * step + side], end, CHUNK):

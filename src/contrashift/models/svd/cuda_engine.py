@@ -1,119 +1,97 @@
-"""The engine of `device: cuda`: the compiled engine's updates, for thousands of replicas."""
+"""SVD's engine for `device: cuda`: the compiled engine's updates, for thousands of replicas."""
 
-import importlib.util
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-import torch
+from torch import Tensor
 
-from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.kernels import cuda
-from contrashift.models.base import Retraining
-from contrashift.models.svd import SvdSettings
+from contrashift.models.base import NOTHING_REMOVED, Retraining
+from contrashift.models.cuda_engine import CudaEngine, ordered_product
+from contrashift.models.factor_model import checked_parameters
+from contrashift.models.svd.cuda_kernel import AT_ONCE, kernel_shape, run_epoch
 from contrashift.models.svd.engine import Replicas, Starts
+from contrashift.models.svd.model import Svd
 from contrashift.models.svd.tiles import user_by_user
 
 # A processor has registers for no more, and further programs would wait for these to end.
 _WARPS_A_PROCESSOR = 24
-_FREE_MEMORY_SHARE = 0.8
-# It comes with torch 2.7. Earlier ones cannot compile the kernel's tuples.
-_OLDEST_TRITON = (3, 3)
 
 
-class CudaEngine:
-    def __init__(self, ratings: Ratings, settings: SvdSettings, biased: bool) -> None:
-        card = cuda.card()
-        _require_triton()
-        from contrashift.models.svd import cuda_kernel
+class SvdCudaEngine(CudaEngine):
+    """A trained group is `p`, `q`, `b_u`, `b_i` and the means, laid out as `run_epoch` says."""
 
+    def __init__(self, model: Svd, threads: int = 1) -> None:
+        ratings, self._settings, self._biased = model.ratings, model.settings, model.biased
+        self._shape = kernel_shape(model.settings.factors)
+        self._block = self._shape["BLOCK"]
+        programs = _WARPS_A_PROCESSOR // self._shape["num_warps"]
+        super().__init__(model, threads, replicas_per_processor=programs * self._block)
         pairs = np.sort(ratings.users.astype(np.int64) * ratings.n_items + ratings.items)
         if (pairs[1:] == pairs[:-1]).any():
             raise InputError("SVD on cuda needs ratings in which no user rates an item twice")
-        self._ratings, self._settings, self._biased = ratings, settings, biased
-        self._device, self._kernel = card.device, cuda_kernel.run_epoch
-        self._shape = cuda_kernel.kernel_shape(settings.factors)
-        self._starts = Starts(ratings, settings, biased)
-        runs, padding = user_by_user(ratings), (0, cuda_kernel.AT_ONCE.value)
-        self._visit_of = runs.visit_of_position()
-        self._visits = (
+        self._starts = Starts(ratings, model.settings, model.biased)
+        self._runs = user_by_user(ratings)
+
+    def _bytes_of(self, retraining: Retraining) -> int:
+        return 4 * (self._ratings.n_users + self._ratings.n_items) * (self._shape["WIDTH"] + 1)
+
+    def _train(self, group: Sequence[Retraining]) -> Sequence[Tensor]:
+        ratings, settings, runs = self._ratings, self._settings, self._runs
+        padded = [*group, *[NOTHING_REMOVED] * (-len(group) % self._block)]
+        state, padding = self._start(padded), (0, AT_ONCE.value)
+        arguments = (
+            *state,
             self._tensor(runs.starts, np.int32),
             self._tensor(np.pad(ratings.items[runs.positions], padding), np.int32),
             self._tensor(np.pad(ratings.values[runs.positions], padding), np.float32),
+            *self._removals(padded),
+            *(ratings.n_users, ratings.n_items),
+            *(float(settings.learning_rate), float(settings.regularisation)),
         )
-        self.group_size = self._shape["BLOCK"] * self._programs_for(cuda.card())
+        for _ in range(settings.epochs):
+            run_epoch[(len(padded) // self._block,)](*arguments, BIASED=self._biased, **self._shape)
+        extremes = np.array([(each.min().item(), each.max().item()) for each in state])
+        checked_parameters({"extremes": extremes}, settings.learning_rate, "SVD")
+        return state
 
-    def fit(self, group: Sequence[Retraining]) -> Iterator[dict[str, np.ndarray]]:
-        """The parameters of up to `group_size` models, fetched as they are asked for."""
-        settings, block = self._settings, self._shape["BLOCK"]
-        padded = [*group, *[Retraining(0, np.empty(0, dtype=np.int64))] * (-len(group) % block)]
-        sizes = (self._ratings.n_users, self._ratings.n_items)
-        rates = (float(settings.learning_rate), float(settings.regularisation))
-        with self._using_gpu(), cuda.room_for(len(padded), "free its memory, or set device to cpu"):
-            state, removals = self._start(padded), self._removals(padded)
-            arguments = (*state, *self._visits, *removals, *sizes, *rates)
-            for _ in range(settings.epochs):
-                self._kernel[(len(padded) // block,)](
-                    *arguments, BIASED=self._biased, **self._shape
-                )
-        for program, first in enumerate(range(0, len(group), block)):
-            # Not held while the caller has control, who may never ask for the rest.
-            with self._using_gpu():
-                p, q, b_u, b_i, mean = (each[program].cpu().numpy() for each in state)
-            trained = Replicas(p, q, b_u, b_i, mean, settings.factors)
-            yield from map(trained.parameters, range(min(block, len(group) - first)))
+    def _parameters(self, trained: Sequence[Tensor], replica: int) -> dict[str, np.ndarray]:
+        program, place = divmod(replica, self._block)
+        p, q, b_u, b_i, mean = (each[program].cpu().numpy() for each in trained)
+        return Replicas(p, q, b_u, b_i, mean, self._settings.factors).parameters(place)
 
-    @contextmanager
-    def _using_gpu(self) -> Iterator[None]:
-        """Triton launches on the calling thread's GPU, which need not be the one with our data."""
-        with cuda.exclusive_use(), torch.cuda.device_of(self._visits[0]):
-            yield
+    def _scores(self, trained: Sequence[Tensor], replicas: Tensor, users: Tensor) -> Tensor:
+        (p, q, b_u, b_i, means), factors = trained, self._settings.factors
+        programs, places = replicas // self._block, replicas % self._block
+        p_u = p[programs, users, places].double()
+        dots = ordered_product(q[programs, :, places][:, :, :factors], p_u[:, :, None])[:, :, 0]
+        of_users = means[programs, places].double() + b_u[programs, users, places]
+        return dots + b_i[programs, :, places] + of_users[:, None]
 
-    def _programs_for(self, card: cuda.Card) -> int:
-        rows = self._ratings.n_users + self._ratings.n_items
-        program_bytes = 4 * rows * self._shape["BLOCK"] * (self._shape["WIDTH"] + 1)
-        fitting = int(_FREE_MEMORY_SHARE * card.free_bytes / program_bytes)
-        resident = _WARPS_A_PROCESSOR * card.processors // self._shape["num_warps"]
-        return max(min(fitting, resident), 1)
-
-    def _start(self, group: Sequence[Retraining]) -> tuple[torch.Tensor, ...]:
-        """`p`, `q`, `b_u`, `b_i` and the means, by program. The padding is zero, and stays so."""
-        block, factors = self._shape["BLOCK"], self._settings.factors
+    def _start(self, group: Sequence[Retraining]) -> Sequence[Tensor]:
+        """The untrained group. Its padding is zero, and stays so."""
+        block, factors = self._block, self._settings.factors
         means = self._tensor([self._starts.mean(each.removed) for each in group], np.float32)
         counts = [self._ratings.n_users, self._ratings.n_items]
-        b_u, b_i = (means.new_zeros((len(group) // block, count, block)) for count in counts)
-        p, q = (means.new_zeros((*biases.shape, self._shape["WIDTH"])) for biases in (b_u, b_i))
-
-        def drawn(seed: int | None) -> Sequence[torch.Tensor]:
-            return self._tensor(self._starts.rows(seed), np.float32).split(counts)
-
-        p[..., :factors], q[..., :factors] = (rows[:, None] for rows in drawn(None))
-        for number, retraining in enumerate(group):
-            if retraining.seed is not None:
-                own = np.s_[number // block, :, number % block, :factors]
-                p[own], q[own] = drawn(retraining.seed)
+        b_u, b_i = (self._zeros(len(group) // block, count, block) for count in counts)
+        p, q = (self._zeros(*biases.shape, self._shape["WIDTH"]) for biases in (b_u, b_i))
+        shared = self._tensor(self._starts.rows(None), np.float32)
+        p[..., :factors], q[..., :factors] = shared[:, None].split(counts)
+        seeds = {number: each.seed for number, each in enumerate(group) if each.seed is not None}
+        drawn = self._in_threads(self._starts.rows, list(seeds.values()))
+        for number, rows in zip(seeds, drawn, strict=True):
+            own = np.s_[number // block, :, number % block, :factors]
+            p[own], q[own] = self._tensor(rows, np.float32).split(counts)
         return p, q, b_u, b_i, means.view(-1, block)
 
-    def _removals(self, group: Sequence[Retraining]) -> tuple[torch.Tensor, torch.Tensor]:
-        lists = [np.append(np.unique(self._visit_of[each.removed]), -1) for each in group]
-        starts = np.cumsum([0, *map(len, lists[:-1])])
-        return self._tensor(np.concatenate(lists), np.int32), self._tensor(starts, np.int64)
-
-    def _tensor(self, array: Any, dtype: type) -> torch.Tensor:
-        return torch.tensor(np.asarray(array, dtype), device=self._device)
-
-
-def _require_triton() -> None:
-    if not importlib.util.find_spec("triton"):
-        raise InputError(
-            "SVD on cuda needs Triton, which comes with torch's CUDA build for Linux: "
-            "install that, or set device to cpu"
-        )
-    version = importlib.import_module("triton").__version__
-    if tuple(map(int, version.split(".")[:2])) < _OLDEST_TRITON:
-        raise InputError(
-            f"SVD on cuda needs a later Triton than {version}: install torch 2.7 or "
-            "later, or set device to cpu"
-        )
+    def _removals(self, group: Sequence[Retraining]) -> tuple[Tensor, Tensor]:
+        """Each replica's removed visits in ascending order and then a -1, and where each starts."""
+        # One sort serves the whole group: each replica has its own range of keys, with an end mark.
+        span = len(self._ratings) + 1
+        origins = np.arange(len(group)) * span
+        removed = np.concatenate([each.removed for each in group]).astype(np.int64)
+        keys = np.repeat(origins, [len(each.removed) for each in group])
+        keys += self._runs.visit_of_position()[removed]
+        keys = np.unique(np.append(keys, origins + span - 1))
+        visits = (keys + 1) % span - 1
+        return self._tensor(visits, np.int32), self._tensor(np.searchsorted(keys, origins))

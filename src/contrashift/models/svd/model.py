@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.models.base import NOTHING_REMOVED, Retraining
-from contrashift.models.devices import require_torch
+from contrashift.models.devices import require_cuda
 from contrashift.models.factor_model import FactorModel, Parameters, checked_parameters
 from contrashift.models.svd import SvdSettings
+
+if TYPE_CHECKING:
+    from contrashift.models.cuda_engine import CudaEngine
 
 
 class _Engine(Protocol):
@@ -27,7 +30,10 @@ class Svd(FactorModel):
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         model = cls(name, ratings, SvdSettings.checked(name, settings), {})
-        (model.parameters,) = model._fit([NOTHING_REMOVED])
+        if model.settings.device == "cuda":
+            model.parameters = model._cuda_engine().train()
+        else:
+            (model.parameters,) = model._fit([NOTHING_REMOVED])
         return model
 
     @property
@@ -41,6 +47,11 @@ class Svd(FactorModel):
         names = [factor] * self.settings.factors + [bias] * self.biased
         return np.array([given.get(name, usual) for name in names], dtype=float)
 
+    def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
+        if self.settings.device == "cuda":
+            return self._cuda_engine(threads).retrain(retrainings)
+        return super().retrain(retrainings, threads)
+
     def _groups(self, retrainings: Sequence[Retraining], threads: int) -> list[range]:
         indices, size = range(len(retrainings)), self._engine.group_size
         return [indices[first : first + size] for first in indices[::size]]
@@ -52,11 +63,6 @@ class Svd(FactorModel):
     @cached_property
     def _engine(self) -> _Engine:
         # Imported here because most steps only read a model, and need neither numba nor Surprise.
-        if self.settings.device == "cuda":
-            require_torch()
-            from contrashift.models.svd.cuda_engine import CudaEngine
-
-            return CudaEngine(self.ratings, self.settings, self.biased)
         if self.settings.engine == "compiled":
             from contrashift.models.svd.engine import CompiledEngine
 
@@ -66,6 +72,12 @@ class Svd(FactorModel):
 
             return SurpriseEngine(self.ratings, self.settings, self.biased)
         raise InputError("this model was fitted elsewhere, so its training cannot be repeated")
+
+    def _cuda_engine(self, threads: int = 1) -> "CudaEngine":
+        require_cuda()
+        from contrashift.models.svd.cuda_engine import SvdCudaEngine
+
+        return SvdCudaEngine(self, threads)
 
 
 MODEL = Svd

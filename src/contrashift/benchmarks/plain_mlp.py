@@ -9,12 +9,12 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
+from contrashift.models.mlp import MlpSettings
 from contrashift.models.mlp.network import Network, network_class, starting_network, visiting_order
-from contrashift.models.mlp.settings import Settings
 
 
 class _SmoothUnit(nn.Module):
-    """Written out apart from `activation.py`, which it checks."""
+    """The smooth unit, written independently of the one in `network.py`, which it checks."""
 
     def forward(self, z: torch.Tensor) -> torch.Tensor:
         t = nn.functional.hardtanh(z / 2)
@@ -46,7 +46,7 @@ class PlainMlp(nn.Module):
 
 
 def train_plainly(
-    ratings: Ratings, settings: Settings, removed: Ints, dtype: type = np.float32
+    ratings: Ratings, settings: MlpSettings, removed: Ints, dtype: type = np.float32
 ) -> Network:
     """A removed rating leaves its batch, and the others keep their weight in the loss."""
     mlp = PlainMlp(starting_network(ratings, settings).astype(dtype))
