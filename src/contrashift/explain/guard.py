@@ -120,6 +120,7 @@ def _handing_out(function: Callable[..., Any], parts: tuple[str, ...] = ()) -> C
 def _read_only_copy(ratings: Ratings) -> Ratings:
     """A read-only copy of the ratings. Some libraries write to an array despite its flags."""
     copy = ratings.select(np.arange(len(ratings)))
-    for array in (copy.users, copy.items, copy.values, copy.by_user, copy.user_starts):
-        array.flags.writeable = False
+    for array in (copy.users, copy.items, copy.values, copy.times, copy.by_user, copy.user_starts):
+        if array is not None:
+            array.flags.writeable = False
     return copy

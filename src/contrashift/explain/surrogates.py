@@ -35,7 +35,7 @@ def lime(case: Case, width: float = 0.25, damping: float = DAMPING) -> Ranking:
     # Centring leaves the intercept unpenalised.
     shares, roots = nearness / nearness.sum(), np.sqrt(nearness)
     design, targets = roots[:, None] * (kept - shares @ kept), roots * (scores - shares @ scores)
-    return Ranking.by_weight(case, ridge(design, targets, _LIME_RIDGE))
+    return Ranking.by_weight(case, _ridge(design, targets, _LIME_RIDGE))
 
 
 def shap(case: Case, damping: float = DAMPING) -> Ranking:
@@ -51,7 +51,7 @@ def shap(case: Case, damping: float = DAMPING) -> Ranking:
     # Each value is an equal share of the total plus a deviation, and the deviations sum to 0.
     roots = np.sqrt(weights)
     design = roots[:, None] * (kept - shares[:, None])
-    deviations = ridge(design, roots * (scores[2:] - scores[0] - total * shares), _SHAP_RIDGE)
+    deviations = _ridge(design, roots * (scores[2:] - scores[0] - total * shares), _SHAP_RIDGE)
     return Ranking.by_weight(case, total / n + deviations - deviations.mean())
 
 
@@ -80,7 +80,7 @@ def _masks_of_sizes(sizes: np.ndarray, n: int, random: np.random.Generator) -> B
     return random.permuted(np.arange(n) < sizes[:, None], axis=1)
 
 
-def ridge(design: Floats, targets: Floats, penalty: float) -> Floats:
+def _ridge(design: Floats, targets: Floats, penalty: float) -> Floats:
     """The w that minimises `‖design · w − targets‖² + penalty ‖w‖²`."""
     rows, columns = design.shape
     if rows < columns:

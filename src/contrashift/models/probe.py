@@ -1,7 +1,7 @@
 """Probes, through which explainers read a model's embeddings, gradients and training record.
 
-It is apart from `Model` so that an edit here, or to an explainer, repeats no retraining. The loss
-is the sum over ratings h of a term `ℓ_h` (see `losses`), plus the penalty on that rating.
+A probe is apart from `Model` so that an edit here, or to an explainer, repeats no retraining. The
+loss is the sum over ratings h of a term `ℓ_h` (see `losses`), plus the penalty on that rating.
 """
 
 from collections.abc import Sequence
