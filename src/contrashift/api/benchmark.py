@@ -56,6 +56,7 @@ def benchmark(
     name: str | None = None,
     output: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    device: str = "cpu",
     **keywords: Unpack[Keywords],
 ) -> Benchmark:
     """Tune each method on some users, and score it on others by real retraining.
@@ -66,7 +67,7 @@ def benchmark(
     the folder `output`, and those already there are reused; `Benchmark.save` writes the tables.
 
     Each of the `replicates` repeats the study with a new seed, users and subsets. With several,
-    the intervals come from their spread.
+    the intervals come from their spread. With `device="cuda"`, the SVDs and MLPs train on a GPU.
     """
     check_count("replicates", replicates)
     counts: dict[str, Any] = {
@@ -92,7 +93,7 @@ def benchmark(
     )
     settings, options = split_keywords(keywords)
     threads, ratings = thread_count(threads), as_ratings(ratings, **options)
-    settings.setdefault("seed", 0)
+    settings = {"seed": 0, "device": device} | settings
     # Refuse unknown methods, too few users and a bad folder before the long work starts.
     design.find_methods()
     design.draw_users(ratings)

@@ -233,7 +233,7 @@ class Recommender:
         # EASE's steps are so short that threads would mostly wait for the interpreter's lock.
         is_brief, settings = len(rows) == 1 or self.always_verifies, self._model.settings
         count = 1 if threads is None and is_brief else thread_count(threads)
-        # A user's model may seed a global stream, and torch captures one CUDA graph at a time.
+        # A user's model may seed a global stream, and threads would only take turns on a GPU.
         return 1 if isinstance(settings, OwnSettings) or settings.get("device") == "cuda" else count
 
 

@@ -21,6 +21,7 @@ def train(
     model: str | Fit | None = None,
     *,
     titles: Titles | None = None,
+    device: str = "cpu",
     **keywords: Unpack[Keywords],
 ) -> Recommender:
     """Train a model on `Ratings`, or on whatever `read_ratings` takes.
@@ -28,6 +29,8 @@ def train(
     `model` is a built-in name, or your own function `fit(ratings, kept, seed)`. It is `ease`,
     whose settings are `penalty` and `max_items`, unless one of the others asks for `svd`. That is
     by default Surprise's `SVD(n_factors=32, biased=False, random_state=0)`.
+
+    With `device="cuda"`, the SVDs and MLPs are trained and retrained on an NVIDIA GPU.
     """
     settings, options = split_keywords(keywords)
     of_ease, others = settings.keys() & EASE_KEYWORDS, settings.keys() - EASE_KEYWORDS
@@ -43,7 +46,7 @@ def train(
                 "leave it out for ease, or choose the model bpr"
             )
         model = "svd" if others else "ease"
-    trained = train_model(model, ratings, {"seed": 0} | settings)
+    trained = train_model(model, ratings, {"seed": 0, "device": device} | settings)
     warn_of_poor_fit(trained)
     return Recommender(trained, ratings)
 

@@ -42,7 +42,7 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 
 def training_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    return given(arguments, *(name for name in TRAINING_KEYWORDS if name in arguments))
+    return given(arguments, *(name for name in (*TRAINING_KEYWORDS, "device") if name in arguments))
 
 
 def flag_of(name: str) -> str:
@@ -88,4 +88,7 @@ def add_training(command: argparse.ArgumentParser, note: str = "") -> argparse._
 def add_model(command: argparse.ArgumentParser, default: str) -> argparse._ArgumentGroup:
     group = add_training(command)
     group.add_argument("--model", metavar="NAME", help=f"{MODELS_HELP} (default: {default})")
+    group.add_argument(
+        "--device", choices=["cpu", "cuda"], help="where the SVDs and MLPs train (default: cpu)"
+    )
     return group

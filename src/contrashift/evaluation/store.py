@@ -45,6 +45,8 @@ Retrained = list[Outcome]
 _Stored = Iterator[tuple[Path, Hashable, Retrained]]
 
 _EXPLANATIONS = "explanations"
+# A GPU trains thousands of models in the time of one, so a small batch would not be quicker.
+_FIRST_BATCH_ON_A_GPU = 10_000
 # Headers that early releases wrote lack these keys.
 _FIRST_CODE = {"version": 1, "imports": None}
 
@@ -99,7 +101,8 @@ class Store:
         self.source = {"model": model.fingerprint, **_code_of(model)}
         self.used: set[Path] = set()
         self._save_every, self._is_checked = save_every, False
-        self._batch_size = threads if save_every else 2**62
+        first_batch = _FIRST_BATCH_ON_A_GPU if model.settings.get("device") == "cuda" else threads
+        self._batch_size = first_batch if save_every else 2**62
 
     def shard(
         self, series: Series, shard: Shard, groups: Sequence[Group], compute: bool = False

@@ -32,9 +32,7 @@ class FactorModel(Model):
                     scores[row] = _scores(parameters, user)
 
         with ThreadPoolExecutor(threads) as pool:
-            # One group may fill a GPU's memory, and torch's choice of GPU is this thread's.
-            spread = map if self.settings.get("device") == "cuda" else pool.map
-            list(spread(retrain_group, self._groups(retrainings, threads)))
+            list(pool.map(retrain_group, self._groups(retrainings, threads)))
         return scores
 
     @abstractmethod

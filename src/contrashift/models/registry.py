@@ -80,12 +80,25 @@ def train_model(
     With `rescale=False` the ratings keep their values, even if the family would move them to 1-5.
     """
     name, fixed = named_model(model)
+    settings = _with_checked_device(name, family_of(name, fixed), settings)
     if fixed and (unknown := sorted(settings.keys() - {"seed"})):
         raise InputError(f"{unknown[0]} is not a setting of your own model: set it in its function")
     settings = {**fixed, **settings}
     check_kind(name, ratings.kind, settings)
     data = family_of(name, settings).training_data(ratings, settings, rescale)
     return _model_class(name, settings).train(name, data, settings)
+
+
+def _with_checked_device(name: str, family: Family, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings without a `device` of "cpu", since most families have no such setting."""
+    settings = {key: given[key] for key in given if (key, given[key]) != ("device", "cpu")}
+    if "device" in settings and "cuda" not in family.devices:
+        others = [model for model, each in families().items() if "cuda" in each.devices]
+        raise InputError(
+            f"{name} takes no device but cpu, not {given['device']!r}; "
+            f"the models for cuda are {', '.join(others)}"
+        )
+    return settings
 
 
 def probe_model(model: Model) -> Probe:
