@@ -97,7 +97,7 @@ def test_percentages_give_the_same_explanation_on_their_own_scale(frame, recomme
 @pytest.mark.parametrize("model", ["svd", "svd-biased"])
 def test_other_scales_train(model, low, high, frame):
     scaled = frame.assign(rating=low + (frame["rating"] - 1) * (high - low) / 4)
-    found = contrashift.train(scaled, model, clicks=False).explain(1, verify=True)
+    found = contrashift.train(scaled, model, clicks=False, unrated="NA").explain(1, verify=True)
     assert low - 1 < found.recommendation.score < high + (high - low) / 2 + 1
     assert np.isfinite([reason.weight for reason in found.reasons]).all()
 

@@ -11,7 +11,8 @@ def run(capsys, tmp_path, monkeypatch, planted):
     monkeypatch.chdir(tmp_path)
     rows = zip(planted.users, planted.items, planted.values, strict=True)
     Path("planted").write_text(
-        "".join(f"{planted.user_ids[u]},{planted.item_ids[i]},{r}\n" for u, i, r in rows)
+        "user,item,rating\n"
+        + "".join(f"{planted.user_ids[u]},{planted.item_ids[i]},{r}\n" for u, i, r in rows)
     )
 
     def run_command(line, **files):

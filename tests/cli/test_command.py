@@ -23,10 +23,19 @@ def test_inspect(run):
     facts = {"users": 2, "items": 2, "ratings": 3, "min": 0, "max": 3.5, "mean": 2, "duplicates": 1}
     assert status == 0
     assert json.loads(out).items() >= facts.items()
-    assert err.startswith("warning: data: 1 row repeats")
+    assert err.startswith(
+        "note: data: user: 'User', item: 'Film', rating: 'Rating'\nwarning: data: 1 row repeats"
+    )
     out = run("inspect data --duplicates first")[1]
     assert "user: 'User', item: 'Film', rating: 'Rating'" in out
     assert "3 from 0 to 2.5" in out
+
+
+@pytest.mark.parametrize("command", ["recommend --user B1", "complete --predict data"])
+def test_a_command_says_which_columns_it_took(command, run):
+    _, out, err = run(f"{command} data", data="B1,A1,4\nB2,A1,5\nB2,A2,3\n")
+    assert err.startswith("note: data: user: column 1, item: column 2, rating: column 3\n")
+    assert "note" not in out
 
 
 @pytest.mark.parametrize("model", ["svd", "svd-biased", "mlp"])
@@ -93,7 +102,7 @@ def test_complete_a_tensor(k, corner, run):
 
 
 def test_formulas_are_guarded_for_a_spreadsheet(run):
-    files = {"data": "=1+1,-5,-2\n", "ask": "=1+1,-5\n"}
+    files = {"data": "user,item,rating\n=1+1,-5,-2\n", "ask": "=1+1,-5\n"}
     for flag, guard in (("", "'"), ("--spreadsheet", "'"), ("--no-spreadsheet", "")):
         _, out, err = run(f"complete data --predict ask {flag}", **files)
         assert (out.splitlines()[-1], err) == (f"{guard}=1+1,-5,-2", "")
@@ -163,7 +172,7 @@ def test_complete_movielens_first_split(real_data, run):
     ],
 )
 def test_bad_input_ends_with_one_line(line, message, run):
-    status, out, err = run(line, ask="7,new\n", zero="a,x,0\n")
+    status, out, err = run(line, ask="7,new\n", zero="user,item,rating\na,x,0\n")
     assert (status != 0, out, err.count("\n")) == (True, "", 1)
     assert err.startswith("error: ")
     assert message in err

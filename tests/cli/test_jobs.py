@@ -108,7 +108,7 @@ def test_complete_with_a_fair_svd(method, run, planted):
 def test_complete_warns_as_explain_does(run, planted):
     rows = zip(planted.users, planted.items, [99, *planted.values[1:]], strict=True)
     data = "".join(f"{user},{item},{value}\n" for user, item, value in rows)
-    warning = run("explain data --user 0", data=data)[2].splitlines()[0]
+    warning = run("explain data --user 0", data=data)[2].splitlines()[1]
     assert "99" in warning
     assert warning in run("complete data --predict data")[2]
 
@@ -120,7 +120,7 @@ def test_complete_warns_as_explain_does(run, planted):
 def test_a_method_that_does_not_apply_has_a_note_and_no_number(line, key, run, planted):
     rows = zip(planted.users, planted.items, planted.values - 1, strict=True)
     data = "".join(f"{user},{item},{value}\n" for user, item, value in rows)
-    line += " --factors 8 --methods sc,uc"
+    line += " --factors 8 --methods sc,uc --scale 0,4"
     sc, uc = json.loads(run(f"{line} --json", data=data)[1], parse_constant=pytest.fail)
     assert (sc["method"], sc[key] is None, uc["method"], uc[key]) == ("sc", False, "uc", None)
     assert "uc: not applicable: UC needs positive ratings" in run(line)[1]

@@ -56,7 +56,14 @@ def adjacency(after_user=" ", between=" ", end=""):
         ("user,item,hour,clicked\n9,9,3,False\n" + lines("{u},{i},0,True"), {"clicks": True}),
         ("user,item,os,plays\n9,9,1,0\n" + lines("{u},{i},0,{n}"), {"clicks": True}),
         ("user,item,a,b\n9,9,1,0\n" + lines("{u},{i},0,1"), {"clicks": True, "value": "b"}),
-        ("user,item,rating\n0,0,0\n" + lines("{u},{i},4")[6:], {"clicks": True}),
+        ("user,item,rating\n0,0,0\n" + lines("{u},{i},4")[6:], {"clicks_from": 0}),
+        ("user,item,click\n9,9,0\n" + lines("{u},{i},1"), {}),
+        ("user,item,liked\n9,9,no\n" + lines("{u},{i},yes"), {}),
+        ("user,item,quantity\n9,9,-2\n" + lines("{u},{i},{n}"), {}),
+        ("user,item,neg_item\n" + lines("{u},{i},{i}"), {}),
+        ("order_id,user,item,price\n" + lines("{n},{u},{i},4.5"), {}),
+        (lines("{u},1600000{u}{i}0,{i}"), {"axes": [1, 3]}),
+        (adjacency(",", ","), {"lines": "users"}),
         (lines("{u},{i},play,0"), {"clicks": True}),
         ("9,9,3.5\n" + lines("{u},{i},4") + "0,9,5\n0,9,1\n", {"clicks_from": 4}),
         (pd.DataFrame(MATRIX).to_csv(), {"clicks": True}),
@@ -90,7 +97,7 @@ def test_titles_with_spaces_are_one_field(saved, triples):
 
 
 def test_lines_of_one_length_are_an_adjacency_list_on_request(saved, triples):
-    found = triples(saved("1 11 12 13 14\n2 12 15 16 17\n"), clicks=True)
+    found = triples(saved("1 11 12 13 14\n2 12 15 16 17\n"), lines="users")
     assert [item for user, item, _ in found if user == "2"] == ["12", "15", "16", "17"]
 
 
@@ -107,11 +114,13 @@ def test_equal_values_stay_ratings_on_request(saved):
         (lines("{u},{i},3"), {"clicks_from": "high"}, "must be a number"),
         (lines("{u},{i},0"), {}, "every value is 0"),
         ("user,item,label\n" + lines("{u},{i},0"), {"clicks": True}, "holds no clicks"),
-        ("user,item,likes_count,click\n" + lines("{u},{i},0,1"), {"clicks": True}, "--value 4"),
+        ("user,item,views,plays\n" + lines("{u},{i},0,1"), {}, "could each be the amount"),
+        ("user,item,click\n" + lines("{u},{i},1") + "9,9,7\n", {}, "line 13: the label '7'"),
+        (lines("{u},{i},1") + "9,9,0\n", {}, "line 12: the rating is 0.* for no click"),
         ("user,item,a,b\n1,2,3,4\n", {}, "--clicks"),
         ("user,item\n" + lines("{u},{i}") + "Total,11\n", {}, "line 13: the user 'Total'"),
         ("a;x;450\na;y;2.286\n", {"clicks_from": 9}, "line 2: .* or a thousands mark"),
-        (adjacency() + "7 8 9.5\n", {}, "line 5: expected a user and their items"),
+        (adjacency() + "7 8 9.5\n", {}, "line 5: expected a user and the items"),
     ],
 )
 def test_refusals(content, options, message, saved):
@@ -124,9 +133,9 @@ def test_zeros_that_could_be_clicks_or_not_are_settled_by_the_hint(header, saved
     path = saved(header + lines("{u},{i},{n}") + lines("9{u},{i},0"))
     command = ["inspect", str(path), "--json", "--clicks"]
     assert main(command) == 1
-    value, *choices = re.findall(r"--[a-z-]+[ =]\d", capsys.readouterr().err)
+    choices = re.findall(r"--[a-z-]+=\d", capsys.readouterr().err)
     for choice, clicks in zip(choices, (11, 22), strict=True):
-        assert main([*command, *value.split(), choice]) == 0
+        assert main([*command, choice]) == 0
         assert json.loads(capsys.readouterr().out)["ratings"] == clicks
 
 
@@ -150,10 +159,52 @@ def test_what_needs_ratings_says_so(command, saved, capsys):
             contrashift.complete(source)
 
 
-def test_ratings_in_the_place_of_the_items_are_not_read_as_five_items(tmp_path):
-    rows = [(user, 1 + (user + item) % 5, item) for user in range(4) for item in range(1, 31)]
-    (path := tmp_path / "clicks.csv").write_text("".join(f"{u},{r},{i}\n" for u, r, i in rows))
-    with pytest.raises(InputError, match="--axes 1,3 or --axes 1,2"):
-        read_ratings(path, clicks=True)
-    assert read_ratings(path, clicks=True, axes=["1", "3"]).n_items == 30
-    assert read_ratings(path, clicks=True, axes=["1", "2"]).n_items == 5
+def test_a_count_and_the_items_on_each_line(saved, triples):
+    text = "".join(f"{len(items)} {' '.join(map(str, items))}\n" for items in CHOSEN.values())
+    assert triples(saved(text)) == [(str(user + 1), str(item), 1) for user, item in PAIRS]
+    with pytest.raises(InputError, match="line 13: expected a count and the items"):
+        read_ratings(saved(text * 3 + "3 7 8\n"))
+
+
+def test_baskets_are_read_on_request(saved, triples):
+    path = saved('rye loaf,figs,"salt, fine"\nfigs\nrye loaf,figs\nfigs\n')
+    with pytest.raises(InputError, match="--lines baskets"):
+        read_ratings(path)
+    found = [f"{user} {item}" for user, item, _ in triples(path, lines="baskets")]
+    assert found[:4] == ["1 rye loaf", "1 figs", "1 salt, fine", "2 figs"]
+
+
+@pytest.mark.parametrize("guest", ["", "NA", "null", "\\N"])
+@pytest.mark.parametrize("value", ["", ",1"])
+def test_guests_are_left_out_and_counted(guest, value, saved, triples, caplog):
+    header = "user,item" + value.replace("1", "rating")
+    text = f"{header}\n{guest},1{value}\n" + lines("{u},{i}" + value) + f"{guest},9{value}\n"
+    assert triples(saved(text)) == CLICKS
+    assert "leaving out 2 rows without a user" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "high", "low", "options", "seen"),
+    [
+        ("rating", 5, 1, {"clicks_from": 4}, "ab"),
+        ("click", 1, 0, {}, "ab"),
+        ("label", 1, -1, {"clicks": True}, "ab"),
+        ("plays", 9, 1, {"clicks_from": 4}, "ab"),
+        ("plays", 9, 0, {}, "a"),
+        ("plays", 9, 0, {"clicks_from": 4}, "a"),
+        ("rating", 5, 0, {"clicks_from": 4, "unrated": 0}, "a"),
+    ],
+)
+def test_what_was_seen_and_not_chosen_stays_seen(name, high, low, options, seen):
+    rows = [("me", "z", low), ("you", "b", high), ("me", "a", high), ("me", "b", low)]
+    ratings = read_ratings(
+        pd.DataFrame([*rows, ("x", "a", low)], columns=["user", "item", name]), **options
+    )
+    assert (ratings.user_ids, ratings.item_ids, len(ratings)) == (("you", "me"), ("b", "a"), 2)
+    assert "".join(ratings.item_ids[item] for item in ratings.seen_items(1)) == seen
+
+
+def test_an_item_that_was_passed_over_and_later_clicked_is_one_click():
+    rows = [("me", "a", 0), ("me", "a", 1), ("me", "a", 0)]
+    ratings = read_ratings(pd.DataFrame(rows, columns=["user", "item", "click"]))
+    assert ratings.seen_items(0).tolist() == [0]

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from contrashift.data import netflix
-from contrashift.data.copies import find_user_copy
-from contrashift.data.datasets import DATASETS, Counts
+from contrashift.data.datasets import DATASETS, Counts, find_user_copy
 from contrashift.data.prepare import count, prepare
 from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import InputError
 
 
@@ -25,6 +25,39 @@ def test_real_data_sets_have_their_published_counts_and_titles(name, real_data):
     assert count(ratings) == DATASETS[name].counts
     assert all(ratings.titles)
     assert (ratings.kind == "clicks") == (name == "lastfm-2k")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        ("ml-100k", {}, "100000 ratings"),
+        ("ml-100k", {"clicks": True}, "100000 clicks"),
+        ("ml-100k", {"clicks_from": 4}, "55375 clicks"),
+        ("ml-100k-clicks", {}, "100000 clicks"),
+    ],
+)
+def test_a_name_stands_for_its_files(name, options, expected, real_data, tmp_path, monkeypatch):
+    real_data("ml-100k")
+    monkeypatch.chdir(tmp_path)
+    ratings = read_ratings(name, **options)
+    assert expected in repr(ratings)
+    assert all(ratings.titles)
+    assert ratings.times.min() >= 874_724_710
+
+
+def test_a_file_comes_before_a_name_and_a_name_takes_no_layout(
+    planted, saved, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CONTRASHIFT_DATA", raising=False)
+    named = read_ratings("planted")
+    assert (named.fingerprint, named.titles) == (planted.fingerprint, planted.titles)
+    with pytest.raises(InputError, match="axes does not apply"):
+        read_ratings("planted", axes=[2, 1])
+    with pytest.raises(InputError, match="holds ml-100k/ in CONTRASHIFT_DATA"):
+        read_ratings("ml-100k-clicks")
+    saved("a,x,1\n", "planted")
+    assert len(read_ratings("planted")) == 1
 
 
 def test_other_ratings_cannot_pass_under_a_published_name(saved, tmp_path):

@@ -45,25 +45,47 @@ def written(write, matrix):
         (NAMED.to_csv(index_label="Name", sep=";", decimal=","), cells(USERS, ITEMS)),
         (NAMED.to_csv(index_label=False, sep=" ", na_rep="NA"), cells(USERS, ITEMS)),
         ("Survey 2024,,,,,\n\n" + NAMED.to_csv(na_rep="?"), cells(USERS, ITEMS)),
-        (NAMED.to_csv(index=False), cells(range(1, 5), ITEMS)),
-        (NAMED.to_csv(header=False), cells(USERS, range(1, 6))),
         (
-            NUMBERED.assign(user=[4, 2, 1, 3]).to_csv(index=False),
-            cells([4, 2, 1, 3], NUMBERED.columns),
+            NAMED.assign(user=[4, 2, 1, 3]).to_csv(index=False),
+            cells([4, 2, 1, 3], ITEMS),
         ),
         (NAMED.to_parquet(), cells(USERS, ITEMS)),
         (NUMBERED.to_csv(index_label="userId"), cells(NUMBERED.index, NUMBERED.columns)),
         (NUMBERED.to_csv(sep="\t"), cells(NUMBERED.index, NUMBERED.columns)),
         (pd.DataFrame(GAPS).to_csv(), FROM_0),
-        (written(np.savetxt, GAPS), FROM_1),
         (written(np.save, GAPS), FROM_0),
         (written(scipy.io.mmwrite, scipy.sparse.coo_array(DENSE)), FROM_1),
         (written(scipy.io.mmwrite, GAPS), FROM_1),
     ],
-    ids=range(15),
+    ids=range(12),
 )
 def test_files(content, expected, saved, triples):
     assert triples(saved(content)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (NAMED.to_csv(index=False), cells(range(1, 5), ITEMS)),
+        (NAMED.to_csv(header=False), cells(USERS, range(1, 6))),
+        (pd.DataFrame(GAPS, range(7, 11)).to_csv(header=False), cells(range(7, 11), range(1, 6))),
+        (written(np.savetxt, GAPS), FROM_1),
+    ],
+    ids=range(4),
+)
+def test_without_ids_on_top_and_at_the_side_a_matrix_must_be_declared(
+    content, expected, saved, triples
+):
+    with pytest.raises(InputError, match="--matrix"):
+        read_ratings(saved(content))
+    assert triples(saved(content), matrix=True) == expected
+
+
+def test_a_header_may_be_very_long(saved):
+    titles = [f"Film {n}, " + "long " * 200 for n in range(300)]
+    stars = np.random.default_rng(0).integers(0, 6, (3, 300))
+    frame = pd.DataFrame(np.where(stars, stars, np.nan), pd.Index([7, 8, 9], name="userId"), titles)
+    assert read_ratings(saved(frame.to_csv())).values.tolist() == stars[stars > 0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -100,7 +122,7 @@ def test_a_survey_s_columns_of_text_are_left_out(matrix, saved, triples, caplog)
     for source in (survey, saved(survey.to_csv(index=False)), survey.set_index("Nickname")):
         caplog.clear()
         assert triples(source, matrix=matrix) == cells(USERS, ITEMS)
-        assert "columns of text: 'Sent', 'Remarks'" in caplog.text
+        assert "columns of text: 'Remarks'" in caplog.text
 
 
 @pytest.mark.parametrize("form", [np.array, pd.DataFrame, scipy.sparse.csr_array])
@@ -123,32 +145,22 @@ def test_a_pivot_of_any_width_is_undone_without_a_word(triples, caplog):
     assert not caplog.messages
 
 
-def test_zeros_must_be_said_to_be_ratings_or_not(saved, triples, caplog):
+def test_zeros_must_be_said_to_be_ratings_or_not(saved, triples):
     path = saved(written(lambda file, matrix: np.savetxt(file, matrix, "%d"), DENSE))
     with pytest.raises(InputError, match=r"matrix with zeros .*--unrated 0"):
-        read_ratings(path)
-    assert triples(path, unrated=0) == FROM_1
-    assert "reading a matrix of 4 users ('1', ...) by 5 items" in caplog.text
-    assert len(read_ratings(path, unrated="NA")) == DENSE.size
+        read_ratings(path, matrix=True)
+    assert triples(path, matrix=True, unrated=0) == FROM_1
+    assert len(read_ratings(path, matrix=True, unrated="NA")) == DENSE.size
     assert triples(np.where(DENSE, DENSE, 99.0), unrated="99") == FROM_0
     assert len(triples(DENSE.T, unrated=0)) == len(FROM_0)
     assert triples(DENSE.T, unrated=0, matrix=True, axes=[2, 1])[1] == ("1", "0", 4)
 
 
-def test_what_could_be_either_is_said_and_settled_by_the_option(saved, triples, caplog):
-    path = saved("5,3,2,1\n4,2,2,1\n1,1,3,5\n")
-    assert len(triples(path)) == 3
-    assert "could be a user-by-item matrix" in caplog.text
-    caplog.clear()
-    assert [len(triples(path, matrix=matrix)) for matrix in (True, False)] == [12, 3]
-    assert not caplog.messages
-
-
-@pytest.mark.parametrize("further", ["0", "881250949,1", "3,4,5", "4,Weekend,2"])
-def test_a_list_with_further_columns_is_no_matrix(further, saved, triples, caplog):
-    rows = [(str(n), str(100 + n % 3), n % 5 + 1) for n in range(12)]
-    assert triples(saved("".join(f"{u},{i},{r},{further}\n" for u, i, r in rows))) == rows
-    assert not caplog.messages
+def test_an_array_with_times_is_a_list(triples):
+    assert triples(np.array([[7, 9, 4, 881250949], [7, 8, 2, 881250950]])) == [
+        ("7", "9", 4),
+        ("7", "8", 2),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -156,10 +168,9 @@ def test_a_list_with_further_columns_is_no_matrix(further, saved, triples, caplo
     [
         (NAMED.to_csv().replace("4.0,,,", "4.0,,"), "line 3: expected 6 fields and found 5"),
         (NAMED.to_csv().replace("4.0,,,", "4.0,,four,"), "'ann', 'Alien'.*'four' is not a number"),
-        ("1,2,3\n2,1,2\n3,2,1\n" * 9, "a user-by-item matrix or a list"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n", "damaged or incomplete"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_faulty_matrix_is_refused(content, message, saved):
     with pytest.raises(InputError, match=message):

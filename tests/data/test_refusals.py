@@ -23,12 +23,12 @@ GOOD = "".join(f"u{row},i{row},3\n" for row in range(5))
         ("1\n3\n", "expected the fields user, item"),
         (HEADER + "a,x,2021-03-08\n", "line 2: '2021-03-08' is a date or a time, not a rating"),
         ('{"user": 1, "item": 2, "rating": 3}\n{"user": 1, "item": 3}\n', "row 2: the rating is"),
-        (tarfile.TarInfo("ratings.csv").tobuf(), "is a tar archive"),
+        (tarfile.TarInfo("ratings.csv").tobuf(), "unpack a tar archive"),
         ("Title\n" + HEADER + "\n \n,,\na,x,1\na,y,\n", "line 7: the rating is missing"),
         (HEADER + "a,x,five\nb,x,five\n" + GOOD, r"line 2: the rating 'five' .* \(2 rows"),
         (HEADER + GOOD + "a,x,NaN\n", "line 7: the rating 'NaN' is not a number"),
         (HEADER + GOOD + "a,x,1e999\n", "line 7: the rating '1e999' is too large"),
-        (HEADER + GOOD + ",x,1\n", "line 7: the user is missing"),
+        (HEADER + GOOD + "a,,1\n", "line 7: the item is missing"),
         (HEADER + GOOD + HEADER + GOOD, "line 7: the rating 'rating'"),
         ('user,item,rating,note\na,x,1,"b\nc"\na,y,?,\n', r"line 4: the rating '\?'"),
         # A faulty first row is neither a title nor a header.
@@ -44,11 +44,9 @@ GOOD = "".join(f"u{row},i{row},3\n" for row in range(5))
         ("user,item,rating\n" + GOOD + 'a,x,"1\n', "line 7: a quotation mark is not closed"),
         ("a;x;1,234\nb;x;12\n", "line 1: the rating '1,234' may have a decimal mark or"),
         ("a;x;2,5\nb;x;1.234\n", "line 2: the rating '1.234' may have"),
-        ("user,item_id,movie_id,rating\n1,2,3,4\n", "'item_id' .* and 'movie_id' .* could each"),
-        ("user,item,a,b\n1,2,3,4\n", "no column for 'rating'"),
-        ("1,2,881250949\n1,3,881250950\n", "like times or ids.*--clicks"),
-        ("".join(f"u{n},{n % 5 + 1},{n * 9}\n" for n in range(40)), "like ids or times"),
-        ((HEADER + GOOD).encode("utf-16-le"), "line 1: a NUL byte.* utf-16-le"),
+        ("user,item_id,movie_id,rating\n1,2,3,4\n", "'item_id' and 'movie_id' could each"),
+        ("user,item,a,b\n1,2,3,4\n", "usual name for the rating"),
+        ((HEADER + GOOD).encode("utf-16-le"), "is not text.* utf-16-le"),
         (gzip.compress(GOOD.encode(), mtime=0)[:-12], "damaged or incomplete"),
         (b"PK\x03\x04 and no more", "damaged or incomplete"),
         (b"PAR1 and no more", "damaged or incomplete"),
@@ -66,8 +64,10 @@ def test_faulty_files(content, message, saved):
     [
         ({"duplicates": "error"}, "1 row repeats .* user 'u0', item 'i0'"),
         ({"duplicates": "sum"}, "duplicates must be one of"),
+        ({"lines": "rows"}, "lines must be users or baskets"),
+        ({"time": "when"}, "no column for 'when'"),
         ({"axes": "user,item"}, "at least two columns"),
-        ({"axes": ["user", "book"]}, "no column for 'book'; its columns are 'user'"),
+        ({"axes": ["user", "book"]}, "no column for 'book'"),
         ({"axes": [1, 9]}, "no column 9"),
         ({"axes": [1, 1]}, "named twice"),
         ({"encoding": "klingon"}, "unknown encoding"),
@@ -80,8 +80,8 @@ def test_faulty_options(options, message, saved):
         read_ratings(saved(HEADER + GOOD + "u0,i0,1\n"), **options)
 
 
-@pytest.mark.parametrize("times", [pd.to_datetime(["2021-03-08"]), pd.to_timedelta([3], "D")])
-def test_a_frame_s_dates_are_not_ratings(times):
+def test_a_frame_s_dates_are_not_ratings():
+    times = pd.to_datetime(["2021-03-08"])
     with pytest.raises(InputError, match="is a date or a time, not a rating"):
         read_ratings(pd.DataFrame({"user": [1], "item": [2], "rating": times}))
 

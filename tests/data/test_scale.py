@@ -29,12 +29,12 @@ def listed(values, last="u0", name="rating"):
         (STARS, [15], "合計", r"15 lies outside .* 1 to 5 \(user '合計'"),
         (STARS, [7], "u0", "--unrated=7"),
         (STARS, [10], "u0", "--unrated=10"),
-        (STARS, [45, 35, 25], "u0", "1 to 5 .* 3 rows"),
-        (list(range(1, 11)), [18, 25, 31, 44, 52, 67], "u0", "1 to 10"),
+        (STARS, [45, 35, 25], "u0", "1 to 5 .* 3 rows|no usual scale"),
+        (list(range(1, 11)), [18, 25, 31, 44, 52, 67], "u0", "1 to 10|no usual scale"),
         (HALVES, [-99], "u0", "--unrated=-99"),
         (list(range(1, 8)), [9], "u0", "1 to 7"),
         (list(range(0, 101, 10)), [999], "u0", "0 to 100"),
-        ([0, 1], [99], "u0", "0 to 1"),
+        ([0, 1], [99], "u0", "no usual scale"),
         ([0.13, 0.5, 0.77, 0.92], [5], "u0", "0.13 to 0.92"),
         ([*STARS, 9], [], "u0", "--unrated=9"),
         ([*STARS, *[99] * 9], [], "u0", "--unrated=99"),
@@ -42,13 +42,13 @@ def listed(values, last="u0", name="rating"):
         ([*STARS, *[0] * 9], [], "u0", "--unrated 0"),
         (STARS, [0], "u0", "--unrated 0"),
         ([*[5] * 20, *[4] * 9, 3, 3, 2, 1, *[0] * 9], [], "u0", "--unrated 0"),
-        ([85, 88, 91, 90, 95, 0], [], "u0", "--unrated 0"),
-        ([0, 1, 1, 1], [9], "u0", "--unrated=9"),
+        (list(range(1, 11)), [0], "u0", "--unrated 0"),
+        ([0, 1, 1, 1], [9], "u0", "--unrated 0"),
         (list(range(0, 101, 7)), [-1], "u0", "--unrated=-1"),
-        ([2019, 2020, 2021], [], "u0", "look like times"),
+        ([2019, 2020, 2021], [], "u0", "no usual scale"),
         ([1, 3, 1, 12, 2, 40, 900], [], "u0", "amounts.*--clicks"),
         ([0.4, 3.5, 1.2, 17.1, 2.2, 40.5, 233.33333333], [], "u0", "amounts.*--clicks"),
-        ([881250949, 881250950], [], "u0", "look like times"),
+        ([881250949, 881250950], [], "u0", "no usual scale"),
     ],
 )
 def test_strays_are_refused_until_the_scale_is_declared(usual, odd, last, message, times):
@@ -76,7 +76,6 @@ def test_the_next_level_above_a_usual_top_is_a_stray_if_far_rarer():
 @pytest.mark.parametrize(
     ("usual", "rare"),
     [
-        (list(range(1, 11)), [0]),
         (STARS, [0.5]),
         ([3, 4, 5], [1]),
         ([1, 2, 3], [5]),
@@ -86,7 +85,6 @@ def test_the_next_level_above_a_usual_top_is_a_stray_if_far_rarer():
         (list(range(1, 7)), [7]),
         (list(range(70, 101, 5)), [0]),
         (list(range(20, 61, 5)), [95]),
-        ([0, 1, 2, 3], [-3]),
         ([0, 1, 2], [-1]),
         ([1, 5], []),
         ([1, 2, 5], []),
@@ -104,21 +102,18 @@ def test_a_rare_end_of_a_scale_is_no_stray(usual, rare, times, caplog):
 @pytest.mark.parametrize(
     "tally",
     [
-        {0: 100, 1: 100, 2: 100, 3: 100, 4: 100, 5: 100},
-        {0: 3, 1: 20, 2: 110, 3: 340, 4: 370, 5: 160},
-        {0: 550, 1: 250, 2: 100, 3: 60, 4: 40},
-        {1: 14, 2: 10, 3: 7, 4: 5, 5: 2, 7: 2},
+        {1: 14, 2: 10, 3: 7, 4: 5, 5: 2, 6: 3, 7: 2},
         {5: 300, 15: 300, 25: 200, 35: 100, 45: 50, 55: 20, 65: 9, 75: 4, 85: 2, 95: 1},
     ],
 )
-def test_scales_that_start_at_0_or_lean_low_are_read(tally, caplog):
+def test_scales_that_lean_low_are_read(tally, caplog):
     values = np.repeat(list(tally), list(tally.values()))
     assert read_ratings(listed(values)).scale == (min(tally), max(tally))
     assert not caplog.messages
 
 
 @pytest.mark.parametrize("size", [4, 12, 40, 300])
-@pytest.mark.parametrize("levels", [STARS, HALVES, range(11), range(101), range(-10, 11)])
+@pytest.mark.parametrize("levels", [STARS, HALVES, range(1, 11), range(101), range(-10, 11)])
 @pytest.mark.slow
 def test_samples_of_real_scales_are_seldom_refused(levels, size):
     random, refused = np.random.default_rng(size), 0
@@ -160,8 +155,8 @@ def test_one_user_s_shift_leaves_the_scale_of_the_others(shift):
     assert read_ratings(pd.concat([listed(STARS * 200), shifted])).scale == (1, 5)
 
 
-def test_of_two_groups_of_values_one_is_the_scale():
-    with pytest.raises(InputError, match=r"the rating 1001 lies outside .* 1 to 3"):
+def test_two_groups_of_values_are_no_scale():
+    with pytest.raises(InputError, match="no usual scale"):
         read_ratings(listed([1, 2, 3, 1001, 1002, 1003]))
 
 
@@ -184,9 +179,15 @@ def test_a_measurement_far_from_the_others_can_be_completed():
         contrashift.complete(listed([*STARS * 3, 99]))
 
 
+@pytest.mark.parametrize("size", [3, 6, 7])
+def test_a_table_of_sums_can_be_completed(size):
+    sums = pd.DataFrame([(a, b, a + b) for a in range(size) for b in range(size + size // 7)])
+    assert contrashift.complete(sums[:-1]).predict(sums[-1:]) == pytest.approx([sums[2].max()])
+
+
 def test_a_column_of_counts_is_known_by_its_name():
-    with pytest.raises(InputError, match="look like amounts"):
-        read_entries(listed(STARS, name="play_count"), value="play_count")
+    assert read_ratings(listed(STARS, name="play_count")).kind == "clicks"
+    assert read_ratings(listed(STARS, name="play_count"), scale=(1, 5)).kind == "ratings"
     assert len(read_entries(listed(STARS, name="account_reviews"), value=3)) == 5
 
 

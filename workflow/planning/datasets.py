@@ -6,8 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from contrashift import formats
-from contrashift.data.copies import Config, find_user_copy
-from contrashift.data.datasets import CLICKS_OF, DATASETS, PLANTED, is_full_netflix
+from contrashift.data.datasets import (
+    BUILT_IN,
+    CLICKS_OF,
+    DATASETS,
+    PLANTED,
+    Config,
+    find_user_copy,
+    is_full_netflix,
+)
 from contrashift.data.files import DataFile
 from contrashift.data.ratings import Kind
 from contrashift.data.sources import SOURCES
@@ -18,12 +25,11 @@ _CHECKSUMS_PATH = Path(".snakemake/contrashift-checksums.json")
 
 def check_dataset_names(config: Config, names: Iterable[str]) -> None:
     """Refuse a name that is neither built in nor configured, or whose files cannot be had."""
-    built_in = [*DATASETS, *CLICKS_OF, PLANTED]
-    if taken := [name for name in config["datasets"] if name in built_in]:
+    if taken := [name for name in config["datasets"] if name in BUILT_IN]:
         raise InputError(f"datasets.{taken[0]}: this name is built in; give yours another")
     for name in names:
-        if name not in built_in and name not in config["datasets"]:
-            known = ", ".join([*built_in, *config["datasets"]])
+        if name not in BUILT_IN and name not in config["datasets"]:
+            known = ", ".join([*BUILT_IN, *config["datasets"]])
             raise InputError(
                 f"unknown data set {name!r}; choose from {known}, or add it under datasets"
             )
@@ -36,7 +42,7 @@ def source_of(name: str) -> str:
 
 
 def known_kind(config: Config, name: str) -> Kind | None:
-    """None where only reading the user's file can tell."""
+    """Whether a data set holds ratings or clicks; None if only reading its file can tell."""
     if own := config["datasets"].get(name):
         return "clicks" if own.get("clicks") or "clicks_from" in own else None
     if name in CLICKS_OF or (name in DATASETS and DATASETS[name].clicks):
@@ -62,7 +68,7 @@ def needs_download(config: Config, name: str) -> bool:
 
 
 def reading_settings(config: Config, name: str) -> dict[str, Any]:
-    """All that decides a data set's ratings."""
+    """The checksum of the user's files and the options with which they are read."""
     settings: dict[str, Any] = {}
     if copy := find_user_copy(config, source_of(name)):
         configured = config["datasets"].get(name, {})
@@ -74,7 +80,7 @@ def reading_settings(config: Config, name: str) -> dict[str, Any]:
 
 
 def _content_digest(files: list[DataFile]) -> str:
-    """A file is read again only when its size or times have changed."""
+    """One checksum of the files. Each is hashed again only if its size or times have changed."""
     try:
         known = formats.CHECKSUMS.load_json(_CHECKSUMS_PATH)["files"]
     except InputError:

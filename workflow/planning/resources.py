@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from contrashift import formats
-from contrashift.data.copies import find_user_copy
-from contrashift.data.datasets import DATASETS, Counts
+from contrashift.data.datasets import DATASETS, Counts, find_user_copy
 from contrashift.errors import InputError
 from contrashift.evaluation.shards import Shard
 from planning.datasets import source_of

@@ -16,12 +16,14 @@ datasets:
       titles: { type: string, minLength: 1 }
       axes: { type: array, minItems: 2, maxItems: 2, items: { type: [string, integer] } }
       value: { type: [string, integer] }
+      time: { type: [string, integer] }
       separator: { type: string, minLength: 1 }
       header: { type: boolean }
       decimal: { enum: [".", ","] }
       encoding: { type: string }
       duplicates: { enum: [last, first, mean, error] }
       matrix: { type: boolean }
+      lines: { enum: [users, baskets] }
       unrated: { type: [number, string] }
       scale: { type: array, minItems: 2, maxItems: 2, items: { type: number } }
       clicks: { type: boolean }

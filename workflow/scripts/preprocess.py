@@ -8,8 +8,7 @@ from typing import Any
 from step import Job, run_step
 
 from contrashift import formats
-from contrashift.data.copies import Config, Copy, find_user_copy
-from contrashift.data.datasets import CLICKS_OF, PLANTED, files_in
+from contrashift.data.datasets import CLICKS_OF, PLANTED, Config, Copy, files_in, find_user_copy
 from contrashift.data.files import DataFile, titles_beside
 from contrashift.data.planted import planted_ratings
 from contrashift.data.ratings import Ratings, require_ratings

@@ -3,16 +3,11 @@
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
-from pathlib import Path
 
 from contrashift.api.benchmark import benchmark, name_of
 from contrashift.api.benchmark_result import Benchmark
 from contrashift.cli.flags import given, training_flags
 from contrashift.cli.output import json_records, print_csv, print_json
-from contrashift.data.copies import find_user_copy
-from contrashift.data.datasets import DATASETS
-from contrashift.data.prepare import prepare
-from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
 from contrashift.errors import InputError
@@ -35,7 +30,7 @@ _CHOICES = (
 
 
 def run(arguments: Namespace, options: ReadOptions) -> None:
-    ratings = _read(arguments.file, options)
+    ratings = to_ratings(read_source(arguments.file, options))
     # What a user's model or explainer prints must not land in the JSON or the table.
     with redirect_stdout(sys.stderr):
         try:
@@ -56,19 +51,6 @@ def run(arguments: Namespace, options: ReadOptions) -> None:
     finally:
         if arguments.output is not None:
             result.save(arguments.output)
-
-
-def _read(file: str, options: ReadOptions) -> Ratings:
-    """A file, or else a built-in data set in the folder that CONTRASHIFT_DATA names."""
-    if file not in DATASETS or Path(file).exists():
-        return to_ratings(read_source(file, options))
-    copy = find_user_copy({"datasets": {}, "data_folder": None}, file)
-    if copy is None:
-        raise InputError(
-            f"{file} does not exist: give the path of your copy, or name the folder that holds "
-            f"{file}/ in CONTRASHIFT_DATA"
-        )
-    return prepare(file, copy.ratings, copy.titles, options, cut_seed=0)
 
 
 def _print(result: Benchmark, arguments: Namespace) -> None:

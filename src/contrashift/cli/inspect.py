@@ -5,9 +5,9 @@ import logging
 from argparse import Namespace
 from typing import Any
 
-from contrashift.data.reading.cells import RATING
+from contrashift.data.reading.cells import RATING, TIME
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import ParsedRatings, read_source, to_ratings
+from contrashift.data.reading.reader import ParsedRatings, describe_columns, read_source, to_ratings
 
 _log = logging.getLogger(__name__)
 
@@ -33,14 +33,14 @@ def _facts(parsed: ParsedRatings, axes: list[str], titles: str | None) -> dict[s
         "duplicates": parsed.duplicates,
         "titles": sum(title is not None for title in found or ()),
         "format": parsed.table.form,
-        "columns": parsed.table.columns,
+        "columns": {"time" if n == TIME else n: c for n, c in parsed.table.columns.items()},
     }
 
 
 def _hint_at_order(file: str, facts: dict[str, Any], options: ReadOptions) -> None:
-    """Amazon, for one, publishes the item first. Most people rate little, and most items more."""
-    is_guess = options.axes is None and facts["columns"]["user"] == 1
-    if is_guess and facts["items"] > max(3 * facts["users"], facts["ratings"] / 2, 10):
+    """Warn if most items are rated once, since some data, such as Amazon's, have the item first."""
+    is_by_order = options.axes is None and facts["columns"]["user"] == 1
+    if is_by_order and facts["items"] > max(3 * facts["users"], facts["ratings"] / 2, 10):
         _log.warning(
             "%s has %d users and %d items, most rated once; if the item stands first, "
             "add --axes 2,1",
@@ -50,15 +50,13 @@ def _hint_at_order(file: str, facts: dict[str, Any], options: ReadOptions) -> No
 
 def _describe(facts: dict[str, Any], parsed: ParsedRatings, options: ReadOptions) -> str:
     entries, axes = parsed.table.entries, options.axis_names
-    roles = {axes[0]: "user", axes[1]: "item", RATING: "rating"}
-    columns = (f"{roles.get(n, 'axis')}: {column!r}" for n, column in facts["columns"].items())
     first, count = [repr(entries[axis].iloc[0]) for axis in axes], f"{facts['ratings']:,}"
     if parsed.kind == "ratings":
         first.append(f"{entries[RATING].iloc[0]:g}")
         count += f" from {facts['min']:g} to {facts['max']:g}, mean {facts['mean']:.4g}"
     lines = {
         "format": facts["format"],
-        "columns": ", ".join(columns),
+        "columns": describe_columns(parsed.table, options),
         "first row": ", ".join(first),
         "users": f"{facts['users']:,}",
         "items": f"{facts['items']:,} ({facts['titles']:,} with a title)",

@@ -1,4 +1,4 @@
-"""Runs a command: results to standard output; warnings, or one error, to standard error."""
+"""Runs a command: results to standard output; notes, warnings and any error to standard error."""
 
 import importlib
 import io
@@ -26,7 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with _warnings_to_stderr():
+        with (
+            _logged_to_stderr("contrashift", "warning", logging.WARNING),
+            _logged_to_stderr("contrashift.columns", "note", logging.INFO),
+        ):
             options = ReadOptions(
                 **{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}
             )
@@ -46,12 +49,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _warnings_to_stderr() -> Iterator[None]:
-    log, handler = logging.getLogger("contrashift"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("warning: %(message)s"))
-    handler.setLevel(logging.WARNING)
+def _logged_to_stderr(name: str, prefix: str, level: int) -> Iterator[None]:
+    log, handler = logging.getLogger(name), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter(f"{prefix}: %(message)s"))
+    handler.setLevel(level)
+    level_before = log.level
+    log.setLevel(min(level, log.getEffectiveLevel()))
     log.addHandler(handler)
     try:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(level_before)

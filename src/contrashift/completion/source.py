@@ -12,7 +12,7 @@ from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.asked import read_asked
 from contrashift.data.reading.cells import RATING, TITLE, id_text, text_of
-from contrashift.data.reading.frames import as_frame
+from contrashift.data.reading.formats import as_frame
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import (
     ParsedRatings,

@@ -1,11 +1,16 @@
-"""The data sets that are known by name, and how to recognise a true copy of each."""
+"""The data sets that are known by name, and where the user's copy of each is."""
 
+import contextlib
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from contrashift.data.files import DataFile, list_files, matching
+from contrashift.data.files import DataFile, find_files, list_files, matching, titles_beside
 from contrashift.errors import InputError
+
+Config = Mapping[str, Any]
 
 PLANTED = "planted"
 
@@ -21,7 +26,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """`files` are the names that the ratings go by, the preferred first.
+    """A published data set. `files` are the names that its ratings go by, the preferred first.
 
     With `are_bounds`, the counts of users and items are not published, and are at most these.
     """
@@ -58,6 +63,36 @@ DATASETS = {
 }
 # Data sets in which every rating of another is a click.
 CLICKS_OF = {"ml-100k-clicks": "ml-100k"}
+BUILT_IN = (*DATASETS, *CLICKS_OF, PLANTED)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The files of a data set."""
+
+    ratings: list[DataFile]
+    titles: DataFile | None
+
+    @property
+    def files(self) -> list[DataFile]:
+        return [*self.ratings, self.titles] if self.titles else self.ratings
+
+
+def is_dataset_name(source: object) -> bool:
+    """A file or folder of the same name comes first."""
+    return isinstance(source, str) and source in BUILT_IN and not Path(source).exists()
+
+
+def find_user_copy(config: Config, name: str) -> Copy | None:
+    """The files that the config's `datasets` name, or its `data_folder` holds, if any."""
+    if name in config["datasets"]:
+        return _configured_copy(config, name)
+    if name not in DATASETS:
+        return None
+    folder = _data_folder(config)
+    if folder and (files := _find_in(folder, name)):
+        return Copy(files, titles_beside(files[0]) or _netflix_titles(folder, name))
+    return None
 
 
 def files_in(place: Path, name: str) -> list[DataFile]:
@@ -69,7 +104,7 @@ def files_in(place: Path, name: str) -> list[DataFile]:
     return []
 
 
-def find_copy(data_folder: Path, name: str) -> list[DataFile]:
+def _find_in(data_folder: Path, name: str) -> list[DataFile]:
     """The user's copy: the folder `name`, or the publisher's archive in or beside that folder.
 
     Whatever else stands under the name is refused, or other data would be downloaded in its place.
@@ -95,3 +130,38 @@ def find_copy(data_folder: Path, name: str) -> list[DataFile]:
 
 def is_full_netflix(name: str, files: list[DataFile]) -> bool:
     return name == "netflix" and any(matching(files[:1], f"{pattern}*") for pattern in FULL_NETFLIX)
+
+
+def _netflix_titles(folder: Path, name: str) -> DataFile | None:
+    """Any copy of the Prize's titles serves netflix-600k, which keeps the Prize's ids."""
+    if name != "netflix-600k":
+        return None
+    places = (folder / other / "movie_titles.txt" for other in (name, "netflix", "netflix-sample"))
+    return next((DataFile(place) for place in places if place.is_file()), None)
+
+
+def _data_folder(config: Config) -> Path | None:
+    named = config["data_folder"] or os.environ.get("CONTRASHIFT_DATA")
+    if not named:
+        return None
+    folder = Path(named).expanduser()
+    if not folder.is_dir():
+        key = "data_folder" if config["data_folder"] else "CONTRASHIFT_DATA"
+        raise InputError(f"{key}: {folder.absolute()} is not a folder")
+    return folder
+
+
+def _configured_copy(config: Config, name: str) -> Copy:
+    def find(key: str) -> list[DataFile]:
+        path = Path(config["datasets"][name][key]).expanduser()
+        try:
+            return find_files(path)
+        except InputError as error:
+            with contextlib.suppress(InputError):
+                if folder := _data_folder(config):
+                    return find_files(folder / path)
+            raise InputError(f"datasets.{name}.{key}: {error}") from None
+
+    ratings = find("ratings")
+    has_titles = "titles" in config["datasets"][name]
+    return Copy(ratings, find("titles")[0] if has_titles else titles_beside(ratings[0]))

@@ -157,8 +157,8 @@ def _is_zip(path: Path) -> bool:
 
 
 @contextmanager
-def readable(file: object) -> Iterator[None]:
-    """Around a library's call. Each format, and each compression, has errors of its own."""
+def readable(file: object, fault: str = "is damaged or incomplete") -> Iterator[None]:
+    """Turn whatever a format's or a compression's library raises into an `InputError`."""
     try:
         yield
     except (InputError, MemoryError):
@@ -166,4 +166,4 @@ def readable(file: object) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"{file} cannot be read: permission denied") from None
     except Exception as error:
-        raise InputError(f"{file} is damaged or incomplete: {error}") from error
+        raise InputError(f"{file} {fault}: {error}") from error

@@ -11,8 +11,6 @@ import pandas as pd
 
 from contrashift.arrays import Bools
 from contrashift.data.files import DataFile, readable
-from contrashift.data.reading.columns import Named
-from contrashift.data.reading.layout import Layout
 from contrashift.data.reading.text import check_size
 from contrashift.errors import InputError
 from contrashift.seeds import random_stream
@@ -32,14 +30,11 @@ def has_movie_lines(text: bytes) -> bool:
     return _FIRST_MOVIE.match(text) is not None
 
 
-def flatten(text: bytes) -> tuple[bytes, Layout, Named]:
+def flatten(text: bytes) -> bytes:
     """The same lines as CSV: each rating starts with its movie, and the movies' lines are blank."""
     above, *parts = _MOVIE.split(b"\n" + text)
     blocks = zip(parts[::2], parts[1::2], strict=True)
-    flat = b"\n".join([above, *(_ROW_START.sub(b"\n%b," % m, block) for m, block in blocks)])[1:]
-    first_row = re.search(rb"\S.*", flat)
-    width = max(3, first_row[0].count(b",") + 1) if first_row else 3
-    return flat, Layout(",", None, 1, width), Named(None, width, [*_SHARES, "rating"], [1, 0, 2], 2)
+    return b"\n".join([above, *(_ROW_START.sub(b"\n%b," % m, block) for m, block in blocks)])[1:]
 
 
 def unpacked(files: list[DataFile]) -> Iterator[DataFile]:
@@ -53,7 +48,7 @@ def unpacked(files: list[DataFile]) -> Iterator[DataFile]:
 
 
 def _members(archive: DataFile, stream: Any, mode: Any) -> Iterator[DataFile]:
-    """In one pass and in memory: nothing is written."""
+    """The archive's movies and titles, read in one pass and held in memory."""
     with tarfile.open(fileobj=stream, mode=mode) as tar:
         for member in filter(tarfile.TarInfo.isfile, tar):
             name, content = PurePosixPath(member.name).name, tar.extractfile(member)

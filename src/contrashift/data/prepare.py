@@ -1,42 +1,82 @@
-"""From a data set's files to its ratings, checked against what was published."""
+"""Reads a data set's files, and checks them against what was published."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
+from pathlib import Path
 
-from contrashift.data import netflix
-from contrashift.data.datasets import DATASETS, Counts, is_full_netflix
-from contrashift.data.files import DataFile
+import pandas as pd
+
+from contrashift.data import datasets, netflix
+from contrashift.data.datasets import CLICKS_OF, DATASETS, PLANTED, Copy, Counts
+from contrashift.data.files import DataFile, titles_beside
+from contrashift.data.planted import planted_ratings
 from contrashift.data.ratings import Ratings
+from contrashift.data.reading.formats import read_file, read_frame
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import checked, join, to_ratings
-from contrashift.data.reading.table import Table, read_file
+from contrashift.data.reading.reader import ParsedRatings, checked, to_ratings
+from contrashift.data.reading.table import Table, join
 from contrashift.errors import InputError
 
 _OWN_NAME = "to run on these ratings, list them under another name in the config's `datasets`"
+# The options that say what the values mean. The others say how a file is laid out.
+_ABOUT_VALUES = ("clicks", "clicks_from", "scale", "duplicates")
 
 
 def prepare(
     name: str, files: list[DataFile], titles: DataFile | None, options: ReadOptions, cut_seed: int
 ) -> Ratings:
-    if name in DATASETS and DATASETS[name].clicks:
-        options = replace(options, clicks=True)
-    is_cut = is_full_netflix(name, files)
-    if is_cut:
-        table, packed_titles = _cut(files, cut_seed)
-        titles = titles or packed_titles
-    else:
-        table = join(read_file(file, options) for file in files)
-    ratings = to_ratings(replace(checked(name, table, options), titles_file=titles))
-    if name in DATASETS and not is_cut:
-        _check_published(name, files[0], ratings)
-    return ratings
+    """The ratings in the files of a built-in data set, or of one that the config names."""
+    return to_ratings(_read(name, Copy(files, titles), options, cut_seed))
+
+
+def read_named(name: str, options: ReadOptions) -> ParsedRatings:
+    """A built-in data set, from CONTRASHIFT_DATA or from the workflow's downloads."""
+    for field in fields(options):
+        if field.name not in _ABOUT_VALUES and getattr(options, field.name) is not None:
+            raise InputError(f"{name} is a built-in data set, so {field.name} does not apply")
+    if name == PLANTED:
+        return checked(name, read_frame(_planted_frame(), options), options)
+    if name in CLICKS_OF:
+        if options.clicks is False or options.clicks_from is not None:
+            raise InputError(f"{name} holds clicks, and this needs ratings: use {CLICKS_OF[name]}")
+        name, options = CLICKS_OF[name], replace(options, clicks=True)
+    copy = datasets.find_user_copy({"datasets": {}, "data_folder": None}, name)
+    archive = Path("downloads", f"{name}.zip")
+    if copy is None and archive.is_file() and (files := datasets.files_in(archive, name)):
+        copy = Copy(files, titles_beside(files[0]))
+    if copy is None:
+        raise InputError(
+            f"{name} does not exist here: give the path of your copy, or name the folder that "
+            f"holds {name}/ in CONTRASHIFT_DATA"
+        )
+    return _read(name, copy, options, cut_seed=0)
 
 
 def count(ratings: Ratings) -> Counts:
     return Counts(len(ratings), ratings.n_users, ratings.n_items)
 
 
+def _read(name: str, copy: Copy, options: ReadOptions, cut_seed: int) -> ParsedRatings:
+    """A built-in data set is checked as it was published, before any option changes its values."""
+    published, titles = DATASETS.get(name), None
+    if datasets.is_full_netflix(name, copy.ratings):
+        table, titles = _cut(copy.ratings, cut_seed)
+    elif published is None:
+        table = join(read_file(file, options) for file in copy.ratings)
+    else:
+        table = join(read_file(file, ReadOptions()) for file in copy.ratings)
+        table = replace(table, meaning="amount") if published.clicks else table
+        _check_published(name, copy.ratings[0], to_ratings(checked(name, table, ReadOptions())))
+    return replace(checked(name, table, options), titles_file=copy.titles or titles)
+
+
+def _planted_frame() -> pd.DataFrame:
+    ratings = planted_ratings()
+    items = pd.DataFrame({"item": ratings.item_ids, "title": ratings.titles}).iloc[ratings.items]
+    return items.assign(user=pd.Index(ratings.user_ids)[ratings.users], rating=ratings.values)
+
+
 def _cut(files: list[DataFile], seed: int) -> tuple[Table, DataFile | None]:
-    """File by file, so that the whole Prize is never in memory. Its archive also has the titles."""
+    """The cut of the Netflix Prize and any titles in its archive, read one file at a time."""
     cut, parts, titles, seen = netflix.Cut(seed), [], None, 0
     for file in netflix.unpacked(files):
         if file.name == netflix.TITLES:

@@ -1,1 +1,4 @@
-"""Turns the files and frames that people have into a table of entries."""
+"""The reader: a source is opened as a `Sheet`, its columns are chosen, and its entries checked.
+
+docs/files.md states the rules. What they do not cover is refused, never guessed.
+"""

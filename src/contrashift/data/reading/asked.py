@@ -1,63 +1,86 @@
 """Entries to predict: ids alone, in order, repeats included."""
 
 import logging
+import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from contrashift.data.files import DataFile, find_files
+from contrashift.data.reading import delimited
 from contrashift.data.reading.cells import RATING
+from contrashift.data.reading.columns import Columns, choose_columns
+from contrashift.data.reading.formats import as_frame, frame_sheet, load
 from contrashift.data.reading.options import ReadOptions
-from contrashift.data.reading.reader import Source, read_table, with_text_ids
-from contrashift.data.reading.table import Table
+from contrashift.data.reading.reader import Source, with_text_ids
+from contrashift.data.reading.sheet import Sheet
+from contrashift.data.reading.table import Table, join, to_table
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
 
 
 def read_asked(source: Source, data: Table, options: ReadOptions) -> Table:
-    """The source may call its columns as the data do or as usual, and be saved like them or not."""
-    names = [name for axis, name in data.columns.items() if axis != RATING]
-    attempts = [ReadOptions(axes=options.axes), replace(options, value=None)]
-    if options.separator or options.encoding:
-        attempts.reverse()
-    by_number = any(name.isdecimal() for name in options.axis_names)
-    if all(isinstance(name, str) for name in names):
-        attempts.insert(len(attempts) if by_number else 0, replace(attempts[0], axes=names))
-    if by_number and len(names) == 2:
-        attempts.append(replace(attempts[0], axes=None))
-    failures = []
-    for attempt in attempts:
-        try:
-            asked = _without_row_numbers(source, read_table(source, attempt, False), data, attempt)
-        except InputError as error:
-            failures.append(error)
-        else:
-            columns = dict(zip(options.axis_names, asked.columns.values(), strict=True))
-            entries = with_text_ids(asked.entries).set_axis(list(columns), axis="columns")
-            return Table(entries, asked.form, columns)
-    raise failures[0]
+    """The source may name its columns as the data do or as usual, and be saved like them or not."""
+    names = [data.columns[axis] for axis in options.axis_names]
+    parts = find_files(source) if isinstance(source, str | os.PathLike) else [source]
+    asked = join(_read(part, names, data, options) for part in parts)
+    return replace(asked, entries=with_text_ids(asked.entries))
 
 
-def _without_row_numbers(source: Source, asked: Table, data: Table, options: ReadOptions) -> Table:
-    """Without a header, only the data's ids tell pandas's index from users."""
-    numbers = list(asked.columns.values())
-    if 1 not in numbers or not asked.entries.iloc[:, numbers.index(1)].is_unique:
-        return asked
+def _read(part: Source, names: list[str | int], data: Table, options: ReadOptions) -> Table:
+    known_names = [name for name in (*names, *options.axis_names) if name != RATING]
     try:
-        shifted = read_table(source, replace(options, axes=[int(n) + 1 for n in numbers]), False)
+        sheet = _open(part, replace(options, axes=known_names, header=None))
     except InputError:
-        return asked
-    if not _are_known(shifted.entries, data.entries):
-        return asked
-    if not _are_known(asked.entries, data.entries):
-        _log.warning("%s: skipping the first column, which holds row numbers", source)
-        return shifted
-    if (asked.entries.iloc[:, numbers.index(1)] == np.arange(len(asked.entries)).astype(str)).all():
-        raise InputError(f"{source}: its first column may hold users or row numbers: add a header")
-    return asked
+        sheet = None
+    if sheet is None or sheet.width < len(names):
+        sheet = _open(part, ReadOptions(axes=known_names))
+    # Without clicks, no row is left out as a guest's.
+    plain = ReadOptions(axes=options.axes, clicks=False)
+    return to_table(sheet, _id_columns(sheet, names, data, plain), plain)
 
 
-def _are_known(asked: pd.DataFrame, data: pd.DataFrame) -> bool:
-    pairs = zip(asked, data, strict=False)
-    return all(asked[a].isin(data[d].cat.categories).all() for a, d in pairs)
+def _open(part: Any, options: ReadOptions) -> Sheet:
+    content: Any
+    content, form = load(part, options.encoding) if isinstance(part, DataFile) else (part, "frame")
+    if hasattr(content, "tocoo"):
+        content = np.transpose(content.tocoo().coords) + (form == "MatrixMarket")
+    if not isinstance(content, bytes):
+        return frame_sheet(as_frame(content), "the frame" if form == "frame" else part, form)
+    separator, rows = delimited.find_separator(part, content, options.separators)
+    return delimited.open_table(part, content, separator, rows, options)
+
+
+def _id_columns(sheet: Sheet, names: list[str | int], data: Table, options: ReadOptions) -> Columns:
+    if sheet.header and all(sheet.header.count(str(n)) == 1 and isinstance(n, str) for n in names):
+        return Columns(tuple(sheet.header.index(str(name)) for name in names))
+    numbers = [int(name) for name in options.axis_names if name.isdecimal()]
+    if len(names) == len(numbers) == 2 and (sheet.header or max(numbers) > sheet.width):
+        # The data's column numbers do not fit this file, so it goes by the usual names or order.
+        options = ReadOptions()
+    axes = choose_columns(sheet, options, ids_only=True).axes
+    first, known = (
+        sheet.sample(0),
+        [data.entries[a].cat.categories for a in data.entries.columns[: len(axes)]],
+    )
+    if (
+        sheet.header
+        or 0 not in axes
+        or max(axes) + 1 >= sheet.width
+        or len(set(first)) < len(first)
+    ):
+        return Columns(axes)
+    # Without a header, only the data's ids tell pandas's row numbers from users.
+    shifted = tuple(position + 1 for position in axes)
+    fits, shifted_fits = (
+        all(cell in ids for p, ids in zip(each, known, strict=True) for cell in sheet.sample(p))
+        for each in (axes, shifted)
+    )
+    if shifted_fits and not fits:
+        _log.warning("%s: skipping the first column, which holds row numbers", sheet.source)
+        return Columns(shifted)
+    if shifted_fits and first == [str(row) for row in range(len(first))]:
+        raise InputError(f"{sheet.source}: column 1 may hold users or row numbers: add a header")
+    return Columns(axes)

@@ -1,215 +1,206 @@
-"""Which columns of a table hold the ids, the ratings and the titles, as far as names tell."""
+"""Which columns hold the ids, the values, the times and the titles: by name, or else by order."""
 
+import logging
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Literal
 
+import numpy as np
+import pandas as pd
+
+from contrashift.data.reading.cells import are_times, is_number, rough_numbers
+from contrashift.data.reading.names import NAMES, ROW_NUMBERS, columns_named, is_never_rating, plain
 from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.sheet import Sheet
 from contrashift.errors import InputError
 
-_USERS = ["user", "customer", "cust", "reviewer", "member", "reader", "viewer", "rater", "person"]
-_USERS += ["visitor", "listener", "player"]
-_ITEMS = ["item", "movie", "film", "product", "book", "song", "track", "anime", "game", "joke"]
-_ITEMS += ["artist", "article", "video"]
-_TITLES = {"title", "itemname", "moviename", "itemtitle", "movietitle", "filmtitle", "booktitle"}
-# For each role, groups of names; a column of an earlier group is preferred.
-_NAMES = {
-    "user": [{f"{n}id" for n in [*_USERS, "u"]}, {"user"}, {*_USERS, "username"}],
-    "item": [
-        {f"{n}id" for n in [*_ITEMS, "i", "business"]},
-        {"item"},
-        {*_ITEMS, "isbn", "asin"},
-        _TITLES,
-    ],
-    "rating": [
-        {"rating", "ratings", "userrating", "bookrating", "movierating"},
-        {"score", "stars", "starrating", "value", "rate", "grade", "overall"},
-        {"plays", "playcount", "listens", "count"},
-    ],
-}
-_AMOUNTS = {"plays", "playcount", "count", "counts", "clicks", "views", "listens", "quantity"}
-_AMOUNTS |= {"hours", "minutes", "seconds", "duration", "playtime"}
-_LABELS = {"label", "target", "y", "click", "clicked", "like", "liked", "purchased", "bought"}
-_LABELS |= {"viewed", "watched", "played", "interaction"}
-_TIMES = {"time", "timestamp", "ts", "date", "datetime", "year"}
-_ID = re.compile(r"(?!row|review|rating|record)\w{4,}id")
-# What pandas calls its index when it saves it, and when it has read that again.
-ROW_NUMBERS = ("", "Unnamed: 0")
-_HOW_TO_NAME = "say which with --axes or --value"
+_log = logging.getLogger(__name__)
+
+# What a column's name says of its values. It is "unknown" if the name is not a usual one.
+Meaning = Literal["rating", "label", "amount", "unknown", "unnamed"]
+
+# Fewer rows show nothing about a column.
+FEW_ROWS = 10
+# From -10 to 10 there are this many whole numbers.
+_STAR_LEVELS = 21
+_ONE_PERSON = "If these are one person's ratings, add other people's, and a column called user"
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions in a row, counted from 0. Clicks and entries to predict have no `value`.
-
-    Clicks may have a `tally`: a count or a label, which tells the rows that are no click.
-    """
+    """Positions in a row, counted from 0. `by_order` says that no name or option gave the ids."""
 
     axes: tuple[int, ...]
-    value: int | None
+    value: int | None = None
+    meaning: Meaning = "rating"
+    time: int | None = None
     title: int | None = None
-    tally: int | None = None
-
-    @property
-    def required(self) -> list[int]:
-        return [*self.axes] if self.value is None else [*self.axes, self.value]
+    by_order: bool = False
 
     @property
     def used(self) -> list[int]:
-        return self.required if self.title is None else [*self.required, self.title]
+        return [p for p in (*self.axes, self.value, self.time, self.title) if p is not None]
 
 
-@dataclass(frozen=True)
-class Named:
-    """The `positions` of the `wanted` columns: the `axes`, then any value. None is still open.
+def choose_columns(sheet: Sheet, options: ReadOptions, ids_only: bool = False) -> Columns:
+    """With `ids_only` the sheet holds entries to predict, and further columns do not matter."""
+    if sheet.width < len(options.axis_names):
+        raise InputError(
+            f"{sheet.source}: expected the fields {', '.join(options.axis_names)}, and found "
+            f"{sheet.width}: set the separator"
+        )
+    axes = [_find(sheet, name, options.axes is not None) for name in options.axis_names]
+    value, time = (n if n is None else _find(sheet, str(n)) for n in (options.value, options.time))
+    taken = [position for position in (*axes, value, time) if position is not None]
+    if len(set(taken)) < len(taken):
+        raise InputError(f"{sheet.source}: one column is named twice among the axes and the value")
+    left = [p for p in range(sheet.width) if p not in taken and (sheet.name(p) or sheet.sample(p))]
+    value, meaning = _named_value(sheet, left, value, options)
+    title = next(iter(_named_among(sheet, left, "title")), None)
+    named_times = [
+        p for p in _named_among(sheet, left, "time") if re.search(r"\d", str(sheet.sample(p)))
+    ]
+    times = [p for p in left if p in named_times or (p != value and are_times(sheet.sample(p)))]
+    if time is None and (named_times or len(times) == 1):
+        time = (named_times or times)[0]
+        time = None if re.search("(?i)release|publi|birth", sheet.name(time)) else time
+    others = [p for p in left if p not in (value, title, *times)]
+    lacking = axes.count(None)
+    if sheet.header and sheet.name(0) in ROW_NUMBERS and len(others) > lacking:
+        others = [p for p in others if p]
+    if not sheet.header:
+        # A column that never varies, such as a dummy time, is no rival to the third.
+        others[3:] = [p for p in others[3:] if len(set(sheet.sample(p))) > 1]
+    ids = _fill_in_order(sheet, options.axis_names, axes, others, value, ids_only)
+    if ids_only:
+        return Columns(ids)
+    if value is None:
+        value = _third_column(sheet, others[lacking:], options)
+        meaning = "unknown" if sheet.header else "unnamed"
+    return Columns(ids, value, meaning, time, title, by_order=lacking > 0)
 
-    `spare` are the columns that could be the tally of clicks.
-    """
 
-    header: list[str] | None
-    width: int
-    wanted: list[str]
-    positions: list[int | None]
-    axes: int
-    title: int | None = None
-    is_data: bool = True
-    spare: tuple[int, ...] = ()
-
-    @property
-    def missing(self) -> list[str]:
-        return [name for name, p in zip(self.wanted, self.positions, strict=True) if p is None]
-
-    @property
-    def lacks_value(self) -> bool:
-        return None in self.positions[self.axes :]
-
-    @property
-    def needed(self) -> list[int]:
-        """The columns to parse: all of them, while their content must still decide."""
-        return list(range(self.width)) if self.missing else [*self.filled([]).used, *self.spare]
-
-    def name(self, position: int) -> str:
-        return self.header[position] if self.header else ""
-
-    def is_row_numbers(self, position: int) -> bool:
-        """pandas's index, unless no other column could be the users."""
-        is_spare = self.width > len(self.wanted) or None not in self.positions[: self.axes]
-        return is_spare and position == 0 and bool(self.header) and self.name(0) in ROW_NUMBERS
-
-    def filled(self, chosen: Sequence[int]) -> Columns:
-        left = iter(chosen)
-        found = [next(left) if position is None else position for position in self.positions]
-        value = found[-1] if len(found) > self.axes else None
-        return Columns(
-            tuple(found[: self.axes]), value, None if self.title in found else self.title
+def check_order(
+    sheet: Sheet, columns: Columns, text: dict[int, pd.Categorical], options: ReadOptions
+) -> None:
+    """Refuse columns that were taken by their order, if their distinct values contradict it."""
+    (user, item, *more), value, time = columns.axes, columns.value, columns.time
+    users, items = text[user], text[item]
+    if more or not columns.by_order or len(users) < FEW_ROWS:
+        return
+    fewest = min(len(users.categories), len(items.categories))
+    like_ratings = fewest <= _STAR_LEVELS and (abs(rough_numbers(items.categories)) <= 10).all()
+    if len(users.categories) == len(users) and (like_ratings or value is not None):
+        raise sheet.refusal(f"column {user + 1} never repeats, so it holds no users. {_ONE_PERSON}")
+    if (
+        like_ratings
+        and value is None
+        and time is not None
+        and time < item
+        and is_number(sheet.sample(time)[0])
+    ):
+        raise sheet.refusal(f"column {time + 1} could hold times or ids")
+    if value not in text or columns.meaning not in ("unknown", "unnamed"):
+        return
+    # A few users may use more ratings than that, but would not rate the same items again.
+    values, pairs = text[value].categories, pd.DataFrame({0: users.codes, 1: items.codes})
+    repeats = fewest <= _STAR_LEVELS and pairs.duplicated().mean() > 0.1
+    like_ids = len(values) > _STAR_LEVELS and values.str.isdecimal().all()
+    if len(values) > fewest and (
+        repeats or (like_ids and not (options.clicks or options.needs_values))
+    ):
+        raise sheet.refusal(
+            f"column {value + 1} has more distinct values than the users or the items would have"
         )
 
 
-def wanted_columns(options: ReadOptions, with_value: bool) -> list[str]:
-    value = "rating" if options.value is None else str(options.value)
-    return [*options.axis_names, value] if with_value else options.axis_names
-
-
-def count_named(cells: Sequence[str], wanted: Sequence[str]) -> int:
-    """How many of the wanted columns, or of the usual ones, these cells name as a header."""
-    named = (_named(cells, name) for name in {*wanted, *_NAMES} if not name.isdecimal())
-    return len({found[0] for found in named if found})
-
-
-def names_roles(cells: Iterable[object]) -> set[str]:
-    """Which of the user, the item and the rating these cells name."""
-    header = [str(cell) for cell in cells]
-    return {role for role in _NAMES if _named(header, role)}
-
-
-def named_columns(
-    source: object, header: list[str] | None, width: int, options: ReadOptions, is_data: bool
-) -> Named:
-    """Unless it `is_data`, the table holds entries to predict."""
-    wanted = wanted_columns(options, is_data and (options.needs_values or not options.clicks))
-    names, axes = header or [""] * width, len(options.axis_names)
-    found = [_find(source, names, name, options.axes is not None) for name in wanted]
-    if len(set(found) - {None}) < len(found) - found.count(None):
-        raise InputError(f"{source}: one column is named twice among the axes and the value")
-    left = [position for position in range(width) if position not in found]
-    title = next((p for p in left if is_data and _plain(names[p]) in _TITLES), None)
-    named = Named(header, width, wanted, found, axes, title, is_data)
-    others = [p for p in left if not (is_time(names[p]) or named.is_row_numbers(p) or p == title)]
-    if named.lacks_value and options.value is None and len(others) < len(named.missing):
-        # Nothing but ids, times and titles.
-        if options.needs_values:
-            raise InputError(
-                f"{source} holds clicks (it has no rating column), and this needs ratings"
-            )
-        named = replace(named, wanted=wanted[:-1], positions=found[:-1])
-    if is_data and len(wanted) == axes:
-        # Of the many columns of a log, only a name can tell one that speaks of the click.
-        known = [p for p in others if is_tally(names[p]) or is_rating(names[p])]
-        named = replace(named, spare=tuple(known if header and len(others) > 1 else others))
-    if header is None and len(left) < len(named.missing):
-        raise InputError(f"{source} has {width} columns, too few for {', '.join(named.wanted)}")
-    if not is_data and width > axes and named.is_row_numbers(0) and (0 in found or "1" in wanted):
-        raise InputError(f"{source}: column 1 holds row numbers; save it without them")
-    return named
-
-
-def words(name: str) -> list[str]:
-    """Those of `Your Rating`, `play_count` or `reviewTime`, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-
-
-def is_time(name: str) -> bool:
-    """`rating_date`, `rated_at` and `date_added` are, but not `rating_at_checkout`."""
-    *first, last = words(name) or [""]
-    return last in (*_TIMES, "at") or bool(_TIMES & {*first} and not is_rating(last))
-
-
-def is_rating(name: str) -> bool:
-    return names_roles([name]) == {"rating"} or "rating" in words(name)
-
-
-def is_amount(name: str) -> bool:
-    return not _AMOUNTS.isdisjoint(words(name))
-
-
-def is_tally(name: str) -> bool:
-    return is_amount(name) or not _LABELS.isdisjoint(words(name))
-
-
-def is_id(name: str) -> bool:
-    return bool(_ID.fullmatch(_plain(name)))
-
-
-def is_item_name(name: str) -> bool:
-    return names_roles([name]) == {"item"} or _plain(name) == "name"
-
-
-def _find(source: object, header: Sequence[str], name: str, is_given: bool) -> int | None:
+def _find(sheet: Sheet, name: str, is_given: bool = True) -> int | None:
+    """The column that an option or a role names. None leaves it to the order of the columns."""
+    header = sheet.header or []
     # Unless it is asked for, `user` beside `user_id` is a name, which two people may share.
-    if (is_given or name not in ("user", "item")) and header.count(name) == 1:
+    if is_given and header.count(name) == 1:
         return header.index(name)
-    found = _named(header, name)
+    if name.isdecimal():
+        if not 1 <= int(name) <= sheet.width:
+            raise InputError(
+                f"{sheet.source} has no column {name}: they run from 1 to {sheet.width}"
+            )
+        return int(name) - 1
+    alike = [p for p, each in enumerate(header) if plain(each) == plain(name)]
+    found = _only(sheet, columns_named(header, name) if name in NAMES else alike, name)
+    if found is None and header and name not in ("user", "item"):
+        raise sheet.refusal(f"there is no column for {name!r}")
+    return found
+
+
+def _only(sheet: Sheet, found: list[int], role: str) -> int | None:
     if len(found) > 1:
-        rivals = " and ".join(f"{header[p]!r} (column {p + 1})" for p in found)
-        raise InputError(f"{source}: {rivals} could each be the {name}: {_HOW_TO_NAME}")
-    if found:
-        return found[0]
-    return _numbered(source, name, len(header)) if name.isdecimal() else None
+        rivals = " and ".join(repr(sheet.name(position)) for position in found)
+        raise sheet.refusal(f"{rivals} could each be the {role}")
+    return found[0] if found else None
 
 
-def _named(header: Sequence[str], name: str) -> list[int]:
-    plain = [_plain(cell) for cell in header]
-    groups = _NAMES.get(name, [{_plain(name)}])
-    matches = ([p for p, cell in enumerate(plain) if cell and cell in group] for group in groups)
-    return next(filter(None, matches), [])
+def _named_among(sheet: Sheet, positions: list[int], role: str) -> list[int]:
+    return [positions[n] for n in columns_named([sheet.name(p) for p in positions], role)]
 
 
-def _numbered(source: object, number: str, width: int) -> int:
-    if not 1 <= int(number) <= width:
-        raise InputError(f"{source} has no column {number}: they run from 1 to {width}")
-    return int(number) - 1
+def _named_value(
+    sheet: Sheet, left: list[int], given: int | None, options: ReadOptions
+) -> tuple[int | None, Meaning]:
+    """Ratings come before labels and amounts, unless clicks are asked for."""
+    order: list[Meaning] = ["rating", "label", "amount"]
+    if options.clicks and options.clicks_from is None:
+        order = ["label", "amount", "rating"]
+    for meaning in order:
+        found = _named_among(sheet, left if given is None else [given], meaning)
+        if meaning == "label":
+            # Some libraries call their ratings `label`.
+            found = [p for p in found if _are_labels(sheet.sample(p))]
+        if found:
+            return _only(sheet, found, meaning), meaning
+    return given, "rating"
 
 
-def _plain(name: str) -> str:
-    """`User ID`, `user_id:token` and `userId` are one name; `Rating (1-5)` is `rating`."""
-    return re.sub(r":(token|float)\w*$|\(.*\)$|[\W_]", "", name.strip().casefold())
+def _are_labels(sample: list[str]) -> bool:
+    return np.isin(rough_numbers(sample), (-1, 0, 1)).sum() >= 0.9 * len(sample)
+
+
+def _fill_in_order(
+    sheet: Sheet,
+    names: list[str],
+    axes: list[int | None],
+    others: list[int],
+    value: int | None,
+    ids_only: bool,
+) -> tuple[int, ...]:
+    """The axes, with the `others` in the place of those that no name gave."""
+    lacking = [name for name, position in zip(names, axes, strict=True) if position is None]
+    rest, spare = iter(others), others[len(lacking) :]
+    ids = tuple(next(rest, -1) if position is None else position for position in axes)
+    is_third = len(spare) == 1 and value is None and spare[0] > max(ids)
+    is_settled = not sheet.header and (ids_only or value is not None)
+    if -1 in ids or (lacking and spare and not is_third and not is_settled):
+        cause = f"no column has a usual name for the {' or the '.join(lacking)}"
+        cause += f". {_ONE_PERSON}" * ("user" in lacking and value is not None)
+        count = "few columns besides times" if -1 in ids else "many columns to go by their order"
+        raise sheet.refusal(cause if sheet.header else f"there is no header, and too {count}")
+    for name, position in zip(lacking, others, strict=False):
+        if sheet.header and not ids_only:
+            _log.warning(
+                "%s: taking the column %r as the %s", sheet.source, sheet.name(position), name
+            )
+    return ids
+
+
+def _third_column(sheet: Sheet, spare: list[int], options: ReadOptions) -> int | None:
+    """The column of values where no name gives one. Without any, the rows are clicks."""
+    possible = [p for p in spare if not is_never_rating(sheet.name(p))]
+    if len(possible) == len(spare) == 1:
+        return spare[0]
+    if (possible and not options.clicks) or (spare and options.needs_values):
+        raise sheet.refusal("no column has a usual name for the rating")
+    if options.needs_values:
+        raise InputError(
+            f"{sheet.source} holds clicks (it has no rating column), and this needs ratings"
+        )
+    return None

@@ -1,4 +1,4 @@
-"""What a user can say about a file in place of the reader's guesses."""
+"""The options that say how a file is read."""
 
 import math
 from collections.abc import Sequence, Sized
@@ -9,6 +9,7 @@ from typing import Literal, TypedDict, get_args
 from contrashift.errors import InputError
 
 Duplicates = Literal["last", "first", "mean", "error"]
+Lines = Literal["users", "baskets"]
 
 SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
@@ -18,12 +19,14 @@ class ReadKeywords(TypedDict, total=False):
 
     axes: Sequence[str | int] | None
     value: str | int | None
+    time: str | int | None
     separator: str | None
     header: bool | None
     decimal: str | None
     encoding: str | None
     duplicates: Duplicates
     matrix: bool | None
+    lines: Lines | None
     unrated: float | str | None
     clicks: bool | None
     clicks_from: float | None
@@ -32,16 +35,18 @@ class ReadKeywords(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`axes` are the columns of ids and `value` that of ratings, by name or counted from 1."""
+    """The options of `read_ratings`, checked. Columns are given by name or counted from 1."""
 
     axes: Sequence[str | int] | None = None
     value: str | int | None = None
+    time: str | int | None = None
     separator: str | None = None
     header: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
     duplicates: Duplicates = "last"
     matrix: bool | None = None
+    lines: Lines | None = None
     unrated: float | str | None = None
     clicks: bool | None = None
     clicks_from: float | None = None
@@ -51,6 +56,8 @@ class ReadOptions:
         if self.duplicates not in get_args(Duplicates):
             rules = ", ".join(get_args(Duplicates))
             raise InputError(f"duplicates must be one of {rules}, not {self.duplicates!r}")
+        if self.lines not in (None, *get_args(Lines)):
+            raise InputError(f"lines must be users or baskets, not {self.lines!r}")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
         if self.axes is not None and (isinstance(self.axes, str) or len(self.axes) < 2):
@@ -68,9 +75,13 @@ class ReadOptions:
 
     @property
     def needs_values(self) -> bool:
-        """Whether an option speaks of a column of values, so that there must be one."""
+        """Whether an option is about the column of values, so that there must be one."""
         given = (self.value, self.unrated, self.clicks_from, self.scale)
         return self.clicks is False or any(option is not None for option in given)
+
+    @property
+    def wants_clicks(self) -> bool:
+        return bool(self.clicks) or self.clicks_from is not None
 
     @property
     def axis_names(self) -> list[str]:

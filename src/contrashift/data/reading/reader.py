@@ -1,28 +1,29 @@
-"""Reads ratings from files as people save them, and from frames and matrices."""
+"""Reads ratings or clicks from files, frames and matrices, and data sets by name."""
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
-from contrashift.arrays import Ints
+from contrashift.arrays import Bools, Ints
+from contrashift.data.datasets import is_dataset_name
 from contrashift.data.files import DataFile, find_files, titles_beside
 from contrashift.data.ratings import Kind, Ratings
-from contrashift.data.reading.cells import RATING, TITLE, id_text
-from contrashift.data.reading.duplicates import resolve_duplicates
+from contrashift.data.reading.cells import RATING, TIME, TITLE, id_text
+from contrashift.data.reading.formats import read_file, read_frame
 from contrashift.data.reading.options import ReadKeywords, ReadOptions
 from contrashift.data.reading.scale import Scale, checked_scale, refuse_totals
-from contrashift.data.reading.table import Table, read_file, read_frame
-from contrashift.data.reading.text import check_size
+from contrashift.data.reading.table import Table, are_clicks, entry_keys, join, resolve_duplicates
 from contrashift.data.reading.titles import read_titles, titles_in_rows
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
+# Says at the level INFO which columns were taken. The command shows it.
+_columns_log = logging.getLogger("contrashift.columns")
 
 # Also a polars frame, an Arrow table, an array or a sparse matrix.
 Source = str | os.PathLike[str] | pd.DataFrame | Any
@@ -31,121 +32,120 @@ Titles = str | os.PathLike[str] | Mapping[Any, str] | pd.Series
 
 @dataclass(frozen=True)
 class ParsedRatings:
-    """Entries without duplicates, and how they were read."""
+    """Entries without duplicates, and how they were read. `non_clicks` are seen but not chosen."""
 
     table: Table
     duplicates: int
     kind: Kind = "ratings"
     scale: Scale | None = None
     titles_file: DataFile | None = None
+    non_clicks: pd.DataFrame | None = None
 
 
 def read_ratings(
     source: Source, *, titles: Titles | None = None, **options: Unpack[ReadKeywords]
 ) -> Ratings:
-    """Read users' ratings or clicks from a file, a folder, an archive, a frame or a matrix.
+    """Read users' ratings or clicks by the rules of docs/files.md.
 
     Args:
-        source: A list of ratings or a user-by-item matrix, in a format of docs/files.md.
+        source: A file, a folder, an archive, a frame, a matrix, or the name of a data set.
         titles: A file of ids and titles, or a mapping. MovieLens's and Netflix's are found.
         axes: The user's and the item's column, by name or counted from 1.
-        value: The ratings' column.
-        separator, header, decimal, encoding, matrix: Override what is guessed.
+        value, time: The columns of the ratings and of their times.
+        separator, header, decimal, encoding: How a text file is written.
+        matrix: Whether each row is a user and each column an item.
+        lines: "users" if each line is a user and their items, "baskets" if it is items alone.
         unrated: The value, such as 0 or -1, that stands for no rating.
-        scale: The lowest and the highest rating. Without it, stray values are refused.
-        clicks: Whether the rows are clicks, but for those with a label or count of 0. By default
-            so if the values are absent or all equal.
-        clicks_from: The least value that counts as a click; rows below it are left out.
+        scale: The lowest and the highest rating. Without it, the scale must be a usual one.
+        clicks: Whether the rows are clicks, but for those with a label or count of 0.
+        clicks_from: The least value that counts as a click. Items rated lower count as seen.
         duplicates: Which rating of a repeated pair counts: "last", "first", "mean" or "error".
     """
     return to_ratings(read_source(source, ReadOptions(**options)), titles)
 
 
 def read_entries(source: Source, **options: Unpack[ReadKeywords]) -> pd.DataFrame:
-    """A matrix or tensor: a column of text ids under each name in `axes`, and `rating`."""
+    """Read a matrix or tensor as a frame: text ids under each name in `axes`, and `rating`."""
     entries = read_source(source, ReadOptions(**options)).table.entries
-    return with_text_ids(entries.drop(columns=TITLE, errors="ignore"))
+    return with_text_ids(entries.drop(columns=[TIME, TITLE], errors="ignore"))
 
 
 def read_source(source: Source, options: ReadOptions) -> ParsedRatings:
     if not isinstance(source, str | os.PathLike):
-        return checked("the frame", read_table(source, options), options)
+        return checked("the frame", read_frame(source, options), options)
+    if is_dataset_name(source):
+        # It reads the data set's files through this module.
+        from contrashift.data.prepare import read_named
+
+        return read_named(str(source), options)
     files = find_files(source)
-    parsed = checked(source, join(read_file(file, options) for file in files), options)
-    return replace(parsed, titles_file=titles_beside(files[0]))
+    table = join(read_file(file, options) for file in files)
+    if not table.is_list or any(
+        role != name for role, name in table.columns.items() if role != TIME
+    ):
+        _columns_log.info("%s: %s", source, describe_columns(table, options))
+    return replace(checked(source, table, options), titles_file=titles_beside(files[0]))
 
 
-def read_table(source: Source, options: ReadOptions, with_value: bool = True) -> Table:
-    if not isinstance(source, str | os.PathLike):
-        return read_frame(source, options, with_value)
-    return join(read_file(file, options, with_value) for file in find_files(source))
-
-
-def join(parts: Iterable[Table]) -> Table:
-    tables, rows = [], 0
-    for table in parts:
-        tables.append(table)
-        check_size("the data", rows := rows + len(table.entries))
-    if len(tables) == 1:
-        return tables[0]
-    if len({RATING in table.entries for table in tables}) > 1:
-        raise InputError("some of the files hold ratings and others clicks: set clicks (--clicks)")
-    shared = [name for name in tables[0].entries if all(name in t.entries for t in tables)]
-    columns = {name: _join_column([table.entries[name] for table in tables]) for name in shared}
-    places, starts = [t.place for t in tables], np.cumsum([0, *(len(t.entries) for t in tables)])
-
-    def place(row: int) -> str:
-        part = int(np.searchsorted(starts, row, side="right")) - 1
-        return places[part](row - starts[part])
-
-    return Table(pd.DataFrame(columns), tables[0].form, tables[0].columns, place)
+def describe_columns(table: Table, options: ReadOptions) -> str:
+    """Which column was taken for what, as in `user: 1, item: 2, rating: 3`."""
+    if not table.is_list:
+        return table.form
+    user, item, *_ = options.axis_names
+    value = "rating" if table.meaning in ("unknown", "unnamed") else table.meaning
+    roles = {user: "user", item: "item", RATING: value, TIME: "time"}
+    names = {n: f"column {c}" if isinstance(c, int) else repr(c) for n, c in table.columns.items()}
+    return ", ".join(f"{roles.get(name, 'axis')}: {column}" for name, column in names.items())
 
 
 def checked(source: object, table: Table, options: ReadOptions) -> ParsedRatings:
-    if table.entries.empty:
+    """The table as ratings on a scale, or as clicks."""
+    given, axes = table.entries, options.axis_names
+    if given.empty:
         raise InputError(f"{source} holds no {'clicks' if options.clicks else 'ratings'}")
     if options.scale is None:
         refuse_totals(table, options)
-    given = table.entries
-    if options.clicks_from is None and RATING in given and _are_clicks(source, given, options):
-        given = given.drop(columns=RATING)
-    scale = checked_scale(source, table, options) if RATING in given else None
-    entries = resolve_duplicates(source, given, options.axis_names, options.duplicates)
-    repeats = len(given) - len(entries)
-    if options.clicks_from is not None:
-        if (highest := entries[RATING].max()) < options.clicks_from:
-            raise InputError(
-                f"{source} has no click from {options.clicks_from:g}: its highest value is "
-                f"{highest:g}"
-            )
-        entries = entries[entries[RATING] >= options.clicks_from]
-    elif RATING in entries:
+    if (
+        RATING not in given
+        or are_clicks(table.meaning, options)
+        or _are_equal(source, table, options)
+    ):
+        is_click, is_seen = _clicked(source, table, options)
+        chosen = given.drop(columns=RATING, errors="ignore")
+        chosen = chosen if is_click.all() else chosen[is_click]
+        entries = resolve_duplicates(source, chosen, axes, options.duplicates)
+        return _as_clicks(table, entries, given[is_seen], len(chosen) - len(entries))
+    scale = checked_scale(source, table, options)
+    entries = resolve_duplicates(source, given, axes, options.duplicates)
+    repeats, values = len(given) - len(entries), entries[RATING].to_numpy()
+    if options.clicks_from is None:
         return ParsedRatings(replace(table, entries=entries), repeats, "ratings", scale)
-    return ParsedRatings(replace(table, entries=entries.assign(**{RATING: 1.0})), repeats, "clicks")
-
-
-def _are_clicks(source: object, entries: pd.DataFrame, options: ReadOptions) -> bool:
-    """Values that are all equal say only what each user chose."""
-    if options.clicks is not None or options.scale is not None:
-        return bool(options.clicks)
-    low, high = entries[RATING].min(), entries[RATING].max()
-    if len(entries) == 1 or low != high:
-        return False
-    if low == 0:
-        raise InputError(f"{source}: every value is 0; if each row is a click, set --clicks-from 0")
-    if low != 1:
-        _log.warning("%s: every value is %g, so the rows are read as clicks", source, low)
-    return True
+    if not (is_click := values >= options.clicks_from).any():
+        raise InputError(
+            f"{source} has no click from {options.clicks_from:g}: its highest value is "
+            f"{values.max():g}"
+        )
+    is_seen = ~is_click & ((values > 0) | (table.meaning != "amount"))
+    return _as_clicks(table, entries[is_click], entries[is_seen], repeats)
 
 
 def to_ratings(parsed: ParsedRatings, titles: Titles | None = None) -> Ratings:
     entries = parsed.table.entries
-    axes = entries.columns.drop([RATING, TITLE], errors="ignore")
+    axes = entries.columns.drop([RATING, TIME, TITLE], errors="ignore")
     if len(axes) != 2:
         raise InputError(f"ratings have two axes, the user and the item, not {len(axes)}")
     (users, user_ids), (items, item_ids) = (_by_appearance(entries[axis]) for axis in axes)
-    values = entries[RATING].to_numpy()
+    values, times = entries[RATING].to_numpy(), entries.get(TIME)
     ratings = Ratings(users, items, values, user_ids, item_ids, None, parsed.scale, parsed.kind)
+    if times is not None:
+        ratings = replace(ratings, times=times.to_numpy(copy=True))
+    if parsed.non_clicks is not None:
+        known = zip(axes, (user_ids, item_ids), strict=True)
+        rows = np.transpose(
+            [parsed.non_clicks[a].cat.set_categories(ids).cat.codes for a, ids in known]
+        )
+        # A user or an item without any click has no row, and is never listed.
+        ratings = replace(ratings, non_clicks=rows[(rows >= 0).all(axis=1)].astype(np.int32))
     if titles is None and TITLE in entries:
         titles = titles_in_rows(entries[axes[1]], entries[TITLE])
     if titles is None and parsed.titles_file:
@@ -169,17 +169,56 @@ def with_titles(ratings: Ratings, titles: Titles) -> Ratings:
     return replace(ratings, titles=found if any(found) else None)
 
 
-def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
-    rows, codes = pd.factorize(ids.cat.codes.to_numpy())
-    return rows.astype("int32"), tuple(ids.cat.categories[codes].tolist())
-
-
-def _join_column(parts: list[pd.Series]) -> pd.Series:
-    if isinstance(parts[0].dtype, pd.CategoricalDtype):
-        return pd.Series(union_categoricals(parts))
-    return pd.concat(parts, ignore_index=True)
-
-
 def with_text_ids(entries: pd.DataFrame) -> pd.DataFrame:
     ids = entries.select_dtypes("category").columns
     return entries.astype(dict.fromkeys(ids, str)).reset_index(drop=True)
+
+
+def _are_equal(source: object, table: Table, options: ReadOptions) -> bool:
+    """Whether all values are equal, and so say only what each user chose."""
+    values = table.entries[RATING]
+    is_settled = options.clicks is False or options.scale or options.clicks_from is not None
+    if is_settled or len(values) == 1 or (value := values.min()) != values.max():
+        return False
+    if value == 0:
+        raise InputError(f"{source}: every value is 0; if each row is a click, set --clicks-from 0")
+    if value != 1:
+        _log.warning("%s: every value is %g, so the rows are read as clicks", source, value)
+    return True
+
+
+def _clicked(source: object, table: Table, options: ReadOptions) -> tuple[Bools, Bools]:
+    """Which rows are clicks, and which were seen and not clicked."""
+    nothing = np.zeros(len(table.entries), bool)
+    values = np.asarray(table.entries.get(RATING, ~nothing))
+    is_none, column = values <= 0, table.columns.get(RATING)
+    is_label = table.meaning not in ("amount", "unknown") and not (np.abs(values) > 1).any()
+    if is_none.any() and (is_label or table.meaning == "amount"):
+        if is_none.all():
+            raise InputError(f"{source} holds no clicks: column {column!r} is never above 0")
+        _log.warning(
+            "%s: leaving out %d rows, no clicks by column %r", source, is_none.sum(), column
+        )
+        return ~is_none, is_none & is_label
+    if is_none.any() and (lowest := values[is_none].min()) >= -1 and options.unrated is None:
+        raise InputError(
+            f"{source}: column {column!r} is {lowest:g} in {(values == lowest).sum():,} rows. Add "
+            f"--unrated={lowest:g} if those are no clicks, or --clicks-from={lowest:g} if they are"
+        )
+    return ~nothing, nothing
+
+
+def _as_clicks(
+    table: Table, chosen: pd.DataFrame, seen: pd.DataFrame, repeats: int
+) -> ParsedRatings:
+    table, axes = replace(table, entries=chosen.assign(**{RATING: 1.0})), list(chosen.columns[:2])
+    if seen.empty:
+        return ParsedRatings(table, repeats, "clicks")
+    keys = pd.Index(entry_keys(seen, axes))
+    unchosen = seen[~keys.duplicated() & ~keys.isin(entry_keys(chosen, axes))]
+    return ParsedRatings(table, repeats, "clicks", non_clicks=unchosen[axes])
+
+
+def _by_appearance(ids: pd.Series) -> tuple[Ints, tuple[str, ...]]:
+    rows, codes = pd.factorize(ids.cat.codes.to_numpy())
+    return rows.astype("int32"), tuple(ids.cat.categories[codes].tolist())

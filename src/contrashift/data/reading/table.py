@@ -1,153 +1,207 @@
-"""One file or frame, as entries and an account of how it was read."""
+"""A table of entries: ids as text, values as numbers and times as seconds."""
 
+import logging
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
-from contrashift.arrays import Bools
-from contrashift.data import netflix
-from contrashift.data.files import DataFile
-from contrashift.data.reading import adjacency, matrix
-from contrashift.data.reading.cells import RATING, Place, to_entries
-from contrashift.data.reading.clicks import clicked
-from contrashift.data.reading.columns import Named, named_columns
-from contrashift.data.reading.content import choose_columns
-from contrashift.data.reading.delimited import even_rows, parse_cells
-from contrashift.data.reading.frames import as_frame, load
-from contrashift.data.reading.layout import guess_layout, guess_separator
-from contrashift.data.reading.options import SEPARATORS, ReadOptions
+from contrashift.arrays import Bools, Floats, Ints
+from contrashift.data.reading import cells
+from contrashift.data.reading.cells import MISSING, RATING, TIME, TITLE, Place
+from contrashift.data.reading.columns import Columns, Meaning, check_order
+from contrashift.data.reading.options import Duplicates, ReadOptions
+from contrashift.data.reading.sheet import Sheet
 from contrashift.data.reading.text import check_size
 from contrashift.errors import InputError
 
-_NETFLIX = "Netflix Prize text"
-# A sparse matrix whose rows are numbered by large ids is no table to be given back whole.
-_LONGEST_AXIS = 10_000_000
-_ADJACENCY = "adjacency list: a user and their items on each line"
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` gives, for each column of `entries`, its name or number in the source.
+    """`entries` has a categorical column for each axis, and any `RATING`, `TIME` and `TITLE`.
 
-    `place` says where an entry stood. A matrix gives its `labels`: the ids of all its rows and
-    columns, rated or not, in its own order.
+    `columns` gives the name or number that each had in the source, and `place` says where the entry
+    with a given index stood. A matrix has `labels`: the ids of all its rows and columns.
     """
 
     entries: pd.DataFrame
     form: str
     columns: dict[str, str | int]
     place: Place = str
+    meaning: Meaning = "rating"
     labels: tuple[pd.Index, pd.Index] | None = None
+    is_list: bool = True
 
 
-def read_file(file: DataFile, options: ReadOptions, with_value: bool = True) -> Table:
-    text, form = load(file, options.encoding)
-    if not isinstance(text, bytes):
-        return read_frame(text, options, with_value, file, form)
-    if with_value and len(options.axis_names) == 2 and netflix.has_movie_lines(text):
-        text, layout, named = netflix.flatten(text)
-        form = _NETFLIX
-    else:
-        separator, rows = guess_separator(file, text, options, with_value)
-        names = {separator: name for name, separator in SEPARATORS.items()}
-        form = f"text separated by {names.get(separator, separator)}"
-        if with_value and (start := adjacency.first_line(rows, separator, options)):
-            return _read_list(adjacency.pairs(file, text, start), options, True, file, _ADJACENCY)
-        if with_value and matrix.could_be_matrix(matrix.grid_of(rows, options), options):
-            grid = matrix.grid_of(even_rows(file, text, separator, rows), options)
-            if found := matrix.unstacked(file, grid, options):
-                return _read_matrix(*found, options, file, f"a matrix in {form}")
-        layout = guess_layout(file, separator, rows, options, with_value)
-        named = named_columns(file, layout.header, layout.width, options, with_value)
-    cells, line_of = parse_cells(file, text, layout, named.needed)
-    del text
-    return _table(file, form, named, cells, options, lambda row: f"{file}, line {line_of(row)}")
+def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
+    """The sheet's entries, without blank rows, unrated ones and those of guests."""
+    given, place_of_row = sheet.load(columns.used)
+    value = columns.value
+    # Sound numbers stay numbers: through text, a million different ones take seconds.
+    is_sound = value is not None and given[value].dtype == float and options.unrated is None
+    is_sound = is_sound and bool(np.isfinite(given[value]).all())
+    as_text = [p for p in columns.used if p != columns.time and not (p == value and is_sound)]
+    text = {position: cells.text_of(given[position]) for position in as_text}
+    kept = _kept_rows(sheet.source, text, columns, options)
+    if not kept.all():
+        given, text = given[kept], {p: cells.select(column, kept) for p, column in text.items()}
+
+    def place(row: int) -> str:
+        return place_of_row(int(np.flatnonzero(kept)[row]))
+
+    check_order(sheet, columns, text, options)
+    entries: dict[str, pd.Categorical | Floats] = {}
+    for name, position in zip(options.axis_names, columns.axes, strict=True):
+        ids = entries[name] = text[position]
+        cells.refuse(ids, ids.categories == "", place, f"the {name} is missing")
+        _warn_of_twins(name, ids.categories)
+    if value in text:
+        entries[RATING] = _values(text[value], columns.meaning, options, place)
+    elif value is not None:
+        entries[RATING] = given[value].to_numpy() + 0.0  # Without -0, which has other bytes.
+    roles = dict(zip([*options.axis_names, RATING], [*columns.axes, value], strict=True))
+    if columns.time is not None and len(given):
+        entries[TIME], roles[TIME] = cells.to_seconds(given[columns.time]), columns.time
+        if np.isnan(entries[TIME]).all():
+            del entries[TIME], roles[TIME]
+            advice = "write them as in 2024-01-31, or as seconds"
+            _log.warning(
+                "%s: the times in column %d are unclear, and left out: %s",
+                sheet.source,
+                columns.time + 1,
+                advice,
+            )
+    if columns.title is not None:
+        entries[TITLE] = text[columns.title]
+    names = {role: sheet.name(p) or p + 1 for role, p in roles.items() if p is not None}
+    return Table(pd.DataFrame(entries, copy=False), sheet.form, names, place, columns.meaning)
 
 
-def read_frame(
-    given: Any,
-    options: ReadOptions,
-    with_value: bool = True,
-    source: object = "the frame",
-    form: str = "frame",
-) -> Table:
-    # MatrixMarket counts from 1.
-    first = int(form == "MatrixMarket")
-    if hasattr(given, "tocoo"):
-        return _read_sparse(given.tocoo(), first, options, with_value, source, form)
-    frame = as_frame(given)
-    if frame.size and (frame.dtypes == np.dtype(bool)).all():
-        frame = frame.astype(np.int8)
-    if first:
-        rows, columns = (np.arange(size) + 1 for size in frame.shape)
-        frame = pd.DataFrame(given, pd.Index(rows, name="row"), pd.Index(columns, name="column"))
-    # An array is a list only with three columns, or with further ones that are unlike ratings.
-    is_wider = isinstance(given, np.ndarray) and frame.shape[1] > 3
-    if is_wider and matrix.could_be_matrix(frame, options):
-        options = replace(options, matrix=True)
-    if with_value and (found := matrix.unstacked(source, frame, options)):
-        return _read_matrix(*found, options, source, f"a matrix in {form}")
-    return _read_list(frame, options, with_value, source, form)
+def are_clicks(meaning: Meaning, options: ReadOptions) -> bool:
+    """Whether the values serve only to tell which rows are clicks."""
+    is_named = options.clicks is None and not options.scale and meaning in ("label", "amount")
+    return options.clicks_from is None and bool(options.clicks or is_named)
 
 
-def _read_sparse(
-    stored: Any, first: int, options: ReadOptions, with_value: bool, source: object, form: str
-) -> Table:
-    frame = pd.DataFrame({0: stored.row + first, 1: stored.col + first, 2: stored.data * 1})
-    if not with_value:
-        return _read_list(frame, options, False, source, form)
-    zeros = stored.data == 0
-    if options.clicks or options.clicks_from is not None:
-        frame = frame[~zeros]
-    elif zeros.any() and stored.data.min() == 0 and options.unrated is None and not options.scale:
-        raise InputError(
-            f"{source} stores {zeros.sum():,} zeros, as a sparse matrix does after entries are set "
-            "to 0: set --unrated 0 if they stand for unrated, or --unrated NA if 0 is a rating"
-        )
-    if max(stored.shape) > _LONGEST_AXIS:
-        return _read_list(frame, options, True, source, form)
-    rows, columns = (pd.RangeIndex(first, first + size) for size in stored.shape)
-    return _read_matrix(frame, (rows, columns), options, source, form)
+def join(parts: Iterable[Table]) -> Table:
+    """The tables of several files as one."""
+    tables, rows = [], 0
+    for table in parts:
+        tables.append(table)
+        check_size("the data", rows := rows + len(table.entries))
+    if len(tables) == 1:
+        return tables[0]
+    if len({RATING in table.entries for table in tables}) > 1:
+        raise InputError("some of the files hold ratings and others clicks: read them apart")
+    columns = {
+        name: _join_column([table.entries[name] for table in tables])
+        for name in tables[0].entries
+        if all(name in table.entries for table in tables)
+    }
+    places, starts = [t.place for t in tables], np.cumsum([0, *(len(t.entries) for t in tables)])
+
+    def place(row: int) -> str:
+        part = int(np.searchsorted(starts, row, side="right")) - 1
+        return places[part](row - starts[part])
+
+    return replace(tables[0], entries=pd.DataFrame(columns), place=place, labels=None)
 
 
-def _read_matrix(
-    listed: pd.DataFrame,
-    labels: tuple[pd.Index, pd.Index],
-    options: ReadOptions,
-    source: object,
-    form: str,
-) -> Table:
-    table = _read_list(
-        listed, replace(options, value=None if options.clicks else 3), True, source, form
-    )
-    is_reversed = table.columns[options.axis_names[0]] == 2
-    return replace(table, labels=labels[::-1] if is_reversed else labels)
+def resolve_duplicates(
+    source: object, entries: pd.DataFrame, axes: Sequence[str], rule: Duplicates
+) -> pd.DataFrame:
+    """One row for each entry. First and last go by time, and then by the order of the rows.
+
+    The row that is kept stays where it stood. A mean, and a click, stand where the first row did,
+    and have the latest time.
+    """
+    keys = entry_keys(entries, axes)
+    if np.diff(np.sort(keys)).all():
+        return entries
+    repeats = pd.Series(keys).duplicated().to_numpy()
+    example = ", ".join(f"{axis} {entries[axis].iloc[int(repeats.argmax())]!r}" for axis in axes)
+    count = "1 row repeats" if repeats.sum() == 1 else f"{repeats.sum():,} rows repeat"
+    found = f"{source}: {count} an earlier ({', '.join(axes)}), such as {example}"
+    if rule == "error":
+        raise InputError(f"{found}; set duplicates to last, first or mean to resolve them")
+    if RATING in entries:
+        which = f"{rule} rating{' in time' * (TIME in entries and rule != 'mean')}"
+        _log.warning("%s; keeping the %s (the option duplicates changes this)", found, which)
+    if RATING not in entries or rule == "mean":
+        if RATING in entries:
+            entries = entries.assign(**{RATING: entries[RATING].groupby(keys).transform("mean")})
+        if TIME in entries:
+            entries = entries.assign(**{TIME: entries[TIME].groupby(keys).transform("max")})
+        return entries[~repeats]
+    times = entries[TIME].fillna(-np.inf) if TIME in entries else np.zeros(len(keys))
+    order = np.argsort(np.asarray(times), kind="stable")
+    return entries.iloc[np.sort(order[~pd.Index(keys[order]).duplicated(rule)])]
 
 
-def _read_list(
-    frame: pd.DataFrame, options: ReadOptions, with_value: bool, source: object, form: str
-) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    check_size(source, len(frame))
-    header: list[str] | None = [str(name) for name in frame.columns]
-    if header == [str(position) for position in range(frame.shape[1])]:
-        header = None
-    named, rows = named_columns(source, header, frame.shape[1], options, with_value), frame.index
-    cells = frame.iloc[:, named.needed].set_axis(named.needed, axis="columns")
-    return _table(source, form, named, cells, options, lambda row: f"{source}, row {rows[row]}")
+def entry_keys(entries: pd.DataFrame, axes: Sequence[str]) -> Ints:
+    """A number for each row, equal for the rows that have the same ids."""
+    keys = np.zeros(len(entries), dtype=np.int64)
+    for count, axis in enumerate(axes):
+        if count >= 2:
+            # Renumbering keeps the product of many axes' sizes within 64 bits.
+            keys = pd.factorize(keys)[0].astype(np.int64)
+        keys *= len(entries[axis].cat.categories)
+        keys += entries[axis].cat.codes.to_numpy()
+    return keys
 
 
-def _table(
-    source: object, form: str, named: Named, cells: pd.DataFrame, options: ReadOptions, place: Place
-) -> Table:
-    columns = choose_columns(source, named, cells, options.value is not None)
-    wanted: Bools | bool = True
-    tally = columns.tally if columns.value is None else columns.value
-    if options.clicks and options.clicks_from is None and tally is not None:
-        wanted = clicked(source, named.name(tally), tally + 1, cells[tally], options)
-    entries, place = to_entries(cells, columns, options, place, wanted)
-    roles = zip([*options.axis_names, RATING], columns.required, strict=False)
-    return Table(entries, form, {role: named.name(p) or p + 1 for role, p in roles}, place)
+def _kept_rows(
+    source: object, text: dict[int, pd.Categorical], columns: Columns, options: ReadOptions
+) -> Bools:
+    def where(position: int, is_chosen: Bools) -> Bools:
+        return np.asarray(is_chosen)[text[position].codes]
+
+    needed = [p for p in (*columns.axes, columns.value) if p is not None]
+    kept = np.ones(len(text[needed[0]]), bool)
+    if all(p in text and "" in text[p].categories for p in needed):
+        kept = np.logical_or.reduce([where(p, text[p].categories != "") for p in needed])
+    if options.unrated is not None and columns.value is not None:
+        marked = cells.is_marked(text[columns.value].categories, options.unrated)
+        kept &= ~where(columns.value, marked)
+    # In a table that is only to be completed, the first axis need not be people: NA is a region.
+    if options.clicks is False or len(columns.axes) > 2:
+        return kept
+    user, item = columns.axes
+    lacking = {"a user (guests)": where(user, text[user].categories.isin(MISSING))}
+    if columns.value is None or are_clicks(columns.meaning, options):
+        lacking["an item"] = where(item, text[item].categories == "")
+    for what, rows in lacking.items():
+        if count := (rows & kept).sum():
+            _log.warning("%s: leaving out %d rows without %s", source, count, what)
+            kept &= ~rows
+    return kept
+
+
+def _values(column: pd.Categorical, meaning: Meaning, options: ReadOptions, place: Place) -> Floats:
+    if not are_clicks(meaning, options) and meaning != "label":
+        return cells.exact_numbers(column, options.decimal, place)
+    numbers = cells.rough_numbers(column.categories)
+    if meaning == "label":
+        fault = "the label {!r} is not 1, 0 or -1: correct it, or leave it out with --unrated"
+        cells.refuse(column, ~np.isin(numbers, (-1, 0, 1)), place, fault)
+    return numbers[column.codes]
+
+
+def _warn_of_twins(name: str, ids: pd.Index) -> None:
+    """`7.0` beside `7`, or one accent encoded in two ways, is seldom meant as two ids."""
+    if ids.str.fullmatch(r"[ -\-/-~]*").all():
+        return
+    plain = ids.str.removesuffix(".0").str.normalize("NFC")
+    if plain.has_duplicates:
+        twins = ids[plain == plain[plain.duplicated()][0]]
+        _log.warning("ids are text, so %s %a is not %a", name, twins[0], twins[1])
+
+
+def _join_column(parts: list[pd.Series]) -> pd.Series:
+    if isinstance(parts[0].dtype, pd.CategoricalDtype):
+        return pd.Series(union_categoricals(parts))
+    return pd.concat(parts, ignore_index=True)

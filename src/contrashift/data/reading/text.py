@@ -1,14 +1,12 @@
-"""A data file's bytes and text, refused before they fill the memory if beyond the limits."""
-
-import logging
+"""A file's bytes and text, within limits that keep a huge file from filling the memory."""
 
 from bs4 import UnicodeDammit
 
-from contrashift.data.files import BLOCK, DataFile
+from contrashift.data.files import BLOCK, DataFile, readable
 from contrashift.errors import InputError
 
-_log = logging.getLogger(__name__)
-
+# Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
+_USUAL = ("utf-8", "windows-1252", "latin-1")
 # Above the whole Netflix Prize, which has 100.5 million ratings.
 MAX_ROWS = 120_000_000
 MAX_BYTES = 6_000_000_000
@@ -18,7 +16,7 @@ _MAX_EXPANSION, _ANY_EXPANSION_BYTES = 50, 200_000_000
 
 def read_bytes(file: DataFile) -> bytes:
     check_size(file, 0, file.stored_size())
-    packed, rows, size = file.path.stat().st_size, 0, 0
+    packed, blocks, rows, size = file.path.stat().st_size, [], 0, 0
     for block in file.blocks():
         lines = block.count(b"\n") or block.count(b"\r")
         if not lines and len(block) == BLOCK and b"\0" not in block:
@@ -29,22 +27,23 @@ def read_bytes(file: DataFile) -> bytes:
                 f"{file} unpacks to over {_MAX_EXPANSION} times its size, which ratings do "
                 "not; if it is a table, unpack it first"
             )
-    return b"".join(file.blocks())
+        blocks.append(block)
+    return b"".join(blocks)
 
 
-def as_text(file: DataFile, raw: bytes, encoding: str | None = None, warn: bool = True) -> bytes:
-    """The text as UTF-8, with `\\n` after every line."""
-    if raw[257:262] == b"ustar" and b"\0" in raw[:257]:
-        raise InputError(f"{file} is a tar archive: unpack it, or pack the ratings with zip")
-    try:
-        text = _decoded(file, raw, encoding, warn).removeprefix("\ufeff").encode()
-    except (LookupError, UnicodeError) as error:
-        raise InputError(f"{file} is not {encoding} text: {error}") from None
-    if (nul := text.find(b"\0")) >= 0:
-        line = text.count(b"\n", 0, nul) + 1
+def as_text(file: DataFile, raw: bytes, encoding: str | None = None) -> bytes:
+    """The file's text as UTF-8, with `\\n` after every line."""
+    with readable(file, f"is not {encoding} text"):
+        decoded = (
+            raw.decode(encoding)
+            if encoding
+            else UnicodeDammit(raw, user_encodings=_USUAL).unicode_markup
+        )
+    text = (decoded or "").removeprefix("\ufeff").encode()
+    if b"\0" in text:
         raise InputError(
-            f"{file}, line {line}: a NUL byte, so this is not text: save it as CSV or Parquet; if "
-            "it is UTF-16 without a byte-order mark, set the encoding to utf-16-le"
+            f"{file} is not text: unpack a tar archive, save a spreadsheet as CSV, and give UTF-16 "
+            "without a byte-order mark the encoding utf-16-le"
         )
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -56,14 +55,3 @@ def check_size(file: object, rows: int, size: int = 0) -> None:
         raise InputError(f"{file} has more than {MAX_ROWS:,} rows, the most that is read")
     if size > MAX_BYTES:
         raise InputError(f"{file} holds more than {MAX_BYTES / 1e9:g} GB, the most that is read")
-
-
-def _decoded(file: DataFile, raw: bytes, encoding: str | None, warn: bool) -> str:
-    if encoding or not raw:
-        return raw.decode(encoding or "utf-8")
-    # Windows-1252 is Latin-1 with the quotation marks and the euro sign that Excel writes.
-    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    if warn and not (found.original_encoding or "utf").startswith("utf"):
-        remedy = "if that is wrong, set the encoding or save it as UTF-8"
-        _log.warning("%s is not UTF-8, so it is read as Latin-1; %s", file, remedy)
-    return found.unicode_markup or ""

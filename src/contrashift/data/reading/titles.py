@@ -7,22 +7,19 @@ from collections.abc import Sequence
 import pandas as pd
 
 from contrashift.data.files import DataFile
-from contrashift.data.reading.columns import names_roles
-from contrashift.data.reading.layout import split_rows, with_delimiter
+from contrashift.data.reading.delimited import find_separator, split_rows
+from contrashift.data.reading.names import columns_named, plain
 from contrashift.data.reading.text import as_text, read_bytes
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
 
 _NETFLIX_LINE = re.compile(r"^(\d+),(\d{4}|NULL),(.*)$", re.MULTILINE)
-_SEPARATOR = re.compile(rb"::|[\t;,|]")
-_QUOTED = re.compile(rb'"[^"]*"')
-_PUBLISHED_IN_LATIN_1 = ("u.item", "movies.dat", "movie_titles.")
-_YEAR = re.compile(r"\d{4}")
+_TITLE_NAMES = ("title", r"\w*title", "name", r"\w*name")
 
 
 def titles_in_rows(items: pd.Series, titles: pd.Series) -> dict[str, str] | None:
-    """None if the titles differ between an item's rows, as the headlines of reviews do."""
+    """Each item's title. None if they differ between its rows, as the headlines of reviews do."""
     pairs = pd.DataFrame({"item": items, "title": titles})[titles != ""]
     distinct, count = pairs.drop_duplicates(), pairs["item"].nunique()
     if len(distinct) - count > 0.05 * (len(pairs) - count):
@@ -32,79 +29,67 @@ def titles_in_rows(items: pd.Series, titles: pd.Series) -> dict[str, str] | None
 
 
 def read_titles(file: DataFile, item_ids: Sequence[str]) -> dict[str, str]:
-    """Each id's title. The ids are in the column that has most of the `item_ids`."""
-    text = as_text(file, read_bytes(file), warn=not file.name.startswith(_PUBLISHED_IN_LATIN_1))
+    """Each id's title, from a file."""
+    text = as_text(file, read_bytes(file))
     netflix = _NETFLIX_LINE.findall(text.decode())
     if netflix and len(netflix) == len(text.strip().splitlines()):
         # Netflix does not quote the commas in its titles.
         return {item: _dated(title.strip(), year) for item, year, title in netflix}
-    text, delimiter = with_delimiter(text, _separator(file, text))
-    rows = [row.cells for row in split_rows(file, text, delimiter) if any(row.cells[1:])]
+    separator, _ = find_separator(file, text, ["::", "\t", ";", ",", "|"])
+    rows = [cells for _, cells in split_rows(file, text, separator) if any(cells[1:])]
     if not rows:
-        raise InputError(f"{file} holds no titles")
-    rows = rows[next((n for n, row in enumerate(rows[:5]) if _title_column(row) is not None), 0) :]
-    item, title, year = _columns(file, rows, {id_.removesuffix(".0") for id_ in item_ids})
+        raise InputError(f"{file} does not hold an id and a title on each line")
+    # A film may be called Name or Untitled, but its row has a number.
+    headers = (n for n, row in enumerate(rows[:5]) if not any(map(str.isdecimal, row)))
+    start = next((n for n in headers if _find(rows[n], *_TITLE_NAMES)), None)
+    header, rows = ([], rows) if start is None else (rows[start], rows[start:])
+    item, title = _columns(file, header, rows, {id_.removesuffix(".0") for id_ in item_ids})
     for swallowed in (c for row in rows for c in row[title : title + 1] if c.count("\n") > 1):
         raise InputError(f"{file}: a quotation mark is not closed before {swallowed[:30]!r}")
-    if delimiter == "," and title == len(rows[0]) - 1:
+    if separator == "," and title == len(rows[0]) - 1:
         # Fields beyond the last column are the rest of a title whose commas are not quoted.
         rows = [[*row[:title], ", ".join(filter(None, row[title:]))] for row in rows]
+    year = _find(header, "releaseyear")
     return {
-        row[item]: _dated(row[title], row[year] if year and year < len(row) else "")
+        row[item]: _dated(row[title], row[year[0]] if year and year[0] < len(row) else "")
         for row in rows
         if max(item, title) < len(row) and row[title]
     }
 
 
-def _separator(file: DataFile, text: bytes) -> str:
-    """The last line's first, unless that is part of a title: the first line then lacks it."""
-    lines = text.strip().splitlines() or [b""]
-    first, last = (_SEPARATOR.findall(_QUOTED.sub(b"", line)) for line in (lines[0], lines[-1]))
-    if not last:
-        raise InputError(f"{file} does not hold an id and a title on each line")
-    return next((each for each in last if each in first), last[0]).decode()
-
-
-def _columns(file: DataFile, rows: list[list[str]], known: set[str]) -> tuple[int, int, int | None]:
-    """The positions of the id, the title and any year."""
-    header, title = rows[0], _title_column(rows[0])
-    columns = {p: [row[p] if p < len(row) else "" for row in rows] for p in range(len(header))}
-    ids = {p: [c.removesuffix(".0") for c in cells] for p, cells in columns.items() if p != title}
-    found = {p: len(known.intersection(cells)) for p, cells in ids.items()}
-    # Of the columns that have about as many of the ids, the one whose name says most.
-    ranks = {p: _id_rank(header[p]) for p in ids if found[p] >= 0.9 * max(found.values())}
-    item, *rivals = (p for p in ranks if ranks[p] == max(ranks.values()))
+def _columns(
+    file: DataFile, header: list[str], rows: list[list[str]], known: set[str]
+) -> tuple[int, int]:
+    """The positions of the id and of the title. The ids' column holds most of the `known` ones."""
+    titles = _find(header, *_TITLE_NAMES)[:1]
+    ids = {
+        p: [row[p].removesuffix(".0") if p < len(row) else "" for row in rows]
+        for p in range(len(rows[0]))
+        if p not in titles
+    }
+    found = {position: len(known.intersection(cells)) for position, cells in ids.items()}
+    likely = [p for p in ids if found[p] >= 0.9 * max(found.values())]
+    names = [rows[0][position] for position in likely]
+    named = columns_named(names, "item") or _find(names, "id", r"\w*id")
+    item, *rivals = [likely[n] for n in named] or likely
     if rivals := [p for p in rivals if found[p] and ids[p][1:] != ids[item][1:]]:
         raise InputError(
             f"{file}: columns {item + 1} and {rivals[0] + 1} could each hold the items' ids: call "
             "the right one item_id"
         )
-    if title is None:
-        texts = [p for p in ids if p != item and any(re.search(r"[^\d.]", c) for c in ids[p][1:])]
-        if len(texts) > 1 and ranks[item]:
-            raise InputError(f"{file} has no column named title or name: call the right one title")
-        title = texts[0] if texts else int(item == 0)
-        if ranks[item]:
-            _log.warning("%s has no column named title: taking %r for it", file, header[title])
-    return item, title, _find(header, "releaseyear")
+    texts = (p for p in ids if p != item and any(re.search(r"[^\d.]", c) for c in ids[p][1:]))
+    if not titles and len(titles := list(texts)) > 1 and named:
+        raise InputError(f"{file} has no column named title or name: call the right one title")
+    return item, titles[0] if titles else int(item == 0)
 
 
-def _title_column(header: list[str]) -> int | None:
-    # A film may be called Name or Untitled, but its row has a number.
-    is_header = not any(cell.isdecimal() for cell in header)
-    return _find(header, "title", r"\w*title", "name", r"\w*name") if is_header else None
-
-
-def _id_rank(name: str) -> int:
-    if "item" in names_roles([name]):
-        return 3
-    return 2 if _find([name], "id") == 0 else int(_find([name], r"[a-z]*id") == 0)
-
-
-def _find(header: list[str], *patterns: str) -> int | None:
-    names = list(enumerate(re.sub(r":.*|[\W_]", "", cell.lower()) for cell in header))
-    return next((p for each in patterns for p, name in names if re.fullmatch(each, name)), None)
+def _find(header: list[str], *patterns: str) -> list[int]:
+    """The columns whose names match the first pattern that any does."""
+    found = (
+        [p for p, name in enumerate(header) if re.fullmatch(each, plain(name))] for each in patterns
+    )
+    return next(filter(None, found), [])
 
 
 def _dated(title: str, year: str) -> str:
-    return f"{title} ({year})" if _YEAR.fullmatch(year) else title
+    return f"{title} ({year})" if len(year) == 4 and year.isdecimal() else title

@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from contrashift.data.ratings import Ratings
-from contrashift.data.reading.cells import id_text, to_entries
-from contrashift.data.reading.columns import Columns
-from contrashift.data.reading.duplicates import resolve_duplicates
-from contrashift.data.reading.options import ReadOptions
+from contrashift.data.reading.cells import id_text
+from contrashift.data.reading.table import resolve_duplicates
 from contrashift.errors import InputError
 from contrashift.models.factor_model import checked_parameters
 from contrashift.models.svd import SvdSettings
@@ -57,14 +55,14 @@ def _ratings(trainset: Any) -> Ratings:
     user_ids = _as_text(map(trainset.to_raw_uid, trainset.all_users()), "user")
     item_ids = _as_text(map(trainset.to_raw_iid, trainset.all_items()), "item")
     users, items, values = map(np.array, zip(*trainset.all_ratings(), strict=True))
-    cells = pd.DataFrame(
-        {0: pd.Index(user_ids)[users], 1: pd.Index(item_ids)[items], 2: values.astype(float)}
+    for row in np.flatnonzero(~np.isfinite(values.astype(float)))[:1]:
+        where = f"user {user_ids[users[row]]!r}, item {item_ids[items[row]]!r}"
+        raise InputError(f"{_SOURCE}, {where}: the rating is missing or infinite")
+    columns = {"user": (users, user_ids), "item": (items, item_ids)}
+    entries = pd.DataFrame(
+        {axis: pd.Categorical.from_codes(c, pd.Index(ids)) for axis, (c, ids) in columns.items()}
     )
-
-    def place(row: int) -> str:
-        return f"{_SOURCE}, user {cells[0][row]!r}, item {cells[1][row]!r}"
-
-    entries, _ = to_entries(cells, Columns((0, 1), 2), ReadOptions(), place)
+    entries["rating"] = values
     rows = resolve_duplicates(_SOURCE, entries, ["user", "item"], "last").index.to_numpy()
     scale = _covering(trainset.rating_scale, values)
     return Ratings(users[rows], items[rows], values[rows], user_ids, item_ids, None, scale)

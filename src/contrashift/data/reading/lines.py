@@ -1,0 +1,78 @@
+"""Text with a list of items on each line: after a user, after their count, or as a basket."""
+
+import logging
+import re
+
+import pandas as pd
+import pyarrow as pa
+
+from contrashift.data.reading.delimited import Row, split_rows
+from contrashift.data.reading.options import ReadOptions
+from contrashift.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+_FORMS = {
+    "users": "adjacency list: a user and their items on each line",
+    "counts": "a count and that many items on each line, whose number is the user",
+    "baskets": "a basket on each line, whose number is the user",
+}
+_ID = r"[A-Za-z_]*+[0-9]++"
+_IDS = re.compile(rf"{_ID}(?:(?: ++(?![,;|:])|\t|[ \t]*+[,;|:][ \t]*+){_ID})*+[ \t,;|:]*")
+_TO_SPACES = str.maketrans(",;|:", "    ")
+
+
+def read_lines(
+    source: object, text: bytes, separator: str, rows: list[Row], options: ReadOptions
+) -> tuple[pd.DataFrame, str] | None:
+    """A user and an item for each click, and the format's name. None if the text is a table."""
+    if options.lines:
+        kind: str = options.lines
+        body = [*split_rows(source, text, separator, strict=True)][bool(options.header) :]
+        lines = {number: [cells[0], *filter(None, cells[1:])] for number, cells in body}
+    else:
+        sample = {
+            n: _ids(line) for n, cells in rows if _IDS.fullmatch(line := separator.join(cells))
+        }
+        if len(sample) < 0.7 * len(rows) or not (kind := _kind([*sample.values()], options)):
+            return None
+        lines = _numbered_ids(source, text, min(sample), kind)
+    users = [cells[0] for cells in lines.values()] if kind == "users" else list(lines)
+    items = [cells[kind != "baskets" :] for cells in lines.values()]
+    columns = {
+        0: pd.Categorical(users).repeat([*map(len, items)]),
+        1: pd.array(pa.array(items, pa.list_(pa.string())).flatten(), pd.ArrowDtype(pa.string())),
+    }
+    return pd.DataFrame(columns), _FORMS[kind]
+
+
+def _kind(lines: list[list[str]], options: ReadOptions) -> str:
+    """What lines of unequal length start with: "counts", "users", or "" if it is neither."""
+    lengths = {len(line) for line in lines}
+    if options.matrix or options.value is not None or len(lengths) < 3 - options.wants_clicks:
+        return ""
+    if sum(first == str(len(items)) for first, *items in lines) > 0.9 * len(lines):
+        return "counts"
+    # A table with a few faulty rows names its users again, and a matrix repeats its ratings.
+    distinct = sum(1 + len(set(line[1:])) for line in lines) / sum(map(len, lines))
+    return "users" if len({line[0] for line in lines}) == len(lines) and distinct > 0.8 else ""
+
+
+def _numbered_ids(source: object, text: bytes, start: int, kind: str) -> dict[int, list[str]]:
+    lines, found = text.decode().replace('"', "").split("\n"), {}
+    if any(lines[: start - 1]):
+        _log.warning("%s: skipping what stands above line %d", source, start)
+    for number, line in enumerate(lines[start - 1 :], start):
+        if not (ids := _ids(line)):
+            continue
+        if not _IDS.fullmatch(line.strip()) or (kind == "counts" and ids[0] != str(len(ids) - 1)):
+            raise InputError(
+                f"{source}, line {number}: expected a {kind[:-1]} and the items, as on the other "
+                f"lines, and found {line[:60]!r}"
+            )
+        found[number] = ids
+    return found
+
+
+def _ids(line: str) -> list[str]:
+    return line.translate(_TO_SPACES).split()

@@ -1,0 +1,67 @@
+"""Times are kept as seconds, and the latest of repeated entries counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from contrashift.data.reading.reader import read_entries, read_ratings
+
+# 31 January and 1 February 2024, at midnight UTC.
+SECONDS = [1_706_659_200, 1_706_745_600]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        SECONDS,
+        [1000 * second for second in SECONDS],
+        [10**9 * second for second in SECONDS],
+        ["2024-01-31", "2024-02-01"],
+        ["2024/01/31", "2024/02/01"],
+        [20240131, 20240201],
+        ["2024-01-31T01:00:00+01:00", "2024-02-01T00:00:00Z"],
+        ["31.01.2024", "01.02.2024"],
+        ["1/31/2024 0:00", "2/1/2024 0:00"],
+        ["31 Jan 2024", "01 Feb 2024"],
+        pd.to_datetime(SECONDS, unit="s"),
+        pd.to_datetime(SECONDS, unit="s", utc=True).tz_convert("Asia/Tokyo"),
+    ],
+    ids=range(12),
+)
+def test_times_become_seconds(cells, saved):
+    frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": [1, 2], "date": cells})
+    for source in (frame, saved(frame.to_csv(index=False)), saved(frame.to_parquet(), "p")):
+        assert read_ratings(source).times.tolist() == SECONDS
+
+
+def test_a_day_that_could_be_the_month_is_not_guessed(saved, caplog):
+    path = saved("user,item,rating,date\na,x,1,01/02/2024\na,y,2,02/01/2024\n")
+    assert read_ratings(path).times is None
+    assert "the times in column 4 are unclear" in caplog.text
+
+
+def test_a_missing_time_is_nan_and_any_column_can_be_named(saved):
+    path = saved("user,item,rating,step\na,x,1,7\na,y,2,\n")
+    assert read_ratings(path).times is None
+    np.testing.assert_array_equal(read_ratings(path, time="step").times, [7, np.nan])
+    assert list(read_entries(path, time="step")) == ["user", "item", "rating"]
+
+
+def test_an_item_s_release_is_no_time_of_its_ratings(saved):
+    assert read_ratings(saved("user,item,rating,released\na,x,1,1999-03-01\n")).times is None
+
+
+@pytest.mark.parametrize(
+    ("options", "values", "times"),
+    [
+        ({}, [1, 3], [30, 15]),
+        ({"duplicates": "first"}, [3, 5], [15, 10]),
+        ({"duplicates": "mean"}, [10 / 3, 3], [30, 15]),
+        ({"clicks": True}, [1, 1], [30, 15]),
+        ({"clicks_from": 3}, [1], [15]),
+    ],
+)
+def test_repeats_go_by_time(options, values, times, saved):
+    path = saved("user,item,rating,timestamp\na,x,1,30\nb,x,3,15\na,x,5,10\na,x,4,20\n")
+    ratings = read_ratings(path, **options)
+    assert (ratings.values.tolist(), ratings.times.tolist()) == (values, times)
