@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -13,13 +12,12 @@ from contrashift import formats
 from contrashift.errors import ContrashiftError, InputError
 from planning.freshness import receipt_matches
 from reproduction.publishing.merge import publish
+from reproduction.publishing.results_versions import version_of
 from reproduction.publishing.settings import finished_settings
 from reproduction.report.rebuild import rebuild
 from runtime.record import data_records
 
 PUBLISHED = Path("results/published")
-# The part of the README that repeats the published answer.
-ANSWER = re.compile(r"(?<=<!-- answer -->\n).*(?=<!-- /answer -->)", re.DOTALL)
 
 
 def main(run: Path | None, published: Path, force: bool, drop_other_code: bool) -> None:
@@ -32,27 +30,28 @@ def main(run: Path | None, published: Path, force: bool, drop_other_code: bool) 
         print("\n".join(f"published: {label}" for label in changed) or "nothing new to publish")
         if not (changed or drop_other_code):
             return
-    report = rebuild(published)
-    if report.warning:
-        print(f"{report.warning} --drop-other-code keeps only what a run's own code computed.")
-    answer, readme = report.render("answer.md"), Path("README.md")
-    if published == PUBLISHED and readme.exists():
-        readme.write_text(ANSWER.sub(lambda _: answer, readme.read_text("utf-8")), "utf-8")
+    if note := rebuild(published).version_note:
+        print(f"{note} --drop-other-code keeps only the settings of a run's own version.")
+    if run and published == PUBLISHED:
+        print("Now check the numbers in both READMEs: pytest tests/report/test_write_up.py")
 
 
-def _is_current(run: Path, record: dict[str, Any], job: str) -> bool:
-    """A result must not go out under the record of other code than computed it."""
-    if "branch_code" not in record:
+def _is_current(run: Path, record: dict[str, Any], job: str, branch: str) -> bool:
+    """Whether a job's results are up to date, and of the version that the run's record names."""
+    if not record.keys() & {"results_version", "branch_code"}:
+        # The first releases left no receipts.
         return True
     asked = run / "settings" / f"{job.replace('selection_table/', 'choose/')}.json"
     if not asked.exists():
         return False
-    is_same_code = formats.SETTINGS.load_json(asked)["code"] in record["branch_code"].values()
-    return is_same_code and receipt_matches(run / "receipts" / f"{job}.json")
+    version = formats.SETTINGS.load_json(asked).get("results_version", 1)
+    return version == version_of(record, branch) and receipt_matches(
+        run / "receipts" / f"{job}.json"
+    )
 
 
 def _record(run: Path) -> dict[str, Any]:
-    """The latest command's. One that is still at work, or was cut short, has only its start."""
+    """The record of the latest command. One that has not finished has only `started.json`."""
     paths = [path for path in (run / "run.json", run / "started.json") if path.is_file()]
     if not paths:
         raise InputError(f"{run} has no record of how it was made: run its command once more")

@@ -8,7 +8,7 @@ from scipy import stats
 from reproduction.report.claims import claims_table, judge_claims
 from reproduction.tables import Tables
 
-BEATS_RANDOM = "ML-100k, SVD: Contra+ beats random"
+BEATS_RANDOM = "svd-beats-random-ml-100k"
 STUDY = {
     "dataset": "ml-100k",
     "model": "mlp-smooth",
@@ -18,10 +18,10 @@ STUDY = {
 }
 
 
-def claim(tables, words):
+def claim(tables, name):
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
     table = claims_table(judge_claims(Tables(frames)))
-    (row,) = table[table["claim"].str.contains(words, regex=False)].to_dict("records")
+    (row,) = table[table["id"] == name].to_dict("records")
     return row
 
 
@@ -30,7 +30,7 @@ def test_without_tables_every_claim_gives_its_command():
     assert list(table.columns[:4]) == ["paper", "claim", "verdict", "evidence"]
     assert set(table["verdict"]) == {"not run"}
     assert table["evidence"].str.contains("snakemake .* workflow/presets/paper.yaml").all()
-    assert table["claim"].is_unique
+    assert table["claim"].is_unique and table["id"].is_unique
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(5, "holds"), (-5, "does not hold"), (-0.5, "tie")])
@@ -69,7 +69,7 @@ def test_without_the_stated_reading_there_is_no_verdict(study_tables):
 
 
 def test_an_inconclusive_claim_says_how_many_replicates_would_decide_it(study_tables):
-    row = claim(study_tables(lambda **_: 2), "is comparable")
+    row = claim(study_tables(lambda **_: 2), "svd-level-with-similarity-at-5")
     assert re.fullmatch(r"at least 1\d replicates would decide it with 80% power", row["to_decide"])
 
 
@@ -87,16 +87,16 @@ def test_replicates_overrule_the_first_models_verdict(study_tables):
 
 def test_dimensions_are_compared_only_at_as_many_subsets(study_tables, stacked):
     tables = stacked(*(study_tables(dataset="ml-1m", factors=d) for d in (32, 64, 128)))
-    assert claim(tables, "robust to the latent")["verdict"] == "holds"
+    assert claim(tables, "svd-robust-to-factors")["verdict"] == "holds"
     for name in ("studies", "summary"):
         tables[name].loc[tables[name]["factors"] > 32, "subsets"] = 50
-    row = claim(tables, "robust to the latent")
+    row = claim(tables, "svd-robust-to-factors")
     assert row["verdict"] == "inconclusive" and "100 at 32 factors; 50 at 64" in row["scope"]
 
 
 def test_a_count_of_products_that_the_data_lack_does_not_hold():
     row = {"dataset": "ml-1m", "users": 6040, "items": 3706, "ratings": 1_000_209}
-    found = claim({"completion_datasets": [row]}, "3,900 products")
+    found = claim({"completion_datasets": [row]}, "size-of-ml-1m")
     assert found["verdict"] == "does not hold" and "holds if unrated" in found["other_readings"]
 
 
@@ -131,7 +131,7 @@ def test_sharing_that_moves_a_compared_m_contra_is_said(study_tables, moved, is_
 def test_few_users_do_not_bear_on_a_claim_about_time(study_tables):
     tables = study_tables(users=50)
     assert "50 users" in claim(tables, BEATS_RANDOM)["scope"]
-    assert "50 users" not in claim(tables, "as cheap as")["scope"]
+    assert "50 users" not in claim(tables, "svd-as-cheap-as-similarity")["scope"]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_comebacks_have_a_verdict_of_their_own(study_tables, share, verdict):
     }
     rows = [row | {"method": None}, row | {"method": "contra", "ci_high": 0}]
     assert (
-        claim(study_tables() | {"comebacks": rows}, "ML-100k, SVD: most changes")["verdict"]
+        claim(study_tables() | {"comebacks": rows}, "most-changes-are-comebacks-ml-100k")["verdict"]
         == verdict
     )
 
@@ -155,7 +155,7 @@ def test_comebacks_have_a_verdict_of_their_own(study_tables, share, verdict):
 @pytest.mark.parametrize(("gap", "verdict"), [(0.2, "holds"), (5, "does not hold")])
 def test_blind_is_on_par_within_the_margin(study_tables, gap, verdict):
     tables = study_tables(lambda baseline, **_: gap if baseline == "blind" else -9)
-    assert claim(tables, "ML-100k, SVD: on M_contra, a control")["verdict"] == verdict
+    assert claim(tables, "blind-on-par-ml-100k")["verdict"] == verdict
 
 
 @pytest.mark.parametrize(("own", "share", "doubts"), [(30, 1, 0), (8, 1, 1), (8, 0.1, 3)])
@@ -170,12 +170,14 @@ def test_noise_a_weak_nudge_and_a_cut_solver_are_said(study_tables, own, share, 
         study | {"method": method, "note": note, "value": share}
         for method, note in (("contra", "lost_first_place"), ("influence", "solver_converged"))
     ]
-    assert claim(tables, "ML-100k, SVD: Contra+ beats infl")["scope"].count("ML-100k") == doubts + 1
+    assert claim(tables, "svd-beats-influence-ml-100k")["scope"].count("ML-100k") == doubts + 1
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(1, "holds"), (5, "does not hold")])
 def test_comparable_is_two_sided(study_tables, gap, verdict):
-    assert claim(study_tables(lambda **_: gap), "is comparable")["verdict"] == verdict
+    assert (
+        claim(study_tables(lambda **_: gap), "svd-level-with-similarity-at-5")["verdict"] == verdict
+    )
 
 
 @pytest.mark.parametrize(("seconds", "verdict"), [(0.05, "holds"), (0.001, "does not hold")])
@@ -183,27 +185,27 @@ def test_contra_is_as_cheap_as_similarity_within_five_times(study_tables, second
     tables = study_tables()
     timings = tables["timings"]
     timings.loc[timings["method"] == "similarity", timings.filter(like="seconds").columns] = seconds
-    assert claim(tables, "as cheap as")["verdict"] == verdict
+    assert claim(tables, "svd-as-cheap-as-similarity")["verdict"] == verdict
 
 
 def test_the_papers_exception_at_size_5_counts_for_similarity_alone(study_tables):
     tables = study_tables(lambda size, **_: -5 if size == 5 else 5)
-    assert claim(tables, "ML-100k, SVD: Contra+ beats item")["verdict"] == "holds"
+    assert claim(tables, "svd-beats-similarity-ml-100k")["verdict"] == "holds"
     assert claim(tables, BEATS_RANDOM)["verdict"] == "does not hold"
 
 
 def test_figure_2_needs_every_dimension(study_tables, stacked):
     studies = [study_tables(dataset="ml-1m", factors=d, score=d) for d in (32, 64, 128)]
-    words = "ML-1M, SVD: Contra+ beats random"
-    assert claim(stacked(*studies[:2]), words)["verdict"] == "not run"
-    assert claim(stacked(*studies), words)["verdict"] == "holds"
-    assert claim(stacked(*studies), "robust to the latent")["verdict"] == "does not hold"
+    name = "svd-beats-random-ml-1m"
+    assert claim(stacked(*studies[:2]), name)["verdict"] == "not run"
+    assert claim(stacked(*studies), name)["verdict"] == "holds"
+    assert claim(stacked(*studies), "svd-robust-to-factors")["verdict"] == "does not hold"
 
 
 def test_a_stand_in_is_judged_apart_and_says_so(study_tables):
     tables = study_tables(dataset="netflix-600k", users=50)
-    assert claim(tables, "Netflix, SVD: Contra+ beats random")["verdict"] == "not run"
-    row = claim(tables, "Netflix 600k cut, SVD: Contra+ beats random")
+    assert claim(tables, "svd-beats-random-netflix")["verdict"] == "not run"
+    row = claim(tables, "svd-beats-random-netflix-600k")
     assert "Substitute data" in row["scope"] and "50 users (50 in M_contra) × 100" in row["scope"]
 
 
@@ -214,7 +216,7 @@ def test_a_handful_of_users_decides_nothing(study_tables):
 def test_on_par_allows_a_small_loss_and_a_restricted_mlp_is_said(study_tables):
     tables = study_tables(lambda **_: -1, model="mlp-smooth")
     tables["protocol"] = [STUDY | {"key": "eligible_cells", "choice": '["32_0.01"]'}]
-    row = claim(tables, "keeps up with influence")
+    row = claim(tables, "mlp-on-par-with-influence-ml-100k")
     assert row["verdict"] == "holds" and "1 of the paper's 9" in row["scope"]
     assert "our smooth recipe" in row["scope"]
 
@@ -229,7 +231,7 @@ def test_the_speed_claim_times_the_influence_that_was_scored(study_tables, secon
     tables = study_tables(model="mlp-smooth") | {"tuning": tuning}
     timings = tables["timings"]
     timings.loc[timings["method"] == "influence", timings.filter(like="seconds").columns] = seconds
-    row = claim(tables, "MLP: influence can take")
+    row = claim(tables, "mlp-influence-is-slower")
     assert row["verdict"] == verdict
     assert "with influence always on all parameters: holds" in row["readings"]
     assert "18.0 on all parameters and 19.0 on the user's own" in row["scope"]
@@ -252,7 +254,7 @@ def nudged(study_tables, stacked, metric, by_eta, datasets=("ml-100k", "ml-1m", 
 @pytest.mark.parametrize(("gap", "verdict"), [(0, "holds"), (6, "does not hold")])
 def test_k_is_decided_within_the_papers_grid(study_tables, stacked, gap, verdict):
     tables = nudged(study_tables, stacked, "minus_most_steps", {0.0005: gap, 0.05: 9})
-    row = claim(tables, "not sensitive to k")
+    row = claim(tables, "mlp-steps-do-not-matter")
     assert row["verdict"] == verdict
     assert ("does not hold at η = 0.05" in row["other_readings"]) == (verdict == "holds")
 
@@ -261,10 +263,13 @@ def test_k_is_decided_within_the_papers_grid(study_tables, stacked, gap, verdict
 def test_a_higher_eta_is_one_above_the_papers_largest(study_tables, stacked, score, verdict):
     by_eta = {0.0001: 10, 0.0005: 23.5, 0.05: score}
     assert (
-        claim(nudged(study_tables, stacked, "m_contra", by_eta), "higher η")["verdict"] == verdict
+        claim(nudged(study_tables, stacked, "m_contra", by_eta), "mlp-higher-eta-is-worse")[
+            "verdict"
+        ]
+        == verdict
     )
     one = nudged(study_tables, stacked, "m_contra", by_eta, ["ml-100k"])
-    assert claim(one, "higher η")["verdict"] == "not run"
+    assert claim(one, "mlp-higher-eta-is-worse")["verdict"] == "not run"
 
 
 @pytest.mark.parametrize(
@@ -276,7 +281,7 @@ def test_a_captions_gap_is_taken_at_the_usual_fraction(gap, verdict):
         | {"value": value, "ci_low": value - 0.001, "ci_high": value + 0.001}
         for fraction, value in ((0.1, 0.02), (0.8, gap))
     ]
-    assert claim({"completion_gaps": rows}, "ML-100k: SC's RMSE is 0.02")["verdict"] == verdict
+    assert claim({"completion_gaps": rows}, "rmse-gap-ml-100k")["verdict"] == verdict
 
 
 @pytest.mark.parametrize(("violated", "verdict"), [(0, "holds"), (1, "does not hold")])
@@ -286,7 +291,7 @@ def test_a_theorem_is_judged_on_its_own_method(violated, verdict):
         check | {"method": "sc", "violated": violated},
         check | {"method": "svd", "violated": 9},
     ]
-    assert claim({"theorems": rows}, "SC is shift-consistent")["verdict"] == verdict
+    assert claim({"theorems": rows}, "sc-is-shift-consistent")["verdict"] == verdict
 
 
 @pytest.mark.parametrize(
@@ -299,7 +304,7 @@ def test_figure_7s_range_is_the_featured_users(counts, verdict):
         trial | {"featured": n == 0, "users_changed": c, "sets_changed": 1, "eligible_users": 2}
         for n, c in enumerate(counts)
     ]
-    row = claim({"shift_users": rows}, "500 to 1,000")
+    row = claim({"shift_users": rows}, "shift-changes-500-to-1000-lists")
     assert row["verdict"] == verdict and "we picked the user" in row["scope"]
     assert "for the median eligible user: does not hold" in row["readings"]
 
@@ -310,7 +315,7 @@ def test_the_wide_mlp_decides_whatever_size_was_chosen(study_tables, stacked, wi
         study_tables(model="mlp-smooth", factors=wide, variant="as-printed-wide"),
         study_tables(lambda **_: -9, model="mlp-smooth", factors=alone),
     )
-    row = claim(tables, "keeps up with influence")
+    row = claim(tables, "mlp-on-par-with-influence-ml-100k")
     assert row["verdict"] == "holds" and row["other_readings"].startswith(
         "It does not hold on the paper's few users, each retrained alone. "
     )
@@ -334,7 +339,7 @@ def with_costs(tables, costs):
     [([90, 1] * 5, "inconclusive"), ([90] * 9 + [1], "holds"), ([1, 1.1] * 5, "does not hold")],
 )
 def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_tables, costs, verdict):
-    row = claim(with_costs(study_tables(), costs), "SVD: influence can take")
+    row = claim(with_costs(study_tables(), costs), "svd-influence-is-slower")
     assert row["verdict"] == verdict and "Not run on: ML-1M; Netflix." in row["scope"]
 
 
@@ -345,7 +350,7 @@ def test_a_time_ratio_needs_the_replicates_of_a_t_test_on_its_logarithm(study_ta
     counts = np.arange(7, 100)
     shifts = logs.mean() / logs.std(ddof=1) * counts**0.5
     power = stats.nct.sf(stats.t.ppf(0.975, counts - 1), counts - 1, shifts)
-    row = claim(with_costs(tables, costs), "SVD: influence can take")
+    row = claim(with_costs(tables, costs), "svd-influence-is-slower")
     said = int(re.match(r"about (\d+) replicates", row["to_decide"])[1])
     assert row["replicates"] == 6 and said == pytest.approx(counts[power >= 0.8][0], abs=3)
 
@@ -354,7 +359,7 @@ def test_a_reading_that_lacks_a_data_set_does_not_decide_on_speed(study_tables):
     parts = [study_tables(dataset=name, model="mlp-smooth") for name in ("ml-100k", "ml-1m")]
     parts += [study_tables(dataset="netflix", model="mlp-smooth"), study_tables(model="mlp")]
     tables = {name: pd.concat(part[name] for part in parts) for name in parts[0]}
-    row = claim(tables, "MLP: influence can take")
+    row = claim(tables, "mlp-influence-is-slower")
     assert row["verdict"] != "not run" and "ReLU" not in row["readings"]
 
 
@@ -377,4 +382,4 @@ def test_a_solver_that_stops_short_in_a_later_replicate_is_said(study_tables):
         STUDY | note | {"model": "svd", "size": None, "replicate": n, "value": share}
         for n, share in enumerate([1, 0.5, 1], 1)
     ]
-    assert "in 1 of its replicates" in claim(tables, "ML-100k, SVD: Contra+ beats infl")["scope"]
+    assert "in 1 of its replicates" in claim(tables, "svd-beats-influence-ml-100k")["scope"]

@@ -8,7 +8,7 @@ from contrashift.errors import InputError
 from contrashift.report.style import method_colour
 from reproduction.catalogue import Contents
 from reproduction.report.drawing import make_figure
-from reproduction.report.figures import figure_names, find_figure
+from reproduction.report.figures import figure_names, figures_of
 from reproduction.tables import Tables
 
 
@@ -27,7 +27,7 @@ def test_each_setting_has_its_papers_figure():
     ]
     assert names(("ml-1m", "mlp", "main")) == ["figure_4"]
     assert names(("a", "mlp", "main"), ("a", "mlp-smooth", "main")) == ["figure_4", "figure_4_relu"]
-    assert find_figure("completion_mae_ml-1m", Contents(completed=["ml-1m"])).title.startswith(
+    assert figures_of(Contents(completed=["ml-1m"]))["completion_mae_ml-1m"].title.startswith(
         "Figure 4:"
     )
 

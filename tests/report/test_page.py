@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import pandas as pd
 import pytest
 from markupsafe import escape
 from PIL import Image
@@ -9,27 +10,26 @@ from PIL import Image
 from contrashift.report.page import Grid, estimate
 from reproduction.contra.readings import leaderboard_studies
 from reproduction.report.agreement import agreement, agreement_grid
-from reproduction.report.claims import claims_table, judge_claims, make_report
+from reproduction.report.claims import claims_table, judge_claims
 from reproduction.report.figures import figures_of
 from reproduction.report.grids import headline_grids
+from reproduction.report.page import Report
 from reproduction.tables import Tables, contents_of
 
 
-def page(tables, record, folder, published=None):
-    report = make_report("mine", Tables(tables), [], [(record, ())], Tables(published or {}))
-    report.write_page(folder / "report.html")
-    return (folder / "report.html").read_text("utf-8")
+def page(tables, record, published=None, pngs=()):
+    return Report("mine", Tables(tables), pngs, [(record, ())], Tables(published or {})).html()
 
 
-def test_users_text_stays_text(study_tables, record, tmp_path):
+def test_users_text_stays_text(study_tables, record):
     record["config"] = {"name": "</pre><blink>"}
-    text = page(study_tables(title="<blink>Fish & {{ chips }}"), record, tmp_path)
+    text = page(study_tables(title="<blink>Fish & {{ chips }}"), record)
     assert "<blink>" not in text
     assert "&lt;blink&gt;Fish &amp; {{ chips }}" in text and "User 007" in text
 
 
-def test_a_run_without_tables_still_gets_an_offline_page(record, tmp_path):
-    text = page({}, record, tmp_path)
+def test_a_run_without_tables_still_gets_an_offline_page(record):
+    text = page({}, record)
     assert "nothing to compare" in text and "A CPU" in text
     assert not re.search(r'<script|(src|href)="(?!#|data:)', text)
 
@@ -44,26 +44,24 @@ def test_a_run_agrees_where_intervals_overlap(study_tables, stacked, score, agre
 
 @pytest.mark.parametrize(("gap", "is_shown"), [(-5, True), (5, False)])
 @pytest.mark.slow
-def test_a_published_verdict_is_shown_where_it_differs(
-    study_tables, record, tmp_path, gap, is_shown
-):
+def test_a_published_verdict_is_shown_where_it_differs(study_tables, record, gap, is_shown):
     published = {"claims": claims_table(judge_claims(Tables(study_tables())))}
-    text = page(study_tables(lambda **_: gap), record, tmp_path, published)
+    text = page(study_tables(lambda **_: gap), record, published)
     assert ("published verdict: holds" in text) == is_shown
 
 
 def test_a_run_of_another_protocol_says_so_beside_its_agreement(study_tables):
     (row,) = agreement(Tables(study_tables(stars="3")), Tables(study_tables()))
-    assert row.label.endswith("(run with other protocol.liked_stars)")
+    assert row.other_choices == ["protocol.liked_stars"]
 
 
-def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record, tmp_path):
-    text = page(study_tables(), record, tmp_path)
+def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record):
+    text = page(study_tables(), record)
     claims = judge_claims(Tables(study_tables()))
     shown = re.findall(r'<span class="text">(.*?)(?: <span|</span>)', text)
     assert sorted(shown) == sorted(str(escape(claim.text)) for claim in claims)
     assert set(shown[:7]) == {c.text for c in claims if c.is_main and c.paper == "Contra+"}
-    before = text.partition('<details class="claim">')[0]
+    before = text.partition('<details class="claim"')[0]
     assert "<details" not in before
     assert text.count("Some studies have one trained model") == 1
 
@@ -76,10 +74,13 @@ def test_the_text_links_to_every_figure(study_tables, stacked, record, tmp_path,
     pngs = [tmp_path / f"{name}.png" for name in figures_of(contents)]
     for png in pngs:
         Image.new("L", (1, 1)).save(png)
-    report = make_report("mine", Tables(tables), [], [(record, ())])
-    figures = list(zip(figures_of(contents).values(), pngs, strict=True))
-    replace(report, figures=figures).write_page(tmp_path / "report.html")
-    text = (tmp_path / "report.html").read_text("utf-8")
+    for name in ("completion", "shift"):
+        tables[name] = (
+            pd.DataFrame([{"dataset": dataset}])
+            .reindex(columns=Tables.columns[name])
+            .fillna({"fraction": 0.8})
+        )
+    text = page(tables, record, pngs=pngs)
     shown = set(re.findall(r'id="figure-(.*?)"', text))
     assert shown == set(re.findall(r'href="#figure-(.*?)"', text))
     assert shown == {png.stem for png in pngs} - {"answer"}

@@ -7,7 +7,6 @@ from contrashift.errors import InputError
 from contrashift.tables import write_table
 from reproduction.publishing.merge import publish, published_runs
 from reproduction.publishing.settings import finished_settings
-from reproduction.publishing.versions import mixed_code_warning
 from reproduction.report.grids import mlp_grid
 from reproduction.report.rebuild import rebuild
 from reproduction.tables import Tables
@@ -126,7 +125,6 @@ def test_rebuilding_gives_the_same_bytes(add, published, run_folder, study_table
     rebuild(published)
     assert files(published) == first
     assert published / "figures" / "figure_3.pdf" in first
-    assert "has an M_contra of 20%" in (published / "README.md").read_text("utf-8")
 
 
 def test_a_variant_named_like_a_number_stays_text(add, published, run_folder, study_tables):
@@ -138,20 +136,24 @@ def test_the_published_results_stay_under_15_mb():
     assert sum(map(len, files(ROOT / "results/published").values())) < 15e6
 
 
-def test_settings_of_other_code_are_shown_as_such_or_dropped(
+def test_settings_of_another_version_are_marked_or_dropped_by_branch(
     published, record, run_folder, study_tables
 ):
-    def add(name, code, *studies, **options):
-        settings = list(finished_settings(run_folder(name, *studies)))
-        publish(settings, record | {"code": code, "commit": name}, published, **options)
-        return mixed_code_warning(published_runs(published))
+    def add(run, fields, **options):
+        publish(list(finished_settings(run)), record | fields, published, **options)
+        return Tables.in_folder(published / "tables")["runs"]["results_version"].tolist()
 
-    assert not add("a", "old", study_tables(seed=1), study_tables(variant="base"))
-    assert not add("b", "old", study_tables())
-    assert "2 different versions" in add("c", "new", study_tables(dataset="ml-1m", score=2))
-    assert not add("d", "new", study_tables(users=10, score=3), drop_other_code=True)
+    first = run_folder("a", study_tables(seed=1), study_tables(variant="base"))
+    write_table(pd.DataFrame([{"dataset": "ml-100k", "value": 1}]), first / "tables" / "shift.csv")
+    raised = {"results_version": {"study": 2, "completion": 1, "benchmarks": 1}}
+    assert add(first, {"code": "old"}) == [1, 1, 1]
+    assert add(run_folder("b", study_tables()), {"code": "new"}, drop_other_code=True) == [1] * 4
+    assert add(run_folder("c", study_tables(dataset="ml-1m", score=2)), raised) == [1, 1, 1, 1, 2]
+    small = run_folder("d", study_tables(users=10, score=3))
+    assert add(small, raised, drop_other_code=True) == [2, 1, 2]
     assert scores(published) == {("ml-100k", "svd"): 3, ("ml-1m", "svd"): 2}
     assert not (published / "tables/sensitivity_summary.csv").exists()
+    assert (published / "tables/shift.csv").exists()
 
 
 @pytest.mark.parametrize(("first", "sizes"), [("as-printed", 5), ("main", 1)])

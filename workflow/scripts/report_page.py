@@ -6,7 +6,8 @@ from step import Job, run_step
 
 from contrashift import formats
 from contrashift.tables import write_table
-from reproduction.report.claims import claims_table, make_report
+from reproduction.report.claims import claims_table
+from reproduction.report.page import Report
 from reproduction.tables import Tables
 
 
@@ -14,10 +15,9 @@ def main(job: Job) -> None:
     earlier, published = ([*map(Path, job.settings[key])] for key in ("earlier", "published"))
     results, page = Tables.of_files(job.inputs["tables"] + earlier), job.output("page")
     runs, figures = [(formats.RUN.load_json(job.input("record")), ())], job.inputs["figures"]
-    report = make_report(page.parent.name, results, figures, runs, Tables.of_files(published))
+    report = Report(page.parent.name, results, figures, runs, Tables.of_files(published))
     write_table(claims_table(report.claims), job.output("claims"))
-    report.write_page(page)
-    report.write("verdicts.txt", job.output("verdicts"))
+    report.write(page, job.output("verdicts"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The names and columns of a study's tables. Planning imports this, so it must not load pandas."""
 
+from contrashift.evaluation.design import VARIANT_COLUMNS
+
 # One job writes these for a study, so a study that has them all is finished.
 SCORE_TABLES = (
     *("explanations", "summary", "comparisons", "user_scores", "studies", "controls"),
@@ -21,7 +23,7 @@ FURTHER_TABLES = (
 )
 
 # The columns that name a study, in each of its tables.
-STUDY = ["dataset", "model", "factors", "seed", "variant"]
+STUDY = ["dataset", "model", "factors", "seed", "variant", *VARIANT_COLUMNS]
 ESTIMATE = "value ci_low ci_high"
 _TIMES = "median_seconds p10_seconds p90_seconds"
 _OTHER_COLUMNS = {

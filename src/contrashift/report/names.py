@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from contrashift.evaluation.design import VARIANTS
 from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.models.registry import families
 
@@ -61,10 +60,9 @@ def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:
     parts = [model_label(study["model"])]
     parts += [f"{study['factors']} factors"] if study.get("factors") else []
     parts += [f"seed {study['seed']}"] if study.get("seed") else []
-    if variant := VARIANTS.get(study.get("variant", "")):
-        parts += ["as printed"] if variant.as_printed else []
-        parts += ["wide"] if variant.shares_retrainings else []
-        parts += [f"top {variant.top}"] if variant.top > 1 else []
+    parts += ["as printed"] if study.get("as_printed") else []
+    parts += ["wide"] if study.get("shares_retrainings") else []
+    parts += [f"top {study['list_length']}"] if study.get("list_length", 1) > 1 else []
     return f"{dataset_label(study['dataset'])}{separator}{', '.join(parts)}"
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from contrashift.evaluation.study import with_variant_columns
 from contrashift.report.catalogue import COLUMNS, STUDY
 from contrashift.tables import read_table
 
@@ -34,8 +35,9 @@ class Results:
         if name not in self._tables and name not in self.columns:
             raise KeyError(f"there is no table {name!r}; the tables are {', '.join(self.columns)}")
         table = self._tables.get(name, pd.DataFrame())
-        if isinstance(table, Path):
-            table = self._tables[name] = read_table(table)
+        table = self._upgraded(name, read_table(table) if isinstance(table, Path) else table)
+        if name in self._tables:
+            self._tables[name] = table
         return table if len(table) else self._with_every_column(name, table)
 
     def names(self) -> list[str]:
@@ -51,6 +53,10 @@ class Results:
         if not set(wanted) <= set(table.columns):
             table = self._with_every_column(name, table.iloc[:0])
         return where(table, **wanted)
+
+    def _upgraded(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with the columns that an earlier release did not write."""
+        return with_variant_columns(table)
 
     def _with_every_column(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         return table.reindex(columns=list(dict.fromkeys([*table, *self.columns.get(name, ())])))

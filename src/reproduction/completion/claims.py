@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import hypot
 from typing import Any
 
 import pandas as pd
 
 from contrashift.report.names import dataset_label
-from contrashift.report.results import Results, distinct, groups, records, where
+from contrashift.report.results import Results, distinct, records, where
 from reproduction.completion.shift import LARGE_RANK
 from reproduction.names import ERRORS, completion_label
 from reproduction.verdicts.claim import SHIFT_CONSISTENT, Claim
 from reproduction.verdicts.rules import NOTHING, Cell, Finding, Measured, always, every
-from reproduction.verdicts.scope import Note, data_scope, nearest, substitute, with_stand_in
+from reproduction.verdicts.scope import Note, data_scope, substitute, with_stand_in
 
 # Users, products and ratings.
 _TABLE_1 = {
@@ -22,23 +23,44 @@ _TABLE_1 = {
     "ml-10m": (69_878, 10_677, 10_000_054),
 }
 # Each caption's figure, and by how much it says that SC's error is the smaller.
-GAPS = {
+_GAPS = {
     "ml-100k": {"rmse": (1, 0.02), "mae": (2, 0.03)},
     "ml-1m": {"rmse": (3, 0.02), "mae": (4, 0.03)},
     "ml-10m": {"rmse": (5, 0.03), "mae": (6, 0.03)},
 }
+# By id: the place, the method that is checked, and the statement.
 _THEOREMS = {
-    "Theorem 3.1": ("sc", "The canonical shifted tensor is unique."),
-    "Theorem 3.2": ("sc", "With full support, SC's completion is unique."),
-    "Theorem 3.3": ("sc", "SC is shift-consistent."),
-    "Theorem 3.4": ("sc", "SC follows a unanimous ordering."),
-    "Corollary 4.0.1": ("sc", "In a matrix, SC follows unanimous orderings of users and items."),
-    "Corollary 4.0.2": ("sc", "In a 3-way tensor, SC follows unanimous orderings on every axis."),
-    "Theorem 4.1": ("sc", "One user's shift changes none of SC's predictions for other users."),
-    "Section 2": ("uc", "UC is consistent under scalings of rows and columns."),
+    "canonical-form-is-unique": ("Theorem 3.1", "sc", "The canonical shifted tensor is unique."),
+    "sc-is-unique": ("Theorem 3.2", "sc", "With full support, SC's completion is unique."),
+    "sc-is-shift-consistent": ("Theorem 3.3", "sc", "SC is shift-consistent."),
+    "sc-follows-consensus": ("Theorem 3.4", "sc", "SC follows a unanimous ordering."),
+    "sc-follows-consensus-in-matrix": (
+        "Corollary 4.0.1",
+        "sc",
+        "In a matrix, SC follows unanimous orderings of users and items.",
+    ),
+    "sc-follows-consensus-in-tensor": (
+        "Corollary 4.0.2",
+        "sc",
+        "In a 3-way tensor, SC follows unanimous orderings on every axis.",
+    ),
+    "sc-is-fair": (
+        "Theorem 4.1",
+        "sc",
+        "One user's shift changes none of SC's predictions for other users.",
+    ),
+    "uc-is-unit-consistent": (
+        "Section 2",
+        "uc",
+        "UC is consistent under scalings of rows and columns.",
+    ),
 }
-# What the abstract promises: uniqueness, admissibility and fairness.
-_MAIN_THEOREMS = ("Theorem 3.2", "Theorem 3.4", "Theorem 4.1")
+# The gists of what the abstract promises: uniqueness, admissibility and fairness.
+_MAIN_THEOREMS = {
+    "sc-is-unique": "Its predictions are unique, given enough ratings",
+    "sc-follows-consensus": "It keeps any order on which all users agree",
+    "sc-is-fair": "A user who raises all their ratings affects nobody else",
+}
 # The paper spells MAE out as the maximum absolute error.
 _MEAN, _MAXIMUM = "MAE as the mean absolute error", "with MAE as the maximum"
 # A caption names no training fraction, so we take the usual one.
@@ -47,15 +69,18 @@ _MAE_CAPTIONS_THAT_SAY_RMSE = (2, 4)
 _AFFECTED = (500, 1000)
 
 
+_claim = partial(Claim, paper=SHIFT_CONSISTENT)
+
+
 def completion_claims(results: Results) -> Iterator[Claim]:
     yield from _table_1(results)
     yield from _theorems(results)
-    yield _uc_is_fair(results)
-    present = distinct(results["completion"], "dataset")
-    for named in GAPS:
-        for dataset in with_stand_in(named, present):
-            for claim in _errors(results, dataset, GAPS[named]):
-                yield replace(claim, has_stand_in=dataset != nearest(named, present))
+    for named, stated in _GAPS.items():
+        for dataset, has_stand_in in with_stand_in(
+            named, distinct(results["completion"], "dataset")
+        ):
+            for claim in _errors(results, dataset, stated):
+                yield replace(claim, has_stand_in=has_stand_in)
     shifted = distinct(results["shift"], "dataset")
     datasets = ["ml-1m", *([] if "ml-1m" in shifted else shifted[:1])]
     for dataset in datasets:
@@ -65,7 +90,6 @@ def completion_claims(results: Results) -> Iterator[Claim]:
 
 
 def _table_1(results: Results) -> Iterator[Claim]:
-    rule = "always: the users, the rated products and the ratings are as stated."
     for dataset, (users, items, ratings) in _TABLE_1.items():
         finding = if_unrated = NOTHING
         for row in records(results.rows("completion_datasets", dataset=dataset)):
@@ -73,45 +97,42 @@ def _table_1(results: Results) -> Iterator[Claim]:
             said = f"{row['users']:,} users, {row['items']:,} rated products, {row['ratings']:,}"
             finding = always(3, wrong + (row["items"] != items), f"{said} ratings.")
             if_unrated = always(3, wrong + (row["items"] > items), f"{said} ratings.")
-        text = f"has {users:,} users, {items:,} products and {ratings:,} ratings."
-        yield Claim(
-            SHIFT_CONSISTENT,
-            "Table 1",
-            f"{dataset_label(dataset)} {text}",
-            rule,
-            "the products are those that have a rating",
-            finding,
-            {"if unrated products may be counted": if_unrated},
+        counts = f"{users:,} users, {items:,} products and {ratings:,} ratings"
+        yield _claim(
+            id=f"size-of-{dataset}",
+            section="Table 1",
+            text=f"{dataset_label(dataset)} has {counts}.",
+            rule="always: the users, the rated products and the ratings are as stated.",
+            reading="the products are those that have a rating",
+            finding=finding,
+            others={"if unrated products may be counted": if_unrated},
         )
 
 
 def _theorems(results: Results) -> Iterator[Claim]:
     rule = "always: no checked entry or pair is off by over 1e-8 of the ratings' range (k = d − 1)."
-    for theorem, (method, text) in _THEOREMS.items():
+    for name, (theorem, method, text) in _THEOREMS.items():
         rows = results.rows("theorems", theorem=theorem, method=method)
-        reading = "Algorithm 2, with its misprints corrected"
-        checked_on = distinct(rows[rows["checked"] > 0], "dataset") if len(rows) else []
-        yield Claim(
-            SHIFT_CONSISTENT,
-            theorem,
-            text,
-            rule,
-            reading,
-            _violations(rows),
-            scope=_check_scope(checked_on),
-            is_main=theorem in _MAIN_THEOREMS,
+        yield _claim(
+            id=name,
+            section=theorem,
+            text=text,
+            rule=rule,
+            reading="Algorithm 2, with its misprints corrected",
+            finding=_violations(rows),
+            scope=_check_scope(distinct(rows[rows["checked"] > 0], "dataset")),
+            is_main=name in _MAIN_THEOREMS,
+            gist=_MAIN_THEOREMS.get(name, ""),
         )
-
-
-def _uc_is_fair(results: Results) -> Claim:
     trials = results.rows("shift_users", experiment="scale", method="uc")
-    return Claim(
-        SHIFT_CONSISTENT,
-        "Section 2",
-        "Under UC, one user's scaling changes no other user's recommendations.",
-        "always: for each user who scales their ratings and each N, no other top-N list changes.",
-        "every user tried",
-        _unchanged(trials),
+    yield _claim(
+        id="uc-is-fair",
+        section="Section 2",
+        text="Under UC, one user's scaling changes no other user's recommendations.",
+        rule="always: for each user who scales their ratings and each N, no other top-N list"
+        " changes.",
+        reading="every user tried",
+        finding=_unchanged(trials),
         scope=_check_scope(distinct(trials, "dataset")),
     )
 
@@ -137,34 +158,35 @@ def _errors(
 ) -> Iterator[Claim]:
     errors = results.rows("completion", dataset=dataset, method="sc")
     gaps = results.rows("completion_gaps", dataset=dataset, method="uc")
-    name, scope = dataset_label(dataset), data_scope([dataset])
-    both = f"Figures {stated['rmse'][0]} and {stated['mae'][0]}"
-    falls, better = [], []
+    name, falls, better = dataset_label(dataset), [], []
     for mae in ("mae", "max_error"):
         falls.append(every([c for m in ("rmse", mae) for c in _fall(where(errors, metric=m))]))
         rows = records(where(gaps, metric=["rmse", mae]))
         better.append(every([Cell(_gap(row), above=0) for row in rows]))
-    rule = "every: SC's RMSE and MAE are lower at the largest fraction than at the smallest."
-    text = f"{name}: the error falls as the training fraction grows."
-    yield Claim(SHIFT_CONSISTENT, both, text, rule, _MEAN, falls[0], {_MAXIMUM: falls[1]}, scope)
-    rule = "every: UC's error minus SC's, paired by split, is above 0 at each fraction."
-    text = f"{name}: SC is better than UC on both RMSE and MAE."
-    yield Claim(
-        SHIFT_CONSISTENT,
-        both,
-        text,
-        rule,
-        _MEAN,
-        better[0],
-        {_MAXIMUM: better[1]},
-        scope,
+    both = f"Figures {stated['rmse'][0]} and {stated['mae'][0]}"
+    claim = partial(_claim, section=both, reading=_MEAN, scope=data_scope([dataset]))
+    yield claim(
+        id=f"error-falls-{dataset}",
+        text=f"{name}: the error falls as the training fraction grows.",
+        rule="every: SC's RMSE and MAE are lower at the largest fraction than at the smallest.",
+        finding=falls[0],
+        others={_MAXIMUM: falls[1]},
+    )
+    yield claim(
+        id=f"sc-beats-uc-{dataset}",
+        text=f"{name}: SC is better than UC on both RMSE and MAE.",
+        rule="every: UC's error minus SC's, paired by split, is above 0 at each fraction.",
+        finding=better[0],
+        others={_MAXIMUM: better[1]},
         is_main=True,
+        gist=f"{name}: it is more accurate than its predecessor",
     )
     for metric, (figure, gap) in stated.items():
         yield _caption(gaps, dataset, metric, figure, gap)
 
 
 def usual_fraction(rows: pd.DataFrame) -> float:
+    """The training fraction of these rows that is nearest to the usual one."""
     fractions = distinct(rows, "fraction") or [_USUAL_FRACTION]
     return min(fractions, key=lambda each: abs(each - _USUAL_FRACTION))
 
@@ -182,15 +204,15 @@ def _caption(gaps: pd.DataFrame, dataset: str, metric: str, figure: int, gap: fl
     fractions = [each for each in distinct(gaps, "fraction") if each != usual]
     others = {f"at fraction {each:g}": every(cells(metric, each)) for each in fractions}
     others |= {_MAXIMUM: every(cells("max_error", usual))} if metric == "mae" else {}
-    return Claim(
-        SHIFT_CONSISTENT,
-        f"Figure {figure}",
-        f"{dataset_label(dataset)}: SC's {ERRORS[metric]} is {gap} smaller than UC's.",
-        f"every: the paired gap is between {low:.3f} and {high:.3f}.",
-        f"trained on {usual:.0%} of the ratings",
-        every(cells(metric, usual)),
-        others,
-        [*data_scope([dataset]), *_caption_notes(figure, gap, cells(metric, usual))],
+    return _claim(
+        id=f"{metric}-gap-{dataset}",
+        section=f"Figure {figure}",
+        text=f"{dataset_label(dataset)}: SC's {ERRORS[metric]} is {gap} smaller than UC's.",
+        rule=f"every: the paired gap is between {low:.3f} and {high:.3f}.",
+        reading=f"trained on {usual:.0%} of the ratings",
+        finding=every(cells(metric, usual)),
+        others=others,
+        scope=[*data_scope([dataset]), *_caption_notes(figure, gap, cells(metric, usual))],
     )
 
 
@@ -221,31 +243,27 @@ def _fall(errors: pd.DataFrame) -> Iterator[Cell]:
 
 def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
     trials = results.rows("shift_users", dataset=dataset, experiment="shift")
-    name = dataset_label(dataset)
-    scope = [] if dataset == "ml-1m" else substitute([dataset])
-    finding = _unchanged(where(trials, method="sc"))
-    text = f"{name}: when one user adds 1 to their ratings, no other user's SC list changes."
-    rule = "always: for each shifted user and each N, no other top-N list changes."
-    yield Claim(
-        SHIFT_CONSISTENT,
-        "Figure 7",
-        text,
-        rule,
-        "every user tried",
-        finding,
+    name, scope = dataset_label(dataset), [] if dataset == "ml-1m" else substitute([dataset])
+    yield _claim(
+        id=f"shift-changes-no-sc-list-{dataset}",
+        section="Figure 7",
+        text=f"{name}: when one user adds 1 to their ratings, no other user's SC list changes.",
+        rule="always: for each shifted user and each N, no other top-N list changes.",
+        reading="every user tried",
+        finding=_unchanged(where(trials, method="sc")),
         scope=scope,
         is_main=True,
+        gist=f"{name}: one user's extra star changes no other user's list",
     )
-    methods = {key["method"]: _changed(rows) for key, rows in groups(trials, "method")}
-    plain, biased = (
-        _both(methods[svd], methods["puresvd"]) if {svd, "puresvd"} <= set(methods) else NOTHING
-        for svd in ("svd", "svd-biased")
-    )
-    text = f"{name}: the same shift changes other users' top-N sets under SVD and Ranking SVD."
-    rule = "always: for both methods, some shifted user changes another user's top-N set."
-    reading = "SVD without biases, and PureSVD as Ranking SVD"
-    yield Claim(
-        SHIFT_CONSISTENT, "Figure 7", text, rule, reading, plain, {"with biases": biased}, scope
+    yield _claim(
+        id=f"shift-changes-svd-lists-{dataset}",
+        section="Figure 7",
+        text=f"{name}: the same shift changes other users' top-N sets under SVD and Ranking SVD.",
+        rule="always: for both methods, some shifted user changes another user's top-N set.",
+        reading="SVD without biases, and PureSVD as Ranking SVD",
+        finding=_each_changes(trials, ["svd", "puresvd"]),
+        others={"with biases": _each_changes(trials, ["svd-biased", "puresvd"])},
+        scope=scope,
     )
 
 
@@ -259,15 +277,16 @@ def _unchanged(trials: pd.DataFrame) -> Finding:
     return always(len(tried), changed, said)
 
 
-def _changed(trials: pd.DataFrame) -> tuple[str, float]:
-    return completion_label(trials["method"].iloc[0]), trials["sets_changed"].max()
-
-
-def _both(*methods: tuple[str, float]) -> Finding:
-    if any(pd.isna(count) for _, count in methods):
+def _each_changes(trials: pd.DataFrame, methods: list[str]) -> Finding:
+    if not set(methods) <= set(trials["method"]):
+        return NOTHING
+    counts = trials.groupby("method")["sets_changed"].max()[methods]
+    if counts.isna().any():
         return always(0, 0, "No user is eligible for the shift.")
-    said = ", ".join(f"{count:,.0f} under {name}" for name, count in methods)
-    unmoved = sum(count == 0 for _, count in methods)
+    said = ", ".join(
+        f"{counts[method]:,.0f} under {completion_label(method)}" for method in methods
+    )
+    unmoved = (counts == 0).sum()
     return always(len(methods), unmoved, f"Most users whose set one shift changed: {said}.")
 
 
@@ -287,15 +306,15 @@ def _users_affected(results: Results) -> Claim:
     if not len(large):
         text = "The rank of the authors' later code, 15% of the smaller dimension, was not run."
         scope.append(Note("PureSVD's rank is our choice", text))
-    return Claim(
-        SHIFT_CONSISTENT,
-        "Figure 7",
-        "ML-1M: under an SVD method, the shift changes the top 10 of 500 to 1,000 users.",
-        "always: the count is in that range for the user whom we picked.",
-        "PureSVD as Ranking SVD, with reorderings counted; the paper names no user",
-        _in_range(pure),
-        others,
-        scope,
+    return _claim(
+        id="shift-changes-500-to-1000-lists",
+        section="Figure 7",
+        text="ML-1M: under an SVD method, the shift changes the top 10 of 500 to 1,000 users.",
+        rule="always: the count is in that range for the user whom we picked.",
+        reading="PureSVD as Ranking SVD, with reorderings counted; the paper names no user",
+        finding=_in_range(pure),
+        others=others,
+        scope=scope,
     )
 
 

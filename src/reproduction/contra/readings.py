@@ -1,15 +1,18 @@
-"""The one reading of the paper that decides its verdicts, and those that are one choice away."""
+"""Which of a run's studies count: under each reading of the paper, and in the overviews."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANTS
+from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records, study_of, where
-from reproduction.contra.paper import BIASED_SVD, FACTORS, MLP, RELU_MLP, SVD
+from reproduction.contra.paper import BIASED_SVD, DATASETS, FACTORS, MLP, RELU_MLP, SVD
+from reproduction.verdicts.scope import nearest
 
+# The columns that name a study, with their values.
 Key = dict[str, Any]
 
 _MOST_IN_OVERVIEW = 6
@@ -17,39 +20,42 @@ _OTHER_MODEL = {SVD: ("with biases", BIASED_SVD), MLP: ("with an ordinary ReLU n
 
 
 @dataclass(frozen=True)
-class Interpretation:
-    """The defaults are the paper as printed."""
+class Reading:
+    """One interpretation of the paper, applied to a run. The defaults are the paper as printed."""
 
+    results: Pooled
     model: str
     datasets: Sequence[str]
-    # Where the paper names none, 32 or else the fewest that a data set has.
+    # If empty: 32, or else the fewest that a data set has.
     factors: Sequence[int] = ()
     removed_may_return: bool = True
     method: str = "contra"
     metric: str = "m_contra"
-    # Otherwise the study that shares retrainings is taken, which has more users.
+    # If false, a study that shares retrainings is preferred, since it has more users.
     only_alone: bool = False
-    # Otherwise the lowest that a setting has.
+    # If None, the lowest that a setting has.
     seed: int | None = None
 
     def __str__(self) -> str:
         model = "SVD without biases" if self.model == SVD else "our smooth MLP"
         return f"as printed ({model}, ranked by Δ_h, removed items may return)"
 
-    def studies(self, results: Results) -> list[Key]:
-        """One for each data set and number of factors."""
+    @cached_property
+    def studies(self) -> list[Key]:
+        """The study that decides for each data set and number of factors."""
         found = [
             row
-            for row in self._present(results)
-            if may_return(row) == self.removed_may_return
+            for row in self._candidates()
+            if _may_return(row) == self.removed_may_return
             and self.seed in (None, row["seed"])
-            and not (self.only_alone and shares_retrainings(row))
+            and not (self.only_alone and row["shares_retrainings"])
             and row["factors"] in (self.factors or [row["factors"]])
         ]
         chosen: dict[Any, Key] = {}
         # An MLP's size is chosen on a validation split, so it does not say which study decides.
-        is_sized = self.model in (SVD, BIASED_SVD)
-        for row in sorted(found, key=_preference if is_sized else _wide_first):
+        for row in sorted(
+            found, key=_preference if self.model in (SVD, BIASED_SVD) else _wide_first
+        ):
             chosen.setdefault(
                 (row["dataset"], row["factors"] if self.factors else 0), study_of(row)
             )
@@ -57,12 +63,13 @@ class Interpretation:
             chosen.values(), key=lambda s: (self.datasets.index(s["dataset"]), s["factors"])
         )
 
-    def rows(self, results: Results, table: str, **wanted: Any) -> pd.DataFrame:
-        own = results.rows(table, **wanted)
-        return pd.concat([own.iloc[:0], *(where(own, **study) for study in self.studies(results))])
+    def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
+        """The rows of a table that belong to `studies`."""
+        own = self.results.rows(table, **wanted)
+        return pd.concat([own.iloc[:0], *(where(own, **study) for study in self.studies)])
 
-    def others(self, results: Results) -> Iterator[tuple[str, "Interpretation"]]:
-        """Each by the choice that it changes, if the run has other studies or columns for it."""
+    def others(self) -> Iterator[tuple[str, "Reading"]]:
+        """The readings one choice away that the run can judge, each named by its choice."""
         yield "by the ranking of the paper's example", replace(self, method="contra-rating")
         yield "with equation 7's printed indicator", replace(self, metric="m_contra_literal")
         choice, model = _OTHER_MODEL[self.model]
@@ -71,36 +78,30 @@ class Interpretation:
             choice: replace(self, model=model),
             "on the paper's few users, each retrained alone": replace(self, only_alone=True),
         }
-        for row in self._present(results):
+        for row in self._candidates():
             choices[f"with base seed {row['seed']}"] = replace(self, seed=row["seed"])
             if not self.factors:
                 choices[f"at {row['factors']} factors"] = replace(self, factors=[row["factors"]])
-        own = self.studies(results)
         for name, reading in choices.items():
-            if any(study not in own for study in reading.studies(results)):
+            if any(study not in self.studies for study in reading.studies):
                 yield name, reading
 
-    def _present(self, results: Results) -> list[Key]:
-        return _of_first_place(
-            results.rows("studies", model=self.model, dataset=list(self.datasets))
-        )
+    def _candidates(self) -> list[Key]:
+        """The paper asks only whether the recommendation loses first place."""
+        wanted = {"model": self.model, "dataset": list(self.datasets), "list_length": 1}
+        return records(self.results.rows("studies", **wanted))
 
 
-def is_as_printed(study: Key) -> bool:
-    return VARIANTS[study["variant"]].as_printed
-
-
-def may_return(study: Key) -> bool:
-    return is_as_printed(study) or study.get("removed_may_return") is True
-
-
-def shares_retrainings(study: Key) -> bool:
-    return VARIANTS[study["variant"]].shares_retrainings
+def on_papers_data(results: Pooled, model: str) -> Reading:
+    """The paper as printed, on its three data sets or their stand-ins."""
+    present = distinct(results["studies"], "dataset")
+    return Reading(results, model, [nearest(name, present) for name in DATASETS])
 
 
 def headline_studies(results: Results, by: Sequence[str] = ()) -> list[Key]:
-    """The study that speaks for each data set, model, number of factors and value of `by`."""
-    rows = [row | {"may_return": may_return(row)} for row in _of_first_place(results["studies"])]
+    """One study for each data set, model, number of factors and value of the columns `by`."""
+    rows = records(results.rows("studies", list_length=1))
+    rows = [row | {"may_return": _may_return(row)} for row in rows]
     chosen: dict[Any, Key] = {}
     for row in sorted(rows, key=lambda row: (not row["may_return"], *_preference(row))):
         chosen.setdefault(
@@ -115,26 +116,21 @@ def overview_studies(results: Results) -> list[Key]:
     stated = [
         study
         for study in every
-        if study["model"] in (SVD, MLP) and study["factors"] == FACTORS[0] and is_as_printed(study)
+        if study["model"] in (SVD, MLP) and study["factors"] == FACTORS[0] and study["as_printed"]
     ]
     return stated if stated and len(every) > _MOST_IN_OVERVIEW else every
 
 
 def leaderboard_studies(results: Results) -> list[Key]:
     """The overview's studies with removed items barred, and any that score longer lists."""
-    every, shown = results.studies(), []
-    for study in overview_studies(results):
-        shares = shares_retrainings(study)
-        barred = [
-            study | {"variant": name}
-            for name, each in VARIANTS.items()
-            if not each.as_printed and each.shares_retrainings == shares
-        ]
-        shown += [each for each in barred if each in every] or [study]
+    every = results.studies()
     # A smaller study of the same model may be the only one that was scored on longer lists.
-    longer = [each for each in every if VARIANTS[each["variant"]].top > 1]
-    beside = [s | {"variant": replace(VARIANTS[s["variant"]], list_length=1).name} for s in longer]
-    kept = [each for each in every if each in shown + longer + beside]
+    wanted = [*overview_studies(results), *(each for each in every if each["list_length"] > 1)]
+    shown = []
+    for study in wanted:
+        barred = [s for s in every if _experiment(s) == _experiment(study) and not s["as_printed"]]
+        shown += barred or [study]
+    kept = [each for each in every if each in shown]
     methods = [set(distinct(results.rows("summary", **each), "method")) for each in kept]
     # A study of the paper's few methods would be a column of dashes, and has a figure of its own.
     fewest = max(map(len, methods), default=0) / 2
@@ -150,25 +146,22 @@ def leaderboard_studies(results: Results) -> list[Key]:
     ]
 
 
+def _experiment(study: Key) -> list[Any]:
+    return [study[c] for c in ("dataset", "model", "factors", "seed", "shares_retrainings")]
+
+
 def _setting(study: Key) -> list[Any]:
-    return [study["dataset"], study["model"], study["factors"], VARIANTS[study["variant"]].top]
+    return [study[c] for c in ("dataset", "model", "factors", "list_length")]
 
 
-def _of_first_place(studies: pd.DataFrame) -> list[Key]:
-    """The paper asks only whether the recommendation loses first place."""
-    return [row for row in records(studies) if VARIANTS[row["variant"]].top == 1]
+def _may_return(row: Key) -> bool:
+    return row["as_printed"] or row.get("removed_may_return") is True
 
 
 def _wide_first(row: Key) -> tuple[Any, ...]:
-    return row["seed"], not shares_retrainings(row), *_preference(row)
+    return row["seed"], not row["shares_retrainings"], *_preference(row)
 
 
 def _preference(row: Key) -> tuple[Any, ...]:
-    is_printed = is_as_printed(row)
-    return (
-        row["factors"] != FACTORS[0],
-        row["factors"],
-        row["seed"],
-        not shares_retrainings(row),
-        not is_printed,
-    )
+    size = row["factors"] != FACTORS[0], row["factors"]
+    return *size, row["seed"], not row["shares_retrainings"], not row["as_printed"]

@@ -11,26 +11,21 @@ from typing import Any
 import pandas as pd
 
 from contrashift import formats
-from contrashift.evaluation.design import VARIANTS
 from contrashift.models.registry import families
-from contrashift.report.results import distinct, groups, where
+from contrashift.report.results import distinct, groups, records, where
 from contrashift.tables import write_table
-from reproduction.publishing.precedence import why_keep
-from reproduction.publishing.settings import (
-    Setting,
-    kind_of,
-    published_settings,
-    with_chosen_among,
-)
-from reproduction.publishing.versions import code_version
-from reproduction.tables import Tables
+from reproduction.publishing.results_versions import version_of
+from reproduction.publishing.settings import Setting, kind_of, published_settings
+from reproduction.tables import Tables, differing_keys
+
+Frames = Mapping[str, pd.DataFrame]
 
 # Rows for single users, pairs of methods or the cells of a search are most of the bytes.
 _COMPRESSED = (
     *("user_scores", "smallest", "examples", "shift_users", "tuning", "grid", "replicates"),
     *("comparisons", "contingency", "mlp_sensitivity", "transfer"),
 )
-_ORDER = ("dataset", "model", "factors", "seed")
+_ORDER = {"study": ["dataset", "model", "factors", "seed"], "runs": ["setting"]}
 
 _log = logging.getLogger(__name__)
 
@@ -42,49 +37,46 @@ def publish(
     force: bool = False,
     drop_other_code: bool = False,
 ) -> list[str]:
-    """Gives the settings that changed. One that the same code made keeps its record if unchanged.
+    """Merge the settings into `folder`, and return the labels of those that changed.
 
-    With `drop_other_code`, nothing stays that another version of the code computed.
+    With `drop_other_code`, the settings of another results version are dropped first.
     """
     stored = Tables.in_folder(folder / "tables")
     tables = {name: stored[name] for name in stored.names() if name not in ("claims", "pooled")}
-    tables["mlp_selection"] = with_chosen_among(stored["mlp_selection"])
-    name = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
-    changed, kept = [], set()
-    of_other_code = {
-        label
-        for earlier, labels in published_runs(folder)
-        if code_version(earlier) != code_version(record)
-        for label in labels
+    run = f"run-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]}"
+    of_other_version = {
+        row["setting"]
+        for row in records(stored["runs"])
+        if row["results_version"] != version_of(record, row["branch"])
     }
-    if drop_other_code:
-        for old in [each for each in published_settings(stored) if each.label in of_other_code]:
-            _replace(old, tables)
-            _replace_rows(tables, "runs", {"setting": old.label}, pd.DataFrame())
-            _log.warning("dropped %s, which other code computed", old.label)
+    for old in published_settings(stored) if drop_other_code else []:
+        if old.label in of_other_version:
+            _replace(tables, old, made_by=[])
+            _log.warning("dropped %s, which has another results version", old.label)
+    changed, kept = [], set()
     for setting in map(_without_bulk, settings):
-        before = _rows_of(setting, tables)
-        why = why_keep(setting, before)
-        if (
-            setting.kind == "mlp_selection"
-            and (setting.key["dataset"], setting.key["model"]) in kept
-        ):
-            why = "its study was kept"
+        before, model = (
+            _rows_of(setting, tables),
+            (setting.key["dataset"], setting.key.get("model")),
+        )
+        follows_study = setting.kind == "mlp_selection" and model in kept
+        why = "its study was kept" if follows_study else _why_keep(setting, before)
         if why and not force:
             _log.warning("kept the published %s, since %s", setting.label, why)
-            kept.add((setting.key["dataset"], setting.key.get("model")))
-        elif setting.label in of_other_code or _as_text(before) != _as_text(setting.tables):
-            _replace(setting, tables)
-            _replace_rows(tables, "runs", {"setting": setting.label}, _made_by(setting, name))
+            kept.add(model)
+        elif setting.label in of_other_version or _as_text(before) != _as_text(setting.tables):
+            version = version_of(record, setting.branch)
+            row = {"run": run, "branch": setting.branch, "results_version": version}
+            _replace(tables, setting, made_by=[{"setting": setting.label} | row])
             changed.append(setting.label)
-    if changed or (drop_other_code and of_other_code):
-        formats.RUN.save_json(folder / "runs" / f"{name}.json", record)
+    if changed or (drop_other_code and of_other_version):
+        formats.RUN.save_json(folder / "runs" / f"{run}.json", record)
         _write(tables, folder)
     return changed
 
 
 def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
-    """Each run record, oldest first, with the settings that it made."""
+    """Each run's record, oldest first, with the settings that it made."""
     runs = [
         (formats.RUN.load_json(folder / "runs" / f"{key['run']}.json"), rows["setting"].tolist())
         for key, rows in groups(Tables.in_folder(folder / "tables")["runs"], "run")
@@ -92,35 +84,63 @@ def published_runs(folder: Path) -> list[tuple[dict[str, Any], list[str]]]:
     return sorted(runs, key=lambda run: run[0]["date"])
 
 
+def _why_keep(setting: Setting, published: Frames) -> str | None:
+    """The reason, if there is one, why the setting's `published` rows should not be replaced."""
+    if setting.kind == "completion":
+        lost = [
+            name
+            for name, rows in published.items()
+            if len(rows) > len(setting.tables.get(name, ()))
+        ]
+        # That table's length follows the outcome, not the size of the run.
+        lost = [name for name in lost if name != "shift_changes"]
+        return f"it has more rows in {', '.join(lost)}" if lost else None
+    ours, theirs = (
+        Tables({name.removeprefix("sensitivity_"): rows for name, rows in tables.items()})
+        for tables in (setting.tables, published)
+    )
+    if _retrainings(ours) < _retrainings(theirs):
+        return "it has more users × subsets × replicates"
+    for key, choices in groups(theirs["protocol"], "variant"):
+        if not len(own := ours.rows("protocol", **key)):
+            return f"it also has the variant {key['variant']}"
+        if differing := differing_keys(own, choices):
+            return f"it was run with other {', '.join(differing)}"
+    scored = distinct(ours["explanations"], "method")
+    lost = [name for name in distinct(theirs["explanations"], "method") if name not in scored]
+    return f"it also scores {', '.join(lost)}" if lost else None
+
+
+def _retrainings(study: Tables) -> int:
+    scores, replicates = study["explanations"], len(distinct(study["replicates"], "replicate")) or 1
+    return replicates * max(scores["users"] * scores["subsets"], default=0)
+
+
 def _without_bulk(setting: Setting) -> Setting:
-    """Single users, tests at single sizes and the printed indicator, where no claim needs them."""
-    scored = distinct(Tables(setting.tables)["studies"], "variant")
-    trimmed = [name for name in scored if VARIANTS[name].top > 1]
-    if trimmed and not any(VARIANTS[name].as_printed for name in scored):
-        trimmed = scored
+    """Drop the rows that no claim needs: single users and sizes, and the printed indicator."""
+    scored = Tables(setting.tables)["studies"]
+    longer = scored[scored["list_length"] > 1]
+    trimmed = distinct(
+        scored if len(longer) and not scored["as_printed"].any() else longer, "variant"
+    )
     tables = dict(setting.tables)
-    for name in ("user_scores", "comparisons"):
-        if len(table := tables.get(name, pd.DataFrame())):
-            is_mean = table["size"] == "mean" if name == "comparisons" else False
-            tables[name] = table[~table["variant"].isin(trimmed) | is_mean]
-    for name, table in tables.items():
-        if trimmed and "metric" in table:
-            is_literal = table["metric"] == "m_contra_literal"
-            tables[name] = table[~(is_literal & table["variant"].isin(trimmed))]
+    for name, table in tables.items() if trimmed else []:
+        is_bulk = pd.Series(name == "user_scores", table.index)
+        if name == "comparisons":
+            is_bulk |= table["size"] != "mean"
+        if "metric" in table:
+            is_bulk |= table["metric"] == "m_contra_literal"
+        tables[name] = table[~(is_bulk & table["variant"].isin(trimmed))]
     return replace(setting, tables=tables)
 
 
-def _made_by(setting: Setting, run: str) -> pd.DataFrame:
-    return pd.DataFrame([{"setting": setting.label, "run": run}])
-
-
-def _rows_of(setting: Setting, tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _rows_of(setting: Setting, tables: Frames) -> dict[str, pd.DataFrame]:
     own = {name: rows for name, rows in tables.items() if kind_of(name) == setting.kind}
-    return {name: where(rows, **setting.key) for name, rows in own.items() if len(rows)}
+    return {name: where(rows, **setting.key) for name, rows in own.items()}
 
 
-def _as_text(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    """Free of what stacking with other settings alters: columns' order and type, and empty ones."""
+def _as_text(tables: Frames) -> dict[str, str]:
+    """The tables in a form that stacking with other settings does not alter, for comparing them."""
     return {
         name: table.dropna(axis=1, how="all")
         .sort_index(axis=1)
@@ -131,22 +151,23 @@ def _as_text(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
     }
 
 
-def _replace(setting: Setting, tables: dict[str, pd.DataFrame]) -> None:
-    """Also where the run has no such table: old rows must not stand beside new scores."""
-    for name in dict.fromkeys([*_rows_of(setting, tables), *setting.tables]):
-        _replace_rows(tables, name, setting.key, setting.tables.get(name, pd.DataFrame()))
-
-
-def _replace_rows(
-    tables: dict[str, pd.DataFrame], name: str, key: Mapping[str, Any], rows: pd.DataFrame
+def _replace(
+    tables: dict[str, pd.DataFrame], setting: Setting, made_by: list[dict[str, Any]]
 ) -> None:
-    old = tables.get(name, pd.DataFrame())
-    kept = old.drop(where(old, **key).index) if len(old) else old
-    parts = [part for part in (kept, rows) if len(part)]
-    tables[name] = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    """Replace a setting's rows, also in tables that it now lacks, and its row of runs.csv."""
+    old = _rows_of(setting, tables)
+    if "runs" in tables:
+        old["runs"] = where(tables["runs"], setting=setting.label)
+    for name, rows in old.items():
+        tables[name] = tables[name].drop(rows.index)
+    for name, rows in {**setting.tables, "runs": pd.DataFrame(made_by)}.items():
+        if len(rows):
+            kept = [tables[name]] if len(tables.get(name, ())) else []
+            tables[name] = pd.concat([*kept, rows], ignore_index=True)
 
 
-def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def _write(tables: Frames, folder: Path) -> None:
+    """Write the published tables, and delete the empty ones and the records that none names."""
     for name, table in tables.items():
         plain, packed = (folder / "tables" / f"{name}{end}" for end in (".csv", ".csv.gz"))
         path, other = (packed, plain) if name.endswith(_COMPRESSED) else (plain, packed)
@@ -161,13 +182,12 @@ def _write(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
 
 
 def _in_order(name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """By setting, so that figures do not depend on the order of publishing."""
+    """The rows sorted by setting, so that figures do not depend on the order of publishing."""
     if kind_of(name) == "variant":
         return table.sort_values("variant", key=lambda v: v.replace("base", ""), kind="stable")
-    columns = _ORDER if kind_of(name) == "study" else ("setting" if name == "runs" else "dataset",)
-    return table.sort_values(list(columns), key=_models_in_order, kind="stable")
-
-
-def _models_in_order(column: pd.Series) -> pd.Series:
     ranks = {model: rank for rank, model in enumerate(families())}
-    return column.map(ranks) if column.name == "model" else column
+    return table.sort_values(
+        _ORDER.get(kind_of(name), ["dataset"]),
+        key=lambda column: column.map(ranks) if column.name == "model" else column,
+        kind="stable",
+    )

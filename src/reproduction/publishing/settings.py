@@ -12,14 +12,9 @@ from contrashift.evaluation.design import VARIANTS, is_later_replicate
 from contrashift.models.registry import families
 from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.report.names import dataset_label, study_label
-from contrashift.report.results import STUDY, Results, distinct, groups, records
-from contrashift.tables import read_table
+from contrashift.report.results import STUDY, distinct, groups, records
 from reproduction.catalogue import VARIANT_TABLES
 from reproduction.tables import Tables
-
-_COMPLETION_PREFIXES = ("completion", "shift", "theorems")
-_BENCHMARK = ("task", "dataset")
-_LEFT_OUT = "not finished or out of date, so left out: %s"
 
 _log = logging.getLogger(__name__)
 
@@ -27,15 +22,20 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Setting:
     label: str
+    # Which tables may hold its rows; see `kind_of`.
+    kind: str
     # The values that its rows have, in whichever table.
     key: Mapping[str, Any]
     tables: Mapping[str, pd.DataFrame]
-    # Which tables may hold its rows; see `kind_of`.
-    kind: str
+
+    @property
+    def branch(self) -> str:
+        """The branch whose results version applies to it."""
+        return self.kind if self.kind in ("completion", "benchmarks") else "study"
 
 
 def kind_of(table: str) -> str:
-    if table.startswith(_COMPLETION_PREFIXES):
+    if table.startswith(("completion", "shift", "theorems")):
         return "completion"
     if table.startswith("sensitivity_"):
         return "variant"
@@ -43,105 +43,86 @@ def kind_of(table: str) -> str:
 
 
 def finished_settings(
-    run: Path, is_current: Callable[[str], bool] = lambda job: True
+    run: Path, is_current: Callable[[str, str], bool] = lambda job, branch: True
 ) -> Iterator[Setting]:
-    """Studies and grids come from their own folders, since the run's tables wait for all of them.
+    """The settings of a run that are whole and up to date.
 
-    `is_current` says whether a job has run since the config or the code last changed.
+    `is_current` says whether a job of a branch has run since its config or code last changed.
     """
+    for name, settings, jobs in _results_with_jobs(run):
+        if settings and all(is_current(job, settings[0].branch) for job in jobs):
+            yield from settings
+        else:
+            _log.warning("not finished or out of date, so left out: %s", name)
+
+
+def _results_with_jobs(run: Path) -> Iterator[tuple[object, list[Setting], list[str]]]:
+    """Studies and grids come from their own folders, since the run's tables wait for all."""
     for folder in sorted(run.glob("studies/*/*")):
-        if is_later_replicate(folder):
-            continue
-        parts = Tables.of_files(_current_tables(folder))
-        wanted = {*SCORE_TABLES, "sharing"} if _shares_retrainings(parts) else {*SCORE_TABLES}
-        is_experiment = set(distinct(parts["studies"], "variant")) <= set(VARIANTS)
-        steps = ("score", "replicates") if is_experiment else ("score",)
-        jobs = [f"{step}/{folder.parent.name}/{folder.name}" for step in steps]
-        if wanted <= set(parts.names()) and all(map(is_current, jobs)):
-            yield _study(parts)
-        else:
-            _log.warning(_LEFT_OUT, folder.relative_to(run))
+        if not is_later_replicate(folder):
+            study = _finished_study(folder)
+            steps = ["score", "replicates"] if study and study.kind == "study" else ["score"]
+            jobs = [f"{step}/{folder.parent.name}/{folder.name}" for step in steps]
+            yield folder.relative_to(run), [study] if study else [], jobs
     for path in sorted(run.glob("models/*/*-grid/mlp_selection.csv")):
-        if is_current(f"selection_table/{path.parts[-3]}/{path.parent.name.removesuffix('-grid')}"):
-            yield from _choices(read_table(path))
-        else:
-            _log.warning(_LEFT_OUT, path.relative_to(run))
+        job = f"selection_table/{path.parts[-3]}/{path.parent.name.removesuffix('-grid')}"
+        yield path.relative_to(run), list(_mlp_choices(Tables.of_files([path]))), [job]
     for setting in _other_settings(Tables.in_folder(run / "tables")):
-        if is_current("completion_tables" if setting.kind == "completion" else setting.kind):
-            yield setting
-        else:
-            _log.warning(_LEFT_OUT, setting.label)
+        job = "completion_tables" if setting.kind == "completion" else setting.kind
+        yield setting.label, [setting], [job]
 
 
-def published_settings(tables: Results) -> Iterator[Setting]:
-    """Each with its label and key, but without rows."""
+def published_settings(tables: Tables) -> Iterator[Setting]:
+    """The settings in the published tables, each without its rows."""
     for name in ("studies", "sensitivity_summary"):
-        yield from (_named(study) for study, _ in groups(tables[name], *STUDY))
-    for setting in (*_choices(tables["mlp_selection"]), *_other_settings(tables)):
+        yield from (_study_setting(study) for study, _ in groups(tables[name], *STUDY))
+    for setting in (*_mlp_choices(tables), *_other_settings(tables)):
         yield replace(setting, tables={})
 
 
-def with_chosen_among(cells: pd.DataFrame) -> pd.DataFrame:
-    """Two studies of one MLP may choose among different cells of its grid."""
-    if "chosen_among" in cells:
-        return cells
-    return cells.assign(
-        chosen_among=cells.groupby(["dataset", "model"])["eligible"].transform("sum")
-    )
-
-
-def _choices(table: pd.DataFrame) -> Iterator[Setting]:
-    for key, rows in groups(with_chosen_among(table), "dataset", "model", "chosen_among"):
-        among = f" among {key['chosen_among']}" if key["chosen_among"] > 1 else ""
-        label = f"{study_label(key)}, choice of settings{among}"
-        yield Setting(label, key, {"mlp_selection": rows}, "mlp_selection")
-
-
-def _other_settings(tables: Results) -> Iterator[Setting]:
-    yield from _completions(tables)
-    for row in records(tables["benchmarks"].reindex(columns=_BENCHMARK).drop_duplicates()):
-        own = {"benchmarks": tables.rows("benchmarks", **row)}
-        yield Setting(f"Benchmark: {row['task']}, {row['dataset']}", row, own, "benchmarks")
-
-
-def _current_tables(folder: Path) -> list[Path]:
-    """Further analyses of earlier explanations must not stand beside the scores of later ones."""
+def _finished_study(folder: Path) -> Setting | None:
+    # Further analyses of earlier explanations must not stand beside the scores of later ones.
     explained = folder / "explanations.npz"
     since = explained.stat().st_mtime if explained.exists() else 0
-    tables = sorted(folder.glob("[!.]*.csv"))
-    return [t for t in tables if t.stem not in FURTHER_TABLES or t.stat().st_mtime >= since]
-
-
-def _shares_retrainings(parts: Results) -> bool:
-    return any(row.get("users_per_retraining", 1) > 1 for row in records(parts["studies"]))
-
-
-def _study(parts: Results) -> Setting:
-    setting = _named(parts.studies()[0])
+    parts = Tables.of_files(
+        path
+        for path in sorted(folder.glob("[!.]*.csv"))
+        if path.stem not in FURTHER_TABLES or path.stat().st_mtime >= since
+    )
+    shares = any(row.get("users_per_retraining", 1) > 1 for row in records(parts["studies"]))
+    if not {*SCORE_TABLES, *["sharing"] * shares} <= set(parts.names()):
+        return None
+    setting = _study_setting(parts.studies()[0])
     if setting.kind == "study":
         return replace(setting, tables={name: parts[name] for name in parts.names()})
     names = [name for name in VARIANT_TABLES if name in parts.names()]
     return replace(setting, tables={f"sensitivity_{name}": parts[name] for name in names})
 
 
-def _named(study: dict[str, Any]) -> Setting:
-    variant = study.pop("variant")
-    if variant not in VARIANTS:
-        label = f"{dataset_label(study['dataset'])}, variant {variant}"
-        return Setting(label, {"dataset": study["dataset"], "variant": variant}, {}, "variant")
-    shares = VARIANTS[variant].shares_retrainings
-    readings = [name for name, each in VARIANTS.items() if each.shares_retrainings == shares]
-    # A chosen size is no part of the setting: another choice replaces this one.
+def _study_setting(study: Mapping[str, Any]) -> Setting:
+    if study["variant"] not in VARIANTS:
+        label = f"{dataset_label(study['dataset'])}, variant {study['variant']}"
+        return Setting(label, "variant", {c: study[c] for c in ("dataset", "variant")}, {})
+    key = {c: study[c] for c in ("dataset", "model", "factors", "seed", "shares_retrainings")}
+    # A size that validation chose is no part of the setting: another choice replaces this one.
     if study["model"] in families() and families()[study["model"]].tuned_on_validation:
-        del study["factors"]
-    label = f"{study_label(study)}, wide" if shares else study_label(study)
-    return Setting(label, study | {"variant": readings}, {}, "study")
+        del key["factors"]
+    return Setting(study_label(key), "study", key, {})
 
 
-def _completions(tables: Results) -> Iterator[Setting]:
+def _mlp_choices(tables: Tables) -> Iterator[Setting]:
+    for key, rows in groups(tables["mlp_selection"], "dataset", "model", "chosen_among"):
+        among = f" among {key['chosen_among']}" if key["chosen_among"] > 1 else ""
+        label = f"{study_label(key)}, choice of settings{among}"
+        yield Setting(label, "mlp_selection", key, {"mlp_selection": rows})
+
+
+def _other_settings(tables: Tables) -> Iterator[Setting]:
     names = [name for name in tables.names() if kind_of(name) == "completion"]
     for dataset in dict.fromkeys(d for name in names for d in distinct(tables[name], "dataset")):
         own = {name: tables.rows(name, dataset=dataset) for name in names}
-        yield Setting(
-            f"{dataset_label(dataset)}, completion", {"dataset": dataset}, own, "completion"
-        )
+        label = f"{dataset_label(dataset)}, completion"
+        yield Setting(label, "completion", {"dataset": dataset}, own)
+    for key, rows in groups(tables["benchmarks"], "task", "dataset"):
+        label = f"Benchmark: {key['task']}, {key['dataset']}"
+        yield Setting(label, "benchmarks", key, {"benchmarks": rows})

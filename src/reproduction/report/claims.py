@@ -1,83 +1,86 @@
-"""Every claim of both papers, judged on a run's tables, and the report that shows them."""
+"""Every claim of both papers, judged on a run's tables, and the short answer that they come to."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
-from contrashift.data.datasets import CLICKS_OF, DATASETS, PLANTED
-from contrashift.explain.registry import built_in_methods, split_name
-from contrashift.models.registry import families
-from contrashift.report.leaderboard.board import shown_boards
-from contrashift.report.leaderboard.layouts import as_html
+from contrashift.data.datasets import PLANTED
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct
 from reproduction.completion.claims import completion_claims
-from reproduction.contra.claims.checks import our_checks
-from reproduction.contra.claims.comparisons import figure_claims
+from reproduction.contra.claims.comparisons import blind_control_checks, mlp_claims, svd_claims
 from reproduction.contra.claims.nudges import nudge_claims
-from reproduction.contra.claims.remarks import remark_claims
+from reproduction.contra.claims.remarks import comeback_checks, remark_claims
 from reproduction.contra.claims.speed import speed_claims
-from reproduction.contra.readings import leaderboard_studies, overview_studies
-from reproduction.report.facts import facts
-from reproduction.report.figures import figures_of
-from reproduction.report.render import Report
-from reproduction.tables import contents_of
-from reproduction.verdicts.claim import Claim
-from reproduction.verdicts.scope import has_verdicts
+from reproduction.verdicts.claim import CONTRA_PLUS, OUR_CHECKS, SHIFT_CONSISTENT, Claim
+from reproduction.verdicts.rules import Verdict
+from reproduction.verdicts.scope import nearest
+
+_JUDGES = (
+    *(svd_claims, mlp_claims, remark_claims, speed_claims, nudge_claims),
+    *(blind_control_checks, comeback_checks, completion_claims),
+)
+
+
+class Answer(NamedTuple):
+    """Whether one paper reproduces, and a line with a verdict for each of its main claims."""
+
+    headline: str
+    lines: Sequence[tuple[Verdict, str]] = ()
 
 
 def judge_claims(results: Results) -> list[Claim]:
-    parts = (
-        figure_claims,
-        remark_claims,
-        speed_claims,
-        nudge_claims,
-        our_checks,
-        completion_claims,
-    )
-    results = Pooled.of(results)
-    return [claim for part in parts for claim in part(results)]
+    pooled = Pooled.of(results)
+    return [claim for judge in _JUDGES for claim in judge(pooled)]
 
 
 def claims_table(claims: Sequence[Claim]) -> pd.DataFrame:
     return pd.DataFrame([claim.row() for claim in claims])
 
 
-def make_report(
-    name: str,
-    results: Results,
-    pngs: Sequence[Path],
-    runs: Sequence[tuple[Mapping[str, Any], Sequence[str]]],
-    published: Results | None = None,
-) -> Report:
-    results = Pooled.of(results)
-    claims, drawn = judge_claims(results), {png.stem: png for png in pngs}
-    figures = [(e, drawn[n]) for n, e in figures_of(contents_of(results)).items() if n in drawn]
-    shown = overview_studies(results)
-    own = [as_html(board) for board in shown_boards(results)] if _is_own(results) else None
-    return Report(
-        name,
-        results,
-        claims,
-        facts(results, claims),
-        figures,
-        runs,
-        shown,
-        leaderboard_studies(results),
-        published,
-        own,
-    )
+def answers(results: Results, claims: Sequence[Claim]) -> list[Answer]:
+    completion = "Shift-consistent completion"
+    return [
+        _answer("Contra+", claims, [CONTRA_PLUS, OUR_CHECKS], results["studies"]),
+        _answer(completion, claims, [SHIFT_CONSISTENT], results["completion"]),
+    ]
 
 
-def _is_own(results: Results) -> bool:
-    """Whether the run is about someone's own data, model or method, and not about the papers."""
-    datasets = distinct(results["studies"], "dataset") + distinct(results["completion"], "dataset")
-    methods = {split_name(name).plain for name in distinct(results["summary"], "method")}
-    return bool(
-        set(datasets) - {*DATASETS, *CLICKS_OF, PLANTED}
-        or (datasets and not any(map(has_verdicts, datasets)))
-        or set(distinct(results["studies"], "model")) - set(families())
-        or methods - set(built_in_methods())
-    )
+def _answer(
+    subject: str, claims: Sequence[Claim], papers: list[str], table: pd.DataFrame
+) -> Answer:
+    """`papers` are the paper itself and any checks of ours on it. `table` has its data sets."""
+    own = [claim for claim in claims if claim.paper == papers[0] and not claim.has_stand_in]
+    if all(claim.verdict == Verdict.NOT_RUN for claim in own):
+        return Answer(f"{subject} was not tested in these results.")
+    if nearest("ml-100k", distinct(table, "dataset")) == PLANTED:
+        return Answer(f"{subject} ran on synthetic data, so its numbers and verdicts mean nothing.")
+    by_topic: dict[str, tuple[Verdict, str]] = {}
+    for claim in claims:
+        if claim.paper in papers and claim.gist and claim.verdict != Verdict.NOT_RUN:
+            line = f"{claim.gist} (our check)" if claim.paper == OUR_CHECKS else claim.gist
+            by_topic.setdefault(claim.topic or claim.id, (claim.verdict, line))
+    lines, main = list(by_topic.values()), [claim.verdict for claim in own if claim.is_main]
+    if count := main.count(Verdict.NOT_RUN):
+        line = f"{count} of the {len(main)} main claims, for want of a data set or model"
+        lines.append((Verdict.NOT_RUN, line))
+    return Answer(_headline(subject, main, {claim.verdict for claim in own}), lines)
+
+
+def _headline(subject: str, main: Sequence[Verdict], verdicts: set[Verdict]) -> str:
+    """One sentence. The main claims decide it, unless too few of them were run."""
+    every = verdicts - {Verdict.NOT_RUN}
+    has_main = 2 * main.count(Verdict.NOT_RUN) < len(main)
+    deciding = set(main) - {Verdict.NOT_RUN} if has_main else every
+    if deciding == every == {Verdict.HOLDS}:
+        return f"{subject} reproduces."
+    if deciding == {Verdict.HOLDS}:
+        return f"{subject} reproduces in its main claims."
+    if not every & {Verdict.FAILS, Verdict.TIE}:
+        return f"Nothing speaks against {subject} so far."
+    if Verdict.HOLDS in deciding:
+        return f"{subject} reproduces in part."
+    if Verdict.INCONCLUSIVE in deciding and has_main:
+        return f"The main claims of {subject} are undecided."
+    return f"{subject} does not reproduce."

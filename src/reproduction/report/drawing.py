@@ -1,4 +1,4 @@
-"""Draws the registry's figures by name."""
+"""Draws figures by name."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -6,20 +6,23 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from contrashift.errors import InputError
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results
 from contrashift.report.style import save_figure, use_style
-from reproduction.report.figures import find_figure
+from reproduction.report.figures import figures_of
 from reproduction.tables import contents_of
 
 
 def make_figure(results: Results, name: str) -> Figure:
-    entry = find_figure(name, contents_of(results))
-    return pkgutil.resolve_name(entry.drawer)(Pooled.of(results), *entry.arguments)
+    figures = figures_of(contents_of(results))
+    if name not in figures:
+        raise InputError(f"unknown figure {name!r}; these results have {', '.join(figures)}")
+    return pkgutil.resolve_name(figures[name].drawer)(Pooled.of(results), *figures[name].arguments)
 
 
 def draw_figures(results: Results, pngs: Iterable[Path]) -> None:
-    """Each PNG is named for its figure, and gets a PDF beside it."""
+    """Draw the figure for which each PNG is named, with a PDF beside it."""
     use_style()
     results = Pooled.of(results)
     for png in pngs:

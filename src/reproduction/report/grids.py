@@ -9,17 +9,16 @@ from contrashift.report.leaderboard.board import Board, board
 from contrashift.report.names import dataset_label, method_label, study_label
 from contrashift.report.page import BLANK, PERCENT, Grid, estimate, first_estimate
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+from reproduction.completion.claims import usual_fraction
 from reproduction.names import completion_label
-from reproduction.publishing.settings import with_chosen_among
 
 
 def headline_grids(
     results: Results, studies: Sequence[Mapping[str, Any]], longer: bool = False
 ) -> Iterator[Grid]:
-    """A row for each method. The tables are of first place, or else of each `longer` list."""
-    every = [board(results, study) for study in studies]
-    for top in sorted({each.top for each in every if (each.top > 1) == longer}):
-        shown = [each for each in every if each.top == top]
+    """The methods against the studies, on each metric: for first place, or each `longer` list."""
+    for top in sorted({s["list_length"] for s in studies if (s["list_length"] > 1) == longer}):
+        shown = [board(results, study) for study in studies if study["list_length"] == top]
         size, of_list = max(each.sizes[-1] for each in shown), f", top {top}" if longer else ""
         yield _side_by_side(f"M_contra, mean over the sizes{of_list} (%)", shown, "m_contra_mean")
         title = f"Counterfactual metric at size {size}{of_list} (%)"
@@ -121,8 +120,8 @@ def benchmarks_grid(results: Results) -> Grid:
 
 
 def mlp_grid(results: Results) -> Grid:
-    rows, table = [], with_chosen_among(results["mlp_selection"])
-    for key, cells in groups(table, "dataset", "model", "chosen_among"):
+    rows = []
+    for key, cells in groups(results["mlp_selection"], "dataset", "model", "chosen_among"):
         chosen, best = (
             "{validation_rmse:.4f} ({factors} factors, rate {learning_rate:g})".format(**row)
             for part in (where(cells, chosen=True), cells.nsmallest(1, "validation_rmse"))
@@ -150,7 +149,7 @@ def smallest_grid(results: Results) -> Grid:
 def errors_grid(results: Results) -> Grid:
     rows = []
     for key, own in groups(results["completion"], "dataset"):
-        fraction = min(own["fraction"], key=lambda each: abs(each - 0.8))
+        fraction = usual_fraction(own)
         cells = [
             first_estimate(where(own, fraction=fraction, metric=metric, method=method), 4)
             for metric in ("rmse", "mae")

@@ -1,4 +1,4 @@
-"""Every figure, the claims, the page and the write-up, from the published tables alone."""
+"""Rebuilds the published figures, claims and report from the published tables alone."""
 
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -12,10 +12,10 @@ from contrashift.explain.registry import CONTRA_RANKINGS
 from contrashift.report.pooling import pooled_table
 from contrashift.tables import write_table
 from reproduction.publishing.merge import published_runs
-from reproduction.report.claims import claims_table, make_report
+from reproduction.report.claims import claims_table
 from reproduction.report.drawing import draw_figures
 from reproduction.report.figures import figure_names
-from reproduction.report.render import Report
+from reproduction.report.page import Report
 from reproduction.tables import Tables, contents_of
 
 _MOST_PROCESSES = 4
@@ -32,20 +32,20 @@ def rebuild(folder: Path) -> Report:
         # Each process reads and pools the tables once, while this one judges the claims.
         unread = Tables.in_folder(folder / "tables")
         drawn = pool.map(partial(draw_figures, unread), [pngs[n::count] for n in range(count)])
-        report = make_report(folder.name, results, pngs, published_runs(folder))
+        report = Report(folder.name, results, pngs, published_runs(folder))
+        claims = claims_table(report.claims)
         list(drawn)
     for stale in folder.glob("figures/*"):
         if stale.stem not in names:
             stale.unlink()
-    write_table(claims_table(report.claims), folder / "tables" / "claims.csv")
+    write_table(claims, folder / "tables" / "claims.csv")
     write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
-    report.write_page(folder / "report.html")
-    report.write("write_up.md", folder / "README.md")
+    report.write(folder / "report.html")
     return report
 
 
 def _published_part(pooled: pd.DataFrame) -> pd.DataFrame:
-    """The printed indicator, and other methods' differences at single sizes, are too bulky."""
+    """The table without its bulk: the printed indicator, and most differences at single sizes."""
     is_wanted = pooled["method"].isin(CONTRA_RANKINGS) | (pooled["size"] == "mean")
     is_wanted = (is_wanted | pooled["baseline"].isna()) & (pooled["metric"] != "m_contra_literal")
     return pooled[is_wanted].round(4)

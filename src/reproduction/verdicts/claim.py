@@ -22,8 +22,10 @@ _VERBS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Claim:
+    # The name by which code and claims.csv refer to it. It stays when the text is reworded.
+    id: str
     paper: str
     section: str
     text: str
@@ -43,6 +45,11 @@ class Claim:
     is_main: bool = False
     # Whether the same claim is judged on a stand-in for this data set, and is counted there.
     has_stand_in: bool = False
+    # Its line in a run's short answer, if it can have one.
+    gist: str = ""
+    # The answer shows the first claim of each topic that was run. So a claim on one data set, with
+    # the id of a main claim as its topic, speaks for that claim in a small run.
+    topic: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -54,14 +61,14 @@ class Claim:
 
     @property
     def disagreement(self) -> str:
-        """In words: which choices change the verdict."""
+        """A sentence for each other verdict, with the choices that lead to it."""
         named = _by_verdict({name: f.verdict for name, f in self.other_findings.items()})
         named.pop(self.verdict, None)
         return " ".join(f"It {_VERBS[v]} {listed(names, 'or')}." for v, names in named.items())
 
     @property
     def agreement(self) -> str:
-        """The same, and how many other readings agree."""
+        """The choices that change the verdict, and the number of other readings that agree."""
         count = sum(each.verdict == self.verdict for each in self.other_findings.values())
         which = "other reading agrees" if count == 1 else f"{count} other readings agree"
         return f"{self.disagreement} The {which}.".strip() if count else self.disagreement
@@ -72,7 +79,7 @@ class Claim:
 
     @property
     def caveats(self) -> list[str]:
-        """What bears on this claim in particular, and so stands beside its verdict."""
+        """The doubts that bear on this claim in particular, and so stand beside its verdict."""
         phrases = [note.phrase for note in self.notes if not note.is_general]
         return list(dict.fromkeys([*filter(None, [self._to_decide()]), *phrases]))
 
@@ -101,6 +108,7 @@ class Claim:
             "to_decide": self._to_decide(),
             "main": self.is_main,
             "replicates": self.finding.replicates if self.is_sampled and self.finding.cells else "",
+            "id": self.id,
         }
 
     def _to_decide(self) -> str:
@@ -119,23 +127,3 @@ class Claim:
 def _by_verdict(verdicts: Mapping[str, Verdict]) -> dict[Verdict, list[str]]:
     named = {v: [name for name, each in verdicts.items() if each == v] for v in Verdict}
     return {verdict: names for verdict, names in named.items() if names}
-
-
-def headline(claims: Sequence[Claim], paper: str, subject: str) -> str:
-    """The main claims decide, unless too few of them were run."""
-    own = [claim for claim in claims if claim.paper == paper and not claim.has_stand_in]
-    main = [claim.verdict for claim in own if claim.is_main]
-    every = {claim.verdict for claim in own} - {Verdict.NOT_RUN}
-    has_main = 2 * main.count(Verdict.NOT_RUN) < len(main)
-    deciding = set(main) - {Verdict.NOT_RUN} if has_main else every
-    if deciding == every == {Verdict.HOLDS}:
-        return f"{subject} reproduces."
-    if deciding == {Verdict.HOLDS}:
-        return f"{subject} reproduces in its main claims."
-    if not every & {Verdict.FAILS, Verdict.TIE}:
-        return f"Nothing speaks against {subject} so far."
-    if Verdict.HOLDS in deciding:
-        return f"{subject} reproduces in part."
-    if Verdict.INCONCLUSIVE in deciding and has_main:
-        return f"The main claims of {subject} are undecided."
-    return f"{subject} does not reproduce."

@@ -96,7 +96,7 @@ class Cell:
         return (-self.margin < self.measured.low) & (self.measured.high < self.margin)
 
     def standing(self) -> tuple[int, float]:
-        """Sorts the cells that speak most against the claim first."""
+        """A sort key that puts first the cells that speak most against the claim."""
         room = min(self.measured.value - self.above, self.below - self.measured.value)
         return int(self.supports()) - int(self.contradicts()), inf if isnan(room) else room
 
@@ -112,17 +112,17 @@ class Finding:
 
     @property
     def replicates(self) -> int:
-        """The fewest behind any of its measurements."""
+        """The fewest replicates behind any of its measurements."""
         return min((cell.measured.replicates for cell in self.cells), default=1)
 
     @cached_property
     def replicates_needed(self) -> int | None:
-        """The fewest in all that would give another verdict than `inconclusive`, with 80% power."""
+        """The fewest replicates in all that would decide an inconclusive claim, with 80% power."""
         counts = (int(count) for count in _COUNTS_TRIED if count > self.replicates)
         return next((count for count in counts if self.power(count) >= POWER), None)
 
     def power(self, replicates: int) -> float:
-        """The cells are taken to be independent."""
+        """The chance that so many replicates decide the claim, if its cells are independent."""
         assert self.rule is not None
         stream = random_stream("power")
         cells = [replace(c, measured=c.measured.simulated(replicates, stream)) for c in self.cells]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from contrashift.report.names import dataset_label
 
-# The first that a run has.
+# Of these, the first that a run has stands in.
 _STAND_INS = {"netflix": ("netflix-600k", "netflix-sample"), "ml-100k": ("planted",)}
 _PAPERS_DATA = ("ml-100k", "ml-1m", "ml-10m", "netflix")
 
 
 class Note(NamedTuple):
-    """`phrase` stands beside the verdict, and `text` in its details.
+    """A doubt about a verdict. `phrase` stands beside the verdict, and `text` in its details.
 
     A general note is about the studies as a whole. Its phrase is a sentence, which is said once.
     """
@@ -26,9 +26,10 @@ def nearest(dataset: str, present: Sequence[str]) -> str:
     return next((n for n in (dataset, *_STAND_INS.get(dataset, ())) if n in present), dataset)
 
 
-def with_stand_in(dataset: str, present: Sequence[str]) -> list[str]:
-    """A stand-in gets a verdict of its own, and the paper's data set stays `not run`."""
-    return list(dict.fromkeys([dataset, nearest(dataset, present)]))
+def with_stand_in(dataset: str, present: Sequence[str]) -> list[tuple[str, bool]]:
+    """The data sets that get a verdict for one of the paper's, and whether each has a stand-in."""
+    judged = nearest(dataset, present)
+    return [(name, name != judged) for name in dict.fromkeys([dataset, judged])]
 
 
 def has_verdicts(dataset: str) -> bool:
@@ -45,6 +46,7 @@ def data_scope(datasets: Sequence[str]) -> list[Note]:
 
 
 def listing(phrase: str, lead: str, cases: Sequence[str]) -> list[Note]:
+    """A note that lists the cases after `lead`, or no note if there is no case."""
     return [Note(phrase, f"{lead}: {'; '.join(cases)}.")] if cases else []
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contrashift.report.names import dataset_label
 from reproduction.catalogue import Contents, Entry
 
-_DRAW = "reproduction.completion.figures.of_results"
+_DRAW = "reproduction.completion.figures.drawing"
 _FIRST_ERROR_FIGURE = {"ml-100k": 1, "ml-1m": 3, "ml-10m": 5}
 _ERRORS = {
     "rmse": "Error on held-out ratings against the training fraction.",

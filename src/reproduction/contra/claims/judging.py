@@ -1,4 +1,4 @@
-"""Makes a claim of the Contra+ paper from one judge, applied to each reading."""
+"""Judges a claim of the Contra+ paper under the stated reading, and under each of the others."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import hypot, nan
@@ -10,15 +10,12 @@ from contrashift.evaluation.replicates import ROW_KEYS
 from contrashift.evaluation.statistics import t_interval
 from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import STUDY, Results, distinct, groups, records, where
+from contrashift.report.results import STUDY, groups, records, where
 from reproduction.contra.claims.scope import retraining_doubts, study_scope
-from reproduction.contra.paper import DATASETS
-from reproduction.contra.readings import Interpretation
+from reproduction.contra.readings import Reading
 from reproduction.verdicts.claim import CONTRA_PLUS, Claim
 from reproduction.verdicts.rules import Finding, Measured, Verdict
-from reproduction.verdicts.scope import listing, nearest
-
-Judge = Callable[[Interpretation], Finding]
+from reproduction.verdicts.scope import listing
 
 # Differences, in points, that we count as "on par": the paper gives none.
 M_CONTRA_MARGIN, COUNTERFACTUAL_MARGIN = 2.5, 10
@@ -28,47 +25,42 @@ FEWEST_USERS = 10
 
 
 def judged(
-    results: Results,
-    reading: Interpretation,
-    judge: Judge,
+    reading: Reading,
+    judge: Callable[[Reading], Finding],
     *,
-    section: str,
-    text: str,
-    rule: str,
-    uses_metrics: bool = False,
+    uses_metrics: bool = True,
     uses_indicator: bool = False,
     methods: Sequence[str] = ("contra",),
+    paper: str = CONTRA_PLUS,
+    **fields: Any,
 ) -> Claim:
-    """A claim that does not use the metrics rests on no retraining, and on no number of users.
+    """The claim with these `fields`, and with what `judge` finds under each reading.
 
-    One that does rests on the M_contra of `methods`.
+    One that uses the metrics rests on the M_contra of `methods`. One that does not rests on no
+    retraining, so most other readings and doubts do not bear on it.
     """
     others, seen = {}, []
-    for choice, other in reading.others(results):
+    for choice, other in reading.others():
         is_of_model = other.removed_may_return and not other.only_alone and other.seed is None
         bears = (uses_indicator or other.metric == reading.metric) and (uses_metrics or is_of_model)
         # The paper's own protocol at another size is one reading, though two choices lead to it.
-        if bears and (basis := (other.method, other.metric, other.studies(results))) not in seen:
+        if bears and (basis := (other.method, other.metric, other.studies)) not in seen:
             others[choice] = judge(other)
             seen.append(basis)
-    studies = reading.studies(results)
-    scope = study_scope(results, studies, uses_metrics)
-    scope += retraining_doubts(results, studies, methods) if uses_metrics else []
-    finding = judge(reading)
+    scope, finding = study_scope(reading, uses_metrics), judge(reading)
+    scope += retraining_doubts(reading, methods) if uses_metrics else []
     if finding.verdict != Verdict.NOT_RUN:
-        present = {study["dataset"] for study in studies}
+        present = {study["dataset"] for study in reading.studies}
         missing = [dataset_label(name) for name in reading.datasets if name not in present]
         scope += listing("not on all of the paper's data sets", "Not run on", missing)
     return Claim(
-        CONTRA_PLUS,
-        section,
-        text,
-        rule,
-        str(reading),
-        finding,
-        others,
-        scope,
+        paper=paper,
+        reading=str(reading),
+        finding=finding,
+        others=others,
+        scope=scope,
         is_sampled=uses_metrics or finding.replicates > 1,
+        **fields,
     )
 
 
@@ -77,31 +69,18 @@ def over_replicates(name: str, values: pd.Series) -> Measured:
 
 
 def difference(
-    results: Results,
-    table: str,
-    name: str,
-    row: Mapping[str, Any],
-    other: Mapping[str, Any],
-    has_interval: bool = True,
+    results: Pooled, table: str, name: str, rows: Sequence[Mapping[str, Any]], has_interval: bool
 ) -> Measured:
-    """One row of a table less another: paired by replicate, or else as if they were independent."""
+    """The first of two rows minus the second: paired by replicate, or else as if independent."""
     ours, theirs = (
-        Pooled.of(results).by_replicate(
-            table, **{key: each[key] for key in STUDY + ROW_KEYS[table]}
-        )
-        for each in (row, other)
+        results.by_replicate(table, **{key: row[key] for key in STUDY + ROW_KEYS[table]})
+        for row in rows
     )
     if len(ours) and len(theirs) and has_interval:
         return over_replicates(name, ours - theirs)
-    gap = row["value"] - other["value"]
-    half = hypot(*((each["ci_high"] - each["ci_low"]) / 2 for each in (row, other)))
-    return Measured(name, gap, *((gap - half, gap + half) if has_interval else (nan, nan)))
-
-
-def on_papers_data(results: Results, model: str) -> Interpretation:
-    """The paper's three data sets, or their stand-ins."""
-    present = distinct(results["studies"], "dataset")
-    return Interpretation(model, [nearest(name, present) for name in DATASETS])
+    gap = rows[0]["value"] - rows[1]["value"]
+    half = hypot(*((row["ci_high"] - row["ci_low"]) / 2 for row in rows)) if has_interval else nan
+    return Measured(name, gap, gap - half, gap + half)
 
 
 def without_thin_intervals(rows: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:

@@ -9,24 +9,16 @@ import pandas as pd
 
 from contrashift.evaluation.replicates import TIMES
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import STUDY, Results, groups, records, study_of
-from reproduction.contra.claims.judging import (
-    judged,
-    on_papers_data,
-    over_replicates,
-    setting_label,
-)
+from contrashift.report.results import STUDY, groups, records, study_of, where
+from reproduction.contra.claims.judging import judged, over_replicates, setting_label
 from reproduction.contra.paper import BASELINES, MLP, SVD
-from reproduction.contra.readings import Interpretation, Key
+from reproduction.contra.readings import Key, Reading, on_papers_data
 from reproduction.verdicts.claim import Claim
 from reproduction.verdicts.rules import Cell, Finding, Measured, every, most
 from reproduction.verdicts.scope import Note, listing
 
 _SLOWER = 5
 _SCOPES = {"all": "all parameters", "user": "the user's own parameters"}
-
-# A time: typical, low and high.
-Seconds = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,89 +43,93 @@ class _Ratio(Measured):
         return self.between(self.name, self.value, *ends)
 
 
-def speed_claims(results: Results) -> Iterator[Claim]:
-    yield _under_a_second(results)
-    yield _influence_is_slower(results, MLP, "Section 3.2", "MLP")
-    yield replace(_influence_is_slower(results, SVD, "Section 5", "SVD"), is_main=True)
-    yield _as_cheap_as_similarity(results)
-
-
-def _under_a_second(results: Results) -> Claim:
-    def judge(reading: Interpretation) -> Finding:
-        rows = records(reading.rows(results, "timings", method=reading.method))
-        times = [Measured(f"{setting_label(row)}, seconds", *_seconds(row)) for row in rows]
-        return every([Cell(time, below=1) for time in times])
-
-    return judged(
-        results,
-        on_papers_data(results, MLP),
-        judge,
+def speed_claims(results: Pooled) -> Iterator[Claim]:
+    svd, mlp = (on_papers_data(results, model) for model in (SVD, MLP))
+    yield judged(
+        mlp,
+        _under_a_second,
+        id="mlp-under-a-second",
         section="Section 3.2",
         text="MLP: a Contra+ explanation takes less than a second.",
         rule="every: the CPU time a user, from its 10th to its 90th percentile, is under 1 s.",
+        uses_metrics=False,
+    )
+    yield _influence_is_slower(mlp, "MLP", section="Section 3.2")
+    gist = "With SVD, it is far faster than influence functions"
+    yield _influence_is_slower(svd, "SVD", section="Section 5", gist=gist, is_main=True)
+    yield judged(
+        svd,
+        _as_cheap_as_similarity,
+        id="svd-as-cheap-as-similarity",
+        section="Section 4.1",
+        text="SVD: Contra+ is about as cheap as item similarity.",
+        rule=f"most: neither's 90th percentile of CPU time is {_SLOWER} times the other's 10th.",
+        uses_metrics=False,
     )
 
 
-def _influence_is_slower(results: Results, model: str, section: str, name: str) -> Claim:
-    """Of the influence that tuning chose, which is the one whose accuracy is judged."""
+def _under_a_second(reading: Reading) -> Finding:
+    rows = records(reading.rows("timings", method=reading.method))
+    times = [Measured(f"{setting_label(row)}, seconds", *_seconds(row)) for row in rows]
+    return every([Cell(time, below=1) for time in times])
 
-    def judge(reading: Interpretation) -> Finding:
-        ratios = _time_ratios(results, reading, "influence", reading.method)
-        return most([Cell(ratio, above=_SLOWER) for ratio in ratios], expected)
 
-    reading = on_papers_data(results, model)
-    # Another reading that lacks a data set must not decide on the rest alone.
-    expected = len(reading.studies(results))
+def _as_cheap_as_similarity(reading: Reading) -> Finding:
+    ratios = _time_ratios(reading, reading.method, "similarity")
+    return most([Cell(ratio, 1 / _SLOWER, _SLOWER) for ratio in ratios])
+
+
+def _influence_is_slower(stated: Reading, name: str, **fields: Any) -> Claim:
+    """The claim is judged on the kind of influence that tuning chose, as its accuracy is."""
+
+    def judge(reading: Reading) -> Finding:
+        ratios = _time_ratios(reading, "influence", reading.method)
+        # Another reading that lacks a data set must not decide on the rest alone.
+        return most([Cell(ratio, above=_SLOWER) for ratio in ratios], len(stated.studies))
+
     claim = judged(
-        results,
-        reading,
+        stated,
         judge,
-        section=section,
+        id=f"{name.lower()}-influence-is-slower",
         text=f"{name}: influence can take far longer than Contra+ (at least {_SLOWER} times).",
         rule="most: the 10th percentile of the CPU time of influence, as tuned for the verdicts on"
         f" accuracy, is over {_SLOWER} times Contra+'s 90th. Over replicates, the t interval of"
         " that ratio's logarithm decides.",
+        uses_metrics=False,
+        **fields,
     )
     beside = {
-        f"with influence always on {words}": _slower_in_tuning(results, reading, scope)
+        f"with influence always on {words}": _slower_in_tuning(stated, scope)
         for scope, words in _SCOPES.items()
     }
-    notes = [*_cheap_influence(results, reading), *claim.scope]
+    notes = [*_cheap_influence(stated), *claim.scope]
     return replace(claim, others={**beside, **claim.others}, scope=notes)
 
 
-def _slower_in_tuning(results: Results, reading: Interpretation, scope: str) -> Finding:
-    """Tuning times both kinds of influence, over their options, whichever it chooses."""
-    ratios = []
-    tried = reading.rows(results, "tuning", method="influence", scope=scope)
-    for study, rows in groups(tried, *STUDY):
+def _slower_in_tuning(reading: Reading, scope: str) -> Finding:
+    """Judge one kind of influence by its times in tuning, which tries both kinds."""
+    ratios, results = [], reading.results
+    for study, rows in groups(reading.rows("tuning", method="influence", scope=scope), *STUDY):
         contra = results.rows("tuning", method=reading.method, **study)
         if len(contra) and "seconds" in rows:
             above, below = (tuple(r["seconds"].quantile([0.5, 0.1, 0.9])) for r in (rows, contra))
             name = f"{setting_label(study)}, influence's time over Contra+'s"
-            ours = _each(results, study, "tuning", method="influence", metric=f"tried_{scope}")
-            theirs = _each(results, study, "tuning", method=reading.method, metric="tried")
+            ours = _log_times(results, study, "tuning", method="influence", metric=f"tried_{scope}")
+            theirs = _log_times(results, study, "tuning", method=reading.method, metric="tried")
             ratios.append(_replicated_ratio(name, ours, theirs) or _ratio(name, above, below))
     return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
 
 
-def chose_cheap_influence(results: Results, study: Key) -> list[bool]:
-    """For each replicate, whether tuning chose influence on the user's own parameters."""
-    wanted = {"method": "influence", **study}
-    if len(costly := Pooled.of(results).by_replicate("tuning", metric="all_parameters", **wanted)):
-        return [not each for each in costly]
-    return [row["scope"] != "all" for row in records(results.rows("tuning", chosen=True, **wanted))]
-
-
-def _cheap_influence(results: Results, reading: Interpretation) -> list[Note]:
+def _cheap_influence(reading: Reading) -> list[Note]:
     cases = []
-    for study, rows in groups(reading.rows(results, "tuning", method="influence"), *STUDY):
-        cheap = chose_cheap_influence(results, study)
-        if any(cheap):
+    for study, rows in groups(reading.rows("tuning", method="influence"), *STUDY):
+        costly = reading.results.by_replicate("tuning", metric="all_parameters", **study)
+        is_cheap = costly == 0 if len(costly) else where(rows, chosen=True)["scope"] != "all"
+        if is_cheap.any():
             best = rows.groupby("scope")["value"].max()
             scores = " and ".join(f"{best[s]:.1f} on {_SCOPES[s]}" for s in best.index)
             cases.append(
-                f"{setting_label(study)}, in {sum(cheap)} of {len(cheap)} replicates"
+                f"{setting_label(study)}, in {is_cheap.sum()} of {len(is_cheap)} replicates"
                 f" (the first one's tuning users have an M_contra of {scores})"
             )
     return listing(
@@ -143,45 +139,27 @@ def _cheap_influence(results: Results, reading: Interpretation) -> list[Note]:
     )
 
 
-def _as_cheap_as_similarity(results: Results) -> Claim:
-    def judge(reading: Interpretation) -> Finding:
-        ratios = _time_ratios(results, reading, reading.method, "similarity")
-        return most([Cell(ratio, 1 / _SLOWER, _SLOWER) for ratio in ratios])
-
-    return judged(
-        results,
-        on_papers_data(results, SVD),
-        judge,
-        section="Section 4.1",
-        text="SVD: Contra+ is about as cheap as item similarity.",
-        rule=f"most: neither's 90th percentile of CPU time is {_SLOWER} times the other's 10th.",
-    )
-
-
-def _time_ratios(
-    results: Results, reading: Interpretation, method: str, other: str
-) -> list[Measured]:
+def _time_ratios(reading: Reading, method: str, other: str) -> list[Measured]:
     ours, theirs = (BASELINES.get(name, "Contra+") for name in (method, other))
     ratios = []
-    for row in records(reading.rows(results, "timings", method=method)):
+    for row in records(reading.rows("timings", method=method)):
         name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", study_of(row)
-        each = [_each(results, study, "timings", method=m) for m in (method, other)]
+        each = [_log_times(reading.results, study, "timings", method=m) for m in (method, other)]
         ratios += [
             _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(own))
-            for own in records(results.rows("timings", method=other, **study))
+            for own in records(reading.results.rows("timings", method=other, **study))
         ]
     return ratios
 
 
-def _each(results: Results, study: Key, source: str, **wanted: str) -> pd.DataFrame:
+def _log_times(results: Pooled, study: Key, source: str, **wanted: str) -> pd.DataFrame:
     """The logarithms of the times, by replicate; empty unless the study has several."""
-    rows = Pooled.of(results).rows("replicates", source=source, **wanted, **study)
-    times = rows.reindex(columns=["replicate", *TIMES]).set_index("replicate")
-    return times.clip(lower=1e-9).apply(np.log)
+    rows = results.rows("replicates", source=source, **wanted, **study)
+    return rows.set_index("replicate").reindex(columns=TIMES).clip(lower=1e-9).apply(np.log)
 
 
 def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Measured | None:
-    """Tuning may choose a hundredfold cost in one replicate and not in the next."""
+    """A ratio over replicates, since tuning may choose a hundredfold cost in only some of them."""
     if not len(above) or not len(below):
         return None
     median, low, high = TIMES
@@ -192,7 +170,7 @@ def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Me
     return _Ratio.between(name, np.exp(typical.value), least, greatest)
 
 
-def _seconds(row: Mapping[str, Any]) -> Seconds:
+def _seconds(row: Mapping[str, Any]) -> tuple[float, float, float]:
     return row["median_seconds"], row["p10_seconds"], row["p90_seconds"]
 
 

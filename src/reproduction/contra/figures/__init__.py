@@ -48,12 +48,12 @@ def _comparison(study: tuple[str, str, str], contents: Contents) -> str:
 
 
 def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
-    """In the order of the page."""
+    """The figures that a run with these contents can have, in the order of the page."""
     models = {model for _, model, _ in contents.studies}
     compared = {
         comparison_figure(study, contents)
         for study in contents.studies
-        if VARIANTS[study[2]].top == 1
+        if VARIANTS[study[2]].columns["list_length"] == 1
     }
     yield "answer", _FIGURES["answer"]
     yield "figure_1", _FIGURES["figure_1"]
@@ -85,7 +85,7 @@ _FIGURES = {
         "An explanation succeeds if retraining without it changes the recommendation. The bars "
         "take all sizes together, and the whiskers are 95% intervals.",
         "comparisons",
-        f"{_HERE}.answer:comebacks",
+        f"{_HERE}.overviews:comebacks",
     ),
     "figure_1": Entry(
         "contra",
@@ -94,7 +94,7 @@ _FIGURES = {
         "recommendation changed. The paper's counterfactual ratio is the top row's, and its "
         "contrapositive ratio the left column's.",
         "contingency",
-        f"{_HERE}.two_by_two:two_by_two",
+        f"{_HERE}.comparison:two_by_two",
     ),
     "crossover": Entry(
         "contra",
@@ -129,7 +129,7 @@ _FIGURES = {
         "has that reading. Where removing other users' ratings does so as often as removing the "
         "user's own, the evaluation measures luck.",
         "controls",
-        f"{_HERE}.checks:noise",
+        f"{_HERE}.overviews:noise",
     ),
     "sensitivity": Entry(
         "controls",
@@ -137,7 +137,7 @@ _FIGURES = {
         "Each variant is named for what it changes in the base, which bars removed items. Means "
         "over the sizes, with 95% intervals.",
         "sensitivity_summary",
-        f"{_HERE}.checks:sensitivity",
+        f"{_HERE}.overviews:sensitivity",
         target="sensitivity",
     ),
     "methods": Entry(
@@ -146,7 +146,7 @@ _FIGURES = {
         "Means over the sizes, with 95% intervals. In a study, all methods are tuned on the same "
         "users. An empty row is a method that the study left out, or its model cannot serve.",
         "summary",
-        f"{_HERE}.answer:every_method",
+        f"{_HERE}.overviews:every_method",
     ),
     "ceiling": Entry(
         "further",

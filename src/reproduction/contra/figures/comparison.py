@@ -1,24 +1,74 @@
-"""The paper's methods by explanation size: its Figures 2 to 4, and where two of them cross."""
+"""The paper's Figures 1 to 4, and where Contra+ and influence functions cross."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from contrashift.explain.registry import built_in_methods, split_name
-from contrashift.report.names import dataset_label, method_label
-from contrashift.report.results import Results, distinct, records, where
+from contrashift.report.names import dataset_label, method_label, study_label
+from contrashift.report.pooling import Pooled
+from contrashift.report.results import distinct, records, where
 from contrashift.report.style import CHANCE, method_colour, method_look, with_legend
 from reproduction.contra.figures import comparison_figure
 from reproduction.contra.figures.parts import panels, study_title, whiskers
-from reproduction.contra.paper import CONTROL, SVD
-from reproduction.contra.readings import Interpretation, headline_studies
+from reproduction.contra.paper import CONTROL, MLP, SVD
+from reproduction.contra.readings import Reading, headline_studies
 from reproduction.tables import contents_of
 
+_SHOWN = ("contra", "influence", "random", "blind")
+_CELLS = ("removed_changed", "removed_unchanged", "kept_changed", "kept_unchanged")
 
-def comparison(results: Results, name: str) -> Figure:
+
+def two_by_two(results: Pooled) -> Figure:
+    firsts: dict[str, dict[str, Any]] = {}
+    for study in headline_studies(results):
+        if study["model"] in (SVD, MLP):
+            firsts.setdefault(study["model"], study)
+    firsts = firsts or {study["model"]: study for study in headline_studies(results)[:1]}
+    scored = distinct(results["contingency"], "method")
+    methods = [method for method in _SHOWN if method in scored] or scored[: len(_SHOWN)]
+    figure, axes = panels(len(firsts) * len(methods), len(methods), 2.8, 3.0)
+    figure.set_layout_engine("constrained", hspace=0.08)
+    for number, study in enumerate(firsts.values()):
+        row_of_axes = axes[number * len(methods) :]
+        for method, panel in zip(methods, row_of_axes, strict=False):
+            counts = results.rows("contingency", method=method, **study)
+            for largest in records(counts.nlargest(1, "size")):
+                _draw_counts(panel, largest)
+        name = study_label(study, "\n")
+        row_of_axes[0].set_ylabel(f"{name}\n\nAny of the explanation", size="small")
+    return figure
+
+
+def _draw_counts(axes: Axes, row: dict[str, Any]) -> None:
+    counts = np.array([row[cell] for cell in _CELLS]).reshape(2, 2)
+    colours = sns.light_palette(method_colour(row["method"]), as_cmap=True)
+    axes.pcolormesh([[0.7, 0.3], [0.3, 0]], cmap=colours, vmin=0, vmax=1.5, edgecolor="white")
+    for number, ((y, x), count) in enumerate(np.ndenumerate(counts), 1):
+        axes.text(x + 0.5, y + 0.5, f"({number})\n{count:,}", ha="center", va="center")
+    axes.set_xticks([0.5, 1.5], ["changed", "unchanged"])
+    axes.set_yticks([0.5, 1.5], ["removed", "kept"], rotation=90, va="center")
+    along_row, down_column = (
+        _share(counts[0, 0], n) for n in (counts[0].sum(), counts[:, 0].sum())
+    )
+    axes.set(
+        ylim=(2, 0),
+        title=f"{method_label(row['method'])}, size {row['size']}",
+        xlabel=f"Counterfactual, 1/(1+2): {along_row}\nContrapositive, 1/(1+3): {down_column}",
+    )
+    axes.grid(False)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "undefined"
+
+
+def comparison(results: Pooled, name: str) -> Figure:
     """M_contra above, the counterfactual metric below, and a column for each study."""
     contents = contents_of(results)
     studies = [
@@ -39,16 +89,16 @@ def comparison(results: Results, name: str) -> Figure:
     return with_legend(figure)
 
 
-def crossover(results: Results) -> Figure:
+def crossover(results: Pooled) -> Figure:
     """A column for each data set, and a row for each reading."""
-    either = Interpretation(SVD, distinct(results["studies"], "dataset"))
-    datasets = [study["dataset"] for study in either.studies(results)]
+    either = Reading(results, SVD, distinct(results["studies"], "dataset"))
+    datasets = [study["dataset"] for study in either.studies]
     readings = {"removed items may return": True, "removed items barred": False}
     cells = [(words, dataset) for words in readings for dataset in datasets]
     figure, every = panels(len(cells), len(datasets), 2.6, 2.3, sharex=True, sharey=True)
     for axes, (words, dataset) in zip(every, cells, strict=True):
         reading = replace(either, datasets=[dataset], removed_may_return=readings[words])
-        rows = reading.rows(results, "explanations", metric="counterfactual")
+        rows = reading.rows("explanations", metric="counterfactual")
         for method in ("influence", "contra", CONTROL, "random"):
             if len(own := where(rows, method=method)):
                 look = {**method_look(method), "linestyle": ":" if method == CONTROL else "-"}
@@ -62,7 +112,7 @@ def crossover(results: Results) -> Figure:
 
 
 def _of_the_paper(rows: pd.DataFrame) -> pd.DataFrame:
-    """Published explainers and ours have a figure of their own; a user's are shown here too."""
+    """The rows without the published explainers and ours, which have a figure of their own."""
     others = [n for n, m in built_in_methods().items() if m.origin in ("published", "ours")]
     kept = rows[~rows["method"].map(lambda name: split_name(name).plain).isin(others)]
     return kept if len(kept) else rows

@@ -1,23 +1,24 @@
 """What no verdict needs: time, the ceiling, datamodeling, transfer and smallest explanations."""
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from contrashift.report.names import method_label
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import Results, distinct, groups, where
+from contrashift.report.results import groups, where
 from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
-from reproduction.contra.figures.answer import drawn_boards
+from reproduction.contra.figures.overviews import drawn_boards
 from reproduction.contra.figures.parts import (
     dot_rows,
     main_forms,
     panels,
     plain_look,
     studies_in,
-    study_rows,
     study_title,
     whiskers,
 )
+from reproduction.contra.readings import Key
 
 _BESIDE_CEILING = ("contra", "contra-rating", "influence", "margin", "replay")
 _CEILINGS = {
@@ -38,7 +39,7 @@ _AT_MOST = {
 }
 
 
-def quality_against_time(results: Results) -> Figure:
+def quality_against_time(results: Pooled) -> Figure:
     studies = drawn_boards(results)
     figure, axes = panels(len(studies), 3 if len(studies) > 4 else 2, 3.7, 3, sharey=True)
     for panel, study in zip(axes, studies, strict=True):
@@ -59,32 +60,36 @@ def quality_against_time(results: Results) -> Figure:
     return with_legend(figure)
 
 
-def ceiling(results: Results) -> Figure:
-    sizes = distinct(results["ceiling"], "size")
-    sizes = sorted({min(sizes), max(sizes)})
-    figure, axes = study_rows(
-        results, studies_in(results, "ceiling"), len(sizes), len(_BESIDE_CEILING) + 2
-    )
+def _study_rows(
+    results: Pooled, table: str, count: int, dots: int
+) -> tuple[Figure, list[Axes], list[Key]]:
+    """`count` panels side by side, with a band for each study that has room for `dots` dots."""
+    studies = studies_in(results, results[table])
+    height = 0.6 + max(0.55, 0.1 * dots) * max(len(studies), 2)
+    figure, axes = panels(count, count, 3.2 + 3.4 / count, height, sharey=True)
+    axes[0].set_yticks(range(len(studies)), [study_title(results, s) for s in studies])
+    return figure, axes, studies
+
+
+def ceiling(results: Pooled) -> Figure:
+    sizes = sorted(set(results["ceiling"]["size"].agg(["min", "max"])))
+    figure, axes, studies = _study_rows(results, "ceiling", len(sizes), len(_BESIDE_CEILING) + 2)
     for panel, size in zip(axes, sizes, strict=True):
         # The ceiling is the first replicate's, and bounds only that one's scores.
-        scores = Pooled.of(results).first.rows("explanations", metric="m_contra", size=size)
+        scores = results.first.rows("explanations", metric="m_contra", size=size)
         series = [(method_look(m), where(scores, method=m)) for m in _BESIDE_CEILING]
-        series += [
-            (k, results.rows("ceiling", estimate=e, size=size)) for e, k in _CEILINGS.items()
-        ]
-        dot_rows(panel, studies_in(results, "ceiling"), series)
+        for estimate, look in _CEILINGS.items():
+            series.append((look, results.rows("ceiling", estimate=estimate, size=size)))
+        dot_rows(panel, studies, series)
         panel.axvline(scores["chance"].mean(), **CHANCE)
         panel.set(xlabel=f"M_contra at size {size} (%)", xlim=(0, None))
     return with_legend(figure)
 
 
-def datamodel(results: Results) -> Figure:
-    if not len(results["datamodel"]):
+def datamodel(results: Pooled) -> Figure:
+    if not (methods := main_forms(results["datamodel"])):
         return nothing_to_draw("No method of this run predicts a score.")
-    methods = main_forms(results["datamodel"])
-    figure, axes = study_rows(
-        results, studies_in(results, "datamodel"), len(_TARGETS), len(methods)
-    )
+    figure, axes, studies = _study_rows(results, "datamodel", len(_TARGETS), len(methods))
     for panel, (target, title) in zip(axes, _TARGETS.items(), strict=True):
         series = []
         shown = results.rows("datamodel", target=target, method=methods)
@@ -94,41 +99,35 @@ def datamodel(results: Results) -> Figure:
                 label = f"{method_label(key['method'])}, whole subset at once"
                 look |= {"label": label, "markeredgecolor": "black", "marker": "o"}
             series.append((look, rows))
-        dot_rows(panel, studies_in(results, "datamodel"), series)
+        dot_rows(panel, studies, series)
         panel.axvline(0, **CHANCE)
         panel.set(title=title, xlabel="Rank correlation", xlim=(None, 1.03))
     return with_legend(figure)
 
 
-def transfer(results: Results) -> Figure:
-    methods = main_forms(results["transfer"])
-    figure, axes = study_rows(
-        results, studies_in(results, "transfer"), len(_TRANSFERS), len(methods)
-    )
+def transfer(results: Pooled) -> Figure:
+    table = results["transfer"]
+    methods = main_forms(table)
+    figure, axes, studies = _study_rows(results, "transfer", len(_TRANSFERS), len(methods))
     for panel, (metric, label) in zip(axes, _TRANSFERS.items(), strict=True):
-        series = [
-            (method_look(m), results.rows("transfer", method=m, metric=metric)) for m in methods
-        ]
-        dot_rows(panel, studies_in(results, "transfer"), series)
+        series = [(method_look(m), where(table, method=m, metric=metric)) for m in methods]
+        dot_rows(panel, studies, series)
         panel.set(xlabel=label, xlim=(-2, 102))
-    overlaps = results.rows("transfer", metric="overlap")
+    overlaps = where(table, metric="overlap")
     chances = overlaps.assign(value=overlaps["chance"], ci_low=float("nan"), ci_high=float("nan"))
     ticks = [(plain_look("Chance", "|"), where(chances, method=m)) for m in methods]
-    dot_rows(axes[0], studies_in(results, "transfer"), ticks)
+    dot_rows(axes[0], studies, ticks)
     return with_legend(figure)
 
 
-def smallest(results: Results) -> Figure:
-    if not len(results["smallest_summary"]):
+def smallest(results: Pooled) -> Figure:
+    if not len(table := results["smallest_summary"]):
         return nothing_to_draw("No model of this run has a record of its training.")
-    figure, (axes,) = study_rows(results, studies_in(results, "smallest_summary"), 1, len(_AT_MOST))
+    figure, (axes,), studies = _study_rows(results, "smallest_summary", 1, len(_AT_MOST))
     series = [
-        (
-            plain_look(f"At most {n}", *marks),
-            results.rows("smallest_summary", metric=f"at_most_{n}"),
-        )
+        (plain_look(f"At most {n}", *marks), where(table, metric=f"at_most_{n}"))
         for n, marks in _AT_MOST.items()
     ]
-    dot_rows(axes, studies_in(results, "smallest_summary"), series)
+    dot_rows(axes, studies, series)
     axes.set(xlabel="Users with a confirmed explanation this small (%)", xlim=(-2, 102))
     return with_legend(figure)

@@ -12,20 +12,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from contrashift.report.names import method_label
-from contrashift.report.results import STUDY, Results, groups, records, where
+from contrashift.report.pooling import Pooled
+from contrashift.report.results import STUDY, groups, records, where
 from reproduction.contra.figures.parts import panels, studies_in, study_title
-from reproduction.tables import Tables
 
 _SYMBOLS = {"gamma": "γ", "target": "S", "steps": "k", "eta": "η"}
 
 
-def gamma_and_target(results: Results) -> Figure:
+def gamma_and_target(results: Pooled) -> Figure:
     rows = results["grid"].dropna(subset="gamma")
     cells = rows.assign(crossed=rows["ignores_item"] > 0.5)
     return _HeatMaps("gamma", "target", "ignores the recommended item").draw(results, cells)
 
 
-def steps_and_eta(results: Results) -> Figure:
+def steps_and_eta(results: Pooled) -> Figure:
     fell = results.rows("mlp_sensitivity", metric="score_under_liked")
     key = [*STUDY, "method", "liked_by", "steps", "eta"]
     crossed = fell[key].assign(crossed=fell["value"] < 50)
@@ -41,8 +41,8 @@ class _HeatMaps:
     y: str
     cross_means: str
 
-    def draw(self, results: Results, cells: pd.DataFrame) -> Figure:
-        studies = studies_in(Tables({"studies": results["studies"], "cells": cells}), "cells")
+    def draw(self, results: Pooled, cells: pd.DataFrame) -> Figure:
+        studies = studies_in(results, cells)
         parts = [
             (study | key, rows)
             for study in studies

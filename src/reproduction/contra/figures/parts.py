@@ -1,6 +1,6 @@
 """What the Contra+ figures share: panels, titles, legends, and dots with intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 
 from contrashift.explain.registry import split_name
 from contrashift.report.names import size_label, study_label
-from contrashift.report.results import Results, distinct, records, study_of, where
+from contrashift.report.pooling import Pooled
+from contrashift.report.results import distinct, records, study_of, where
 from contrashift.report.style import Look
 from reproduction.contra.paper import MLP, RELU_MLP
-from reproduction.contra.readings import overview_studies
+from reproduction.contra.readings import Key, overview_studies
 from reproduction.tables import Tables
-
-Key = Mapping[str, Any]
 
 
 def panels(
@@ -34,8 +33,8 @@ def panels(
     return figure, axes[:count]
 
 
-def study_title(results: Results, study: Key, sized: bool = False) -> str:
-    """With a noisy model's placebo. `sized` is for a figure of all its users and replicates."""
+def study_title(results: Pooled, study: Key, sized: bool = False) -> str:
+    """A study's label, with an MLP's placebo. `sized` adds its users, subsets and replicates."""
     lines, last = [study_label(study, "\n")], []
     if sized:
         size = records(results.rows("studies", **study))[0]
@@ -55,7 +54,7 @@ def main_forms(rows: pd.DataFrame) -> list[str]:
 
 
 def plain_look(label: str, marker: str, face: str = "black") -> Look:
-    """For what is not a method, and so has no colour."""
+    """A black and white look, for a series that is not a method."""
     colours = {"color": "black", "markeredgecolor": "black", "markerfacecolor": face}
     return {"label": label, "marker": marker, **colours}
 
@@ -78,19 +77,7 @@ def dot_rows(axes: Axes, keys: Sequence[Key], series: Sequence[tuple[Look, pd.Da
     axes.yaxis.grid(False)
 
 
-def study_rows(
-    results: Results, studies: Sequence[Key], count: int, dots: int
-) -> tuple[Figure, list[Axes]]:
-    """`count` panels side by side, with a band for each study that has room for `dots` dots."""
-    height = 0.6 + max(0.55, 0.1 * dots) * max(len(studies), 2)
-    figure, axes = panels(count, count, 3.2 + 3.4 / count, height, sharey=True)
-    axes[0].set_yticks(range(len(studies)), [study_title(results, s) for s in studies])
-    return figure, axes
-
-
-def studies_in(results: Results, table: str) -> list[dict[str, Any]]:
-    """Of those that have rows in the table, those that an overview shows."""
-    having = [
-        row for row in records(results["studies"]) if len(results.rows(table, **study_of(row)))
-    ]
+def studies_in(results: Pooled, table: pd.DataFrame) -> list[Key]:
+    """The studies that an overview shows, of those that have rows in the table."""
+    having = [row for row in records(results["studies"]) if len(where(table, **study_of(row)))]
     return overview_studies(Tables({"studies": pd.DataFrame(having)}))
