@@ -78,8 +78,7 @@ def test_a_replicate_is_added_without_redoing_any_and_equals_the_librarys(tmp_pa
 
     record = run.results / "run.json"
     written = record.read_text()
-    study_code = json.loads(written)["branch_code"]["study"]
-    record.write_text(written.replace(study_code, "later code"))
+    record.write_text(json.dumps(json.loads(written) | {"results_version": {"study": 999}}))
     assert "out of date, so left out" in publish().stderr
     record.write_text(written)
     asked = run.results / "settings/replicates/planted/svd-32-seed0-wide.json"

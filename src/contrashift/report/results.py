@@ -59,7 +59,8 @@ class Results:
         return with_variant_columns(table)
 
     def _with_every_column(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
-        return table.reindex(columns=list(dict.fromkeys([*table, *self.columns.get(name, ())])))
+        missing = [column for column in self.columns.get(name, ()) if column not in table.columns]
+        return table.reindex(columns=[*table.columns, *missing]) if missing else table
 
 
 def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
@@ -67,6 +68,8 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     _check_columns(table, wanted)
     kept = np.arange(len(table))
     for column, value in wanted.items():
+        if not len(kept):
+            break
         allowed = value if isinstance(value, list | tuple) else [value]
         kept = kept[table[column].take(kept).isin(allowed).to_numpy()]
     return table.take(kept)
