@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from contrashift.api.output_folder import replacing
-from contrashift.evaluation.design import VARIANT_COLUMNS
 from contrashift.report.catalogue import SCORE_TABLES
 from contrashift.report.leaderboard.board import boards, wide_table
 from contrashift.report.leaderboard.layouts import as_html, as_latex, as_text
@@ -37,11 +36,11 @@ class Benchmark:
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self._results = results = Pooled.of(Results(tables))
-        self._boards = boards(results)
+        self._boards, self._leaderboard = boards(results), wide_table(results)
         self.tables = {
             **tables,
             "pooled": pooled_table(results),
-            "leaderboard": wide_table(results),
+            "leaderboard": self._leaderboard,
             "pairs": all_pairs(results),
         }
 
@@ -55,14 +54,9 @@ class Benchmark:
     def scores(self) -> pd.DataFrame:
         """One row for each `method`, `metric`, `size` and `top`, with `value` and its interval."""
         first = ["method", "metric", "size", "value", "ci_low", "ci_high"]
-        by_method = pd.concat(
-            each.rows[["method", "label", "uses", "recurs", "seconds"]].assign(
-                variant=each.study["variant"], top=each.top
-            )
-            for each in self._boards
-        )
-        table = self._results["explanations"].merge(by_method, "left", ["variant", "method"])
-        table = table.drop(columns=[*STUDY, *VARIANT_COLUMNS])
+        facts = ["variant", "method", "label", "uses", "recurs", "seconds"]
+        table = self._results["explanations"].merge(self._leaderboard[facts], "left")
+        table = table.assign(top=table["list_length"]).drop(columns=STUDY)
         return table[list(dict.fromkeys([*first, *table.columns]))]
 
     def to_latex(self) -> str:

@@ -44,10 +44,6 @@ class Variant:
         return name if self.list_length == 1 else f"{name}-top{self.list_length}"
 
     @property
-    def top(self) -> int:
-        return self.list_length
-
-    @property
     def columns(self) -> dict[str, bool | int]:
         return {column: getattr(self, column) for column in VARIANT_COLUMNS}
 

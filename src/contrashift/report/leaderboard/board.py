@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.checks import placebo_is_too_noisy
-from contrashift.evaluation.design import VARIANTS
 from contrashift.evaluation.replicates import SETTING
 from contrashift.evaluation.statistics import t_quantile
 from contrashift.report.catalogue import COLUMNS
@@ -46,10 +45,6 @@ class Board:
     def title(self) -> str:
         return f"{study_label(self.study)}: {size_label(self.facts, 'x')}"
 
-    @property
-    def top(self) -> int:
-        return VARIANTS[self.study["variant"]].top
-
     def estimates(self, column: str) -> dict[str, dict[str, float]]:
         """`value`, `ci_low` and `ci_high`, by method."""
         return {
@@ -72,7 +67,7 @@ class Board:
             f"explanation of {self.sizes[-1]} items that is named again under another seed. "
             "Time is the median CPU time for one user. Uses is the most that a method may use."
         ]
-        if (top := self.top) > 1:
+        if (top := self.study["list_length"]) > 1:
             notes.append(f"A change means that the recommendation leaves the top {top}.")
         if self.too_noisy_to_rank:
             notes.append("No method is marked best, since this model's training is mostly noise.")
@@ -108,7 +103,7 @@ def boards(results: Results) -> list[Board]:
 
 def shown_boards(results: Results) -> list[Board]:
     """The boards except those as printed, which reward naming the user's favourite items."""
-    return [each for each in boards(results) if not VARIANTS[each.study["variant"]].as_printed]
+    return [each for each in boards(results) if not each.study["as_printed"]]
 
 
 def board(results: Results, study: Mapping[str, Any]) -> Board:

@@ -57,8 +57,8 @@ def _masking_table(board: Board) -> tuple[Grid, str] | None:
         "Retrained": "counterfactual_mean",
         "Masked": "masked_mean",
         "Agree": "agreement",
-        f"POS@{board.top}": "pos",
-        f"NEG@{board.top}": "neg",
+        f"POS@{board.study['list_length']}": "pos",
+        f"NEG@{board.study['list_length']}": "neg",
     }
     rows = [
         [_one_line(row["label"]), *(f"{row[name]:.1f}" for name in columns.values())]

@@ -5,18 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from contrashift.evaluation.design import MAIN, VARIANT_COLUMNS, VARIANTS
+from contrashift.evaluation.replicates import SETTING
 from contrashift.report.leaderboard.board import METRICS, Board
 from contrashift.report.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
 from contrashift.report.page import Grid, Picture, controls_grid, estimate, render
-from contrashift.report.results import STUDY, Results, records, where
+from contrashift.report.results import STUDY, Results, groups, records, where
 
-_NOT_OPTIONS = (
-    *STUDY,
-    *VARIANT_COLUMNS,
-    *("method", "chosen", "value", "users_counted", "mostly_ignores_item", "seconds"),
-)
+_NOT_OPTIONS = ("method", "chosen", "value", "users_counted", "mostly_ignores_item", "seconds")
 
 
 def page(results: Results, boards: Sequence[Board], png: Path | None) -> str:
@@ -24,7 +20,7 @@ def page(results: Results, boards: Sequence[Board], png: Path | None) -> str:
     labels = dict(zip(first.rows["method"], first.rows["label"], strict=True))
     return render(
         "benchmark.html",
-        title=study_label({**first.study, "variant": MAIN, "list_length": 1}),
+        title=study_label({key: first.study[key] for key in SETTING}),
         boards=map(as_html, boards),
         figure=png and Picture(png, "The means over the sizes, with their intervals"),
         pairs=_pairs(results, labels),
@@ -36,7 +32,7 @@ def page(results: Results, boards: Sequence[Board], png: Path | None) -> str:
 def _pairs(results: Results, labels: Mapping[str, str]) -> Grid:
     rows = [
         [
-            _top(row),
+            str(row["list_length"]),
             labels[row["method"]],
             labels[row["other"]],
             METRICS[row["metric"]],
@@ -51,17 +47,13 @@ def _pairs(results: Results, labels: Mapping[str, str]) -> Grid:
 
 def _tuned(results: Results, labels: Mapping[str, str]) -> Grid:
     rows = []
-    for row in records(results.rows("tuning", chosen=True)):
-        options = [
-            f"{k} = {v:g}" if isinstance(v, float) else f"{k} = {v}"
-            for k, v in row.items()
-            if k not in _NOT_OPTIONS and pd.notna(v)
-        ]
-        tried = where(results["tuning"], method=row["method"], **{key: row[key] for key in STUDY})
-        rows.append([_top(row), labels[row["method"]], ", ".join(options), str(len(tried))])
+    for key, tried in groups(results["tuning"], "list_length", "method"):
+        (chosen,) = records(where(tried, chosen=True))
+        options = ", ".join(
+            f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+            for name, value in chosen.items()
+            if name not in (*STUDY, *_NOT_OPTIONS) and pd.notna(value)
+        )
+        rows.append([str(key["list_length"]), labels[key["method"]], options, str(len(tried))])
     title = "The options with the best M_contra on users who are not scored"
     return Grid(title, ["Top", "Method", "Chosen", "Tried"], rows)
-
-
-def _top(row: Mapping[str, str]) -> str:
-    return str(VARIANTS[row["variant"]].top)
