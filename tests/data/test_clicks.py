@@ -60,6 +60,7 @@ def adjacency(after_user=" ", between=" ", end=""):
         ("user,item,click\n9,9,0\n" + lines("{u},{i},1"), {}),
         ("user,item,liked\n9,9,no\n" + lines("{u},{i},yes"), {}),
         ("user,item,quantity\n9,9,-2\n" + lines("{u},{i},{n}"), {}),
+        ("user,item,click\n9,9,0\n" + lines("{u},{i},{n}"), {}),
         ("user,item,neg_item\n" + lines("{u},{i},{i}"), {}),
         ("order_id,user,item,price\n" + lines("{n},{u},{i},4.5"), {}),
         (lines("{u},1600000{u}{i}0,{i}"), {"axes": [1, 3]}),

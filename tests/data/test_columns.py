@@ -63,6 +63,7 @@ def test_names_or_the_order_decide(columns, header, saved, triples):
         ("user item weekday rating", False),
         ("user stamp genre weekday item", False),
         ("stamp item rating", False),
+        ("user date rating", False),
         ("user rating item", "a b c"),
         ("key item user", "bill code buyer"),
         ("user item genre rating", "user item rating my_rating"),

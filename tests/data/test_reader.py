@@ -36,6 +36,7 @@ FORMS = {
     "clean": CLEAN,
     "no header": lines(),
     "tabs and a time": lines("{u}\t{i}\t{r}\t881250949"),
+    "a time as NumPy writes it": lines("{u} {i} {r} 8.81250949e+08"),
     "double colons": lines("{u}::{i}::{r}::0"),
     "bars": lines("{u}|{i}|{r}"),
     "aligned with spaces": lines("  {u:6} {i:4}\t{r} "),

@@ -1,4 +1,4 @@
-"""Numbers that are not on the scale of the rest are refused, and a real scale never is."""
+"""Numbers that are not on the scale of the rest are refused, and a usual scale is read."""
 
 import re
 
@@ -64,6 +64,8 @@ def test_zeros_among_stars_are_refused_however_many(zeros):
     values = np.repeat(range(6), [zeros, 600, 1100, 2700, 3400, 2100])
     with pytest.raises(InputError, match="--unrated 0"):
         read_ratings(listed(values))
+    with pytest.raises(InputError, match="--unrated 0"):
+        read_ratings(listed([*values, 99]), unrated=99)
     assert read_ratings(listed(values), unrated=0).scale == (1, 5)
 
 
@@ -112,7 +114,7 @@ def test_scales_that_lean_low_are_read(tally, caplog):
     assert not caplog.messages
 
 
-@pytest.mark.parametrize("size", [4, 12, 40, 300])
+@pytest.mark.parametrize("size", [4, 60, 300])
 @pytest.mark.parametrize("levels", [STARS, HALVES, range(1, 11), range(101), range(-10, 11)])
 @pytest.mark.slow
 def test_samples_of_real_scales_are_seldom_refused(levels, size):

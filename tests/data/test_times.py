@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import contrashift
 from contrashift.data.reading.reader import read_entries, read_ratings
 
 # 31 January and 1 February 2024, at midnight UTC.
@@ -19,6 +20,7 @@ SECONDS = [1_706_659_200, 1_706_745_600]
         ["2024-01-31", "2024-02-01"],
         ["2024/01/31", "2024/02/01"],
         [20240131, 20240201],
+        [45322, 45323],
         ["2024-01-31T01:00:00+01:00", "2024-02-01T00:00:00Z"],
         ["31.01.2024", "01.02.2024"],
         ["1/31/2024 0:00", "2/1/2024 0:00"],
@@ -26,7 +28,7 @@ SECONDS = [1_706_659_200, 1_706_745_600]
         pd.to_datetime(SECONDS, unit="s"),
         pd.to_datetime(SECONDS, unit="s", utc=True).tz_convert("Asia/Tokyo"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_times_become_seconds(cells, saved):
     frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": [1, 2], "date": cells})
@@ -65,3 +67,8 @@ def test_repeats_go_by_time(options, values, times, saved):
     path = saved("user,item,rating,timestamp\na,x,1,30\nb,x,3,15\na,x,5,10\na,x,4,20\n")
     ratings = read_ratings(path, **options)
     assert (ratings.values.tolist(), ratings.times.tolist()) == (values, times)
+
+
+def test_completion_takes_the_latest_of_a_frame_s_repeats():
+    frame = pd.DataFrame({"user": "a", "item": "x", "rating": [1, 5], "timestamp": [30, 10]})
+    assert contrashift.complete(frame, duplicates="last").predict(frame[:1]) == [1]

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from contrashift import formats
@@ -13,6 +14,7 @@ from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.store import MODEL_FILE, Store, stored_model
+from contrashift.models.base import Retraining
 from contrashift.models.registry import families, train_model
 from contrashift.storage import Format
 
@@ -171,3 +173,37 @@ def test_options_and_explanations_made_for_other_settings_are_not_scored(model, 
     for step in (other.explain, other.score):
         with pytest.raises(InputError, match="was made for another model, other settings"):
             step()
+
+
+OWN = """
+import numpy as np
+
+def fit(ratings, kept, seed):
+    counts = np.bincount(ratings.items[kept], minlength=ratings.n_items)
+    return np.ones((ratings.n_users, 1)), counts[:, None] * 1.0
+"""
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_only_an_own_model_s_retrainings_depend_on_the_times(is_own, planted, tmp_path, computed):
+    (tmp_path / "mine.py").write_text(OWN)
+    name, settings = (f"{tmp_path}/mine.py:fit", {}) if is_own else ("svd", SETTINGS)
+    retrained = []
+    for times in (None, np.arange(len(planted)), np.arange(len(planted)), -np.arange(len(planted))):
+        computed.clear()
+        scored(tmp_path, train_model(name, replace(planted, times=times), settings), ALONE)
+        retrained.append(bool(computed))
+    assert retrained == [True, is_own, False, is_own]
+
+
+def test_retrainings_from_before_there_were_times_are_reused(planted, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN)
+    timed = replace(planted, times=np.arange(len(planted)))
+    old, new = (train_model(f"{tmp_path}/mine.py:fit", each, {}) for each in (planted, timed))
+    store = Store(tmp_path, old)
+    store.source = {key: store.source[key] for key in ("model", "version", "imports")}
+    Steps(ALONE, store, tmp_path / "study").outcomes("scored", True)
+    assert scored(tmp_path, new, ALONE, compute=False) == fresh(new, ALONE)
+    asked = [(Retraining(0, np.array([0])), 3)]
+    store.measured(old, asked, lambda *_: np.array([7.0]))
+    assert Store(tmp_path, new).measured(new, asked, pytest.fail) == [7]

@@ -13,6 +13,7 @@ from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.asked import read_asked
 from contrashift.data.reading.cells import RATING, TITLE, id_text, text_of
 from contrashift.data.reading.formats import as_frame
+from contrashift.data.reading.names import columns_named
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import (
     ParsedRatings,
@@ -30,7 +31,7 @@ _USUAL_AXES = ("user", "item")
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """`options` and `columns` are kept where the reader had to find the columns."""
+    """The known entries. `options` and `columns` say how the reader found them, if it did."""
 
     tensor: Tensor
     labels: Labels
@@ -39,7 +40,7 @@ class Known:
     columns: dict[str, str | int] | None = None
 
     def asked(self, source: Source) -> Table:
-        """Its entries have one column for each axis, under the axis's name."""
+        """The entries to predict, with one column for each axis, under the axis's name."""
         axes = self.labels.axes
         if _is_frame(source) and has_columns(frame := as_frame(source), axes):
             return Table(frame, "frame", {axis: axis for axis in axes})
@@ -52,7 +53,7 @@ class Known:
 
 
 def read_known(data: Ratings | Source, titles: Titles | None, options: Mapping[str, Any]) -> Known:
-    """`options` are `ReadKeywords`."""
+    """Read the known entries of a matrix or tensor. `options` are `ReadKeywords`."""
     axes, value = options.get("axes"), options.get("value")
     axes = _USUAL_AXES if axes is None else axes
     labels = [*axes, RATING if value is None else value]
@@ -90,13 +91,16 @@ def known_of(parsed: ParsedRatings, options: ReadOptions, titles: Titles | None 
 def _of_columns(
     frame: pd.DataFrame, labels: list[Any], titles: Titles | None, options: Mapping[str, Any]
 ) -> Known:
-    """Labels that a frame has mean those columns, even `0`, `rating` or `title`."""
+    """The entries in a frame's columns of exactly these labels, even `0`, `rating` or `title`."""
     names = [f"{axis} id" for axis in labels[:-1]]
-    extra = [TITLE] if has_columns(frame, [TITLE]) and TITLE not in labels else []
+    others = [name for name in frame.columns.unique() if name not in labels]
+    times = [others[p] for p in columns_named([*map(str, others)], "time")]
+    wanted = (TITLE, options.get("time"), *times[:1])
+    extra = [name for name in others if name in wanted and has_columns(frame, [name])]
     frame = frame[labels + extra].set_axis([*names, RATING, *extra], axis="columns")
     # Other ids, such as dates, get the text by which `predict` will look them up.
-    others = [n for n in names if not (is_numeric_dtype(frame[n]) or is_string_dtype(frame[n]))]
-    frame = frame.assign(**{n: frame[n].map(id_text, na_action="ignore") for n in others})
+    odd = [n for n in names if not (is_numeric_dtype(frame[n]) or is_string_dtype(frame[n]))]
+    frame = frame.assign(**{n: frame[n].map(id_text, na_action="ignore") for n in odd})
     frame = frame.astype({RATING: "Float64"}) if is_bool_dtype(frame[RATING]) else frame
     chosen = ReadOptions(**{"duplicates": "error", **options, "axes": names, "value": RATING})
     known = known_of(read_source(frame, chosen), chosen, titles)
@@ -113,7 +117,7 @@ def _of_ratings(ratings: Ratings, axes: Sequence[Any]) -> Known:
 
 
 def _in_order(known: Known, labels: Sequence[pd.Index]) -> Known:
-    """A matrix keeps its own shape and order, with the rows and columns that hold no rating."""
+    """The entries in their matrix's shape and order, with its rows and columns that are empty."""
     ids = tuple(pd.Index(text_of(axis).categories.drop("", "ignore").tolist()) for axis in labels)
     axes = zip(ids, known.labels.ids, known.tensor.index, strict=True)
     index = tuple(new.get_indexer(old)[rows] for new, old, rows in axes)

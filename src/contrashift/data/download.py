@@ -26,12 +26,12 @@ _SECONDS_BETWEEN_REPORTS = 2
 _PIP_SECONDS = 300
 
 
-class _Unserved(Exception):
-    """This source did not serve the data set; `passing` if asking again may help."""
+class _SourceError(Exception):
+    """A source failed to serve the data set. If `is_temporary`, asking again may help."""
 
-    def __init__(self, reason: object, passing: bool = False) -> None:
+    def __init__(self, reason: object, is_temporary: bool = False) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.is_temporary = is_temporary
 
 
 def download(
@@ -44,16 +44,16 @@ def download(
 ) -> Source:
     """Write the verified archive, and return the source that served it.
 
-    Every source is tried before any is tried again, so one that is down delays the next but once.
+    Every source is tried before any is tried again, so one that is down delays others once.
     """
-    failures: dict[Source, _Unserved] = {}
+    failures: dict[Source, _SourceError] = {}
     for attempt in range(attempts):
-        waiting = [s for s in sources if s not in failures or failures[s].passing]
+        waiting = [s for s in sources if s not in failures or failures[s].is_temporary]
         time.sleep(pause * attempt if waiting else 0)
         for source in waiting:
             try:
                 _fetch(name, source, archive, timeout)
-            except _Unserved as failure:
+            except _SourceError as failure:
                 _log.warning("%s: %s failed: %s", name, source, failure)
                 failures[source] = failure
             else:
@@ -74,7 +74,7 @@ def _fetch(name: str, source: Source, archive: Path, timeout: float) -> None:
         if source.sha256 is None:
             _check_content(name, scratch)
         elif (seen := DataFile(scratch).sha256()) != source.sha256:
-            raise _Unserved(f"its sha256 is {seen}, not {source.sha256}")
+            raise _SourceError(f"its sha256 is {seen}, not {source.sha256}")
 
 
 def _fetch_address(address: str, target: Path, timeout: float) -> None:
@@ -84,9 +84,11 @@ def _fetch_address(address: str, target: Path, timeout: float) -> None:
             with urllib.request.urlopen(request, timeout=timeout) as response:
                 _copy(response, file)
         except urllib.error.HTTPError as error:
-            raise _Unserved(error, passing=error.code >= 500 or error.code in (408, 429)) from None
+            raise _SourceError(
+                error, is_temporary=error.code >= 500 or error.code in (408, 429)
+            ) from None
         except (OSError, http.client.HTTPException) as error:
-            raise _Unserved(getattr(error, "reason", error), passing=True) from None
+            raise _SourceError(getattr(error, "reason", error), is_temporary=True) from None
 
 
 def _copy(response: http.client.HTTPResponse, file: IO[bytes]) -> None:
@@ -94,16 +96,18 @@ def _copy(response: http.client.HTTPResponse, file: IO[bytes]) -> None:
     while block := response.read1(1 << 20):
         file.write(block)
         if file.tell() > _MAX_BYTES:
-            raise _Unserved(f"it sent more than {_MAX_BYTES:,} bytes")
+            raise _SourceError(f"it sent more than {_MAX_BYTES:,} bytes")
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS or file.tell() == total:
             reported = time.monotonic()
             _log.info("  %.1f MB%s", file.tell() / 1e6, f" of {total / 1e6:.1f}" if total else "")
     if total and file.tell() < total:
-        raise _Unserved(f"it broke off after {file.tell():,} of {total:,} bytes", passing=True)
+        raise _SourceError(
+            f"it broke off after {file.tell():,} of {total:,} bytes", is_temporary=True
+        )
 
 
 def _fetch_wheel(requirement: str, target: Path, timeout: float) -> None:
-    """pip knows the user's index and proxy. Nothing in the wheel is installed or run."""
+    """Download with pip, which knows the user's index and proxy. Nothing is installed or run."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "pip", "download", requirement, "--dest", folder]
         command += ["--no-deps", "--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
@@ -111,20 +115,21 @@ def _fetch_wheel(requirement: str, target: Path, timeout: float) -> None:
         try:
             pip = subprocess.run(command, capture_output=True, text=True, timeout=_PIP_SECONDS)
         except subprocess.TimeoutExpired:
-            raise _Unserved("pip timed out", passing=True) from None
+            raise _SourceError("pip timed out", is_temporary=True) from None
         wheels = list(Path(folder).glob("*.whl"))
         if pip.returncode or not wheels:
-            raise _Unserved(pip.stderr.strip().rpartition("\n")[2], passing=True)
+            raise _SourceError(pip.stderr.strip().rpartition("\n")[2], is_temporary=True)
         shutil.copyfile(wheels[0], target)
 
 
 def _check_content(name: str, archive: Path) -> None:
+    """Check an archive that has no published checksum by its counts."""
     from contrashift.data.prepare import prepare
     from contrashift.data.reading.options import ReadOptions
 
     try:
         if not (files := files_in(archive, name)):
-            raise _Unserved(f"the archive lacks {DATASETS[name].files[0]}")
+            raise _SourceError(f"the archive lacks {DATASETS[name].files[0]}")
         prepare(name, files, None, ReadOptions(), cut_seed=0)
     except InputError as error:
-        raise _Unserved(str(error).replace(str(archive), "the archive")) from None
+        raise _SourceError(str(error).replace(str(archive), "the archive")) from None

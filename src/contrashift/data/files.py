@@ -40,7 +40,7 @@ _NOTES = re.compile(r"(?i)(read.?me|licen[cs]e|copying|citation|source\b).*|.*\.
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file on disk, or a member of the archive at `path`. What can be read once is `held`."""
+    """A file on disk, or a member of the archive at `path`. `held` is a pipe's or a tar's bytes."""
 
     path: Path
     member: str | None = None
@@ -75,7 +75,7 @@ class DataFile:
         if self.member:
             with zipfile.ZipFile(self.path) as archive:
                 return archive.open(self.member)
-        # Nameless, so that xopen goes by the content: browsers unpack a .gz and keep its name.
+        # Without a name xopen goes by the content, which matters as browsers unpack a .gz file.
         return os.fdopen(os.open(self.path, os.O_RDONLY), "rb")
 
 
@@ -97,7 +97,7 @@ def find_files(path: str | os.PathLike[str]) -> list[DataFile]:
 
 
 def list_files(place: Path) -> list[DataFile]:
-    """What a zip archive holds, or a folder and two levels of folders in it."""
+    """The files in a zip archive, or in a folder and two levels of folders below it."""
     if place.is_dir():
         paths = [path for level in ("*", "*/*", "*/*/*") for path in sorted(place.glob(level))]
         files = [DataFile(path) for path in paths if path.is_file()]

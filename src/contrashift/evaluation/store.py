@@ -49,6 +49,9 @@ _EXPLANATIONS = "explanations"
 _FIRST_BATCH_ON_A_GPU = 10_000
 # Headers that early releases wrote lack these keys.
 _FIRST_CODE = {"version": 1, "imports": None}
+# What an own model can read beyond the ratings' fingerprint. Before this key was stored, models
+# could read no such data, so a file that lacks it fits whatever the data now hold.
+_EXTRA_DATA = "times and non-clicks"
 
 _log = logging.getLogger(__name__)
 
@@ -99,6 +102,8 @@ class Store:
     ) -> None:
         self.folder, self.model, self.threads = folder, model, threads
         self.source = {"model": model.fingerprint, **_code_of(model)}
+        if isinstance(model.settings, OwnSettings):
+            self.source[_EXTRA_DATA] = _digest_of_extra_data(model.ratings)
         self.used: set[Path] = set()
         self._save_every, self._is_checked = save_every, False
         first_batch = _FIRST_BATCH_ON_A_GPU if model.settings.get("device") == "cuda" else threads
@@ -150,6 +155,10 @@ class Store:
         if path.exists():
             with _skipped_if_unreadable():
                 known = formats.MEASURED.load_json(path)["values"]
+        earlier = {name: part for name, part in source.items() if name != _EXTRA_DATA}
+        for key, (r, item) in wanted.items():
+            if (earlier_key := digest([earlier, r.user, r.removed.tolist(), item])) in known:
+                known[key] = known[earlier_key]
         for batch in self._batches("another seed", [key for key in wanted if key not in known]):
             with self._batch(len(batch)):
                 rows = model.retrain([wanted[key][0] for key in batch], self.threads)
@@ -194,7 +203,10 @@ class Store:
         with _skipped_if_unreadable():
             header, arrays = formats.OUTCOMES.load(path)
             is_of_folder = header["series"] in (path.parent.name, _EXPLANATIONS)
-            if is_of_folder and {"model": header["model"], **_code_in(header)} == self.source:
+            found = {"model": header["model"], **_code_in(header)}
+            if _EXTRA_DATA in self.source:
+                found[_EXTRA_DATA] = header.get(_EXTRA_DATA, self.source[_EXTRA_DATA])
+            if is_of_folder and found == self.source:
                 return unpack_outcomes(arrays)
         return []
 
@@ -245,6 +257,11 @@ def _code_of(model: Model) -> dict[str, Any]:
         # A function that came from no file cannot be recognised again, so nothing of it is reused.
         imports = imports_digest(settings.fit) if settings.digest else uuid.uuid4().hex
     return {"version": family_of(model.name, settings).version, "imports": imports}
+
+
+def _digest_of_extra_data(ratings: Ratings) -> str:
+    arrays = (ratings.times, ratings.non_clicks)
+    return digest([a if a is None else hashlib.sha256(a.tobytes()).hexdigest() for a in arrays])
 
 
 def _code_in(header: Mapping[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None",
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _DATE = r"\d{1,4}([-/]\d\d?[-/]|\.\d\d?\.\d{4}\b)|\d\d?:\d\d|\d\d?[- ][A-Z][a-z]{2}[- ]\d\d"
 # Seconds or milliseconds since 1970, from 1989 to 2039.
-_STAMP = r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3})?(\.\d+)?$"
+_STAMP = r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3})?(\.\d+)?$|1\.\d*[eE]\+09|[6-9]\.\d*[eE]\+08"
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 is_number = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?").fullmatch
@@ -93,7 +93,7 @@ def are_times(sample: list[str]) -> bool:
     return sum(bool(re.match(f"{_DATE}|{_STAMP}", cell)) for cell in sample) > 0.8 * len(sample)
 
 
-def to_seconds(column: pd.Series) -> Floats:
+def to_seconds(column: pd.Series, name: str) -> Floats:
     """Dates or numbers as seconds since 1970, with NaN where a cell holds no time."""
     if column.dtype.kind == "M":
         return _since_1970(pd.to_datetime(column, utc=True))
@@ -107,6 +107,9 @@ def to_seconds(column: pd.Series) -> Floats:
     if seconds is None or ((seconds[:100] > 19e6) & (seconds[:100] < 21e6)).all():
         text = text_of(column)
         seconds = _parse_times(text.categories)[text.codes]
+    elif "date" in name.lower() and ((seconds[:100] > 25_569) & (seconds[:100] < 60_000)).all():
+        # Spreadsheets count days, and 1 January 1970 is their day 25,569.
+        seconds = np.round((seconds - 25_569) * 86_400)
     # Larger stamps count thousandths, millionths or billionths of a second.
     while np.median(np.nan_to_num(seconds[:1000], posinf=0)) > 1e11:
         seconds = seconds / 1000

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from contrashift.data.reading.cells import are_times, is_number, rough_numbers
+from contrashift.data.reading.cells import are_times, rough_numbers
 from contrashift.data.reading.names import NAMES, ROW_NUMBERS, columns_named, is_never_rating, plain
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.sheet import Sheet
@@ -43,7 +43,7 @@ class Columns:
 
 
 def choose_columns(sheet: Sheet, options: ReadOptions, ids_only: bool = False) -> Columns:
-    """With `ids_only` the sheet holds entries to predict, and further columns do not matter."""
+    """Give the columns their roles, or refuse the sheet. Entries to predict have `ids_only`."""
     if sheet.width < len(options.axis_names):
         raise InputError(
             f"{sheet.source}: expected the fields {', '.join(options.axis_names)}, and found "
@@ -57,20 +57,15 @@ def choose_columns(sheet: Sheet, options: ReadOptions, ids_only: bool = False) -
     left = [p for p in range(sheet.width) if p not in taken and (sheet.name(p) or sheet.sample(p))]
     value, meaning = _named_value(sheet, left, value, options)
     title = next(iter(_named_among(sheet, left, "title")), None)
-    named_times = [
-        p for p in _named_among(sheet, left, "time") if re.search(r"\d", str(sheet.sample(p)))
-    ]
-    times = [p for p in left if p in named_times or (p != value and are_times(sheet.sample(p)))]
-    if time is None and (named_times or len(times) == 1):
-        time = (named_times or times)[0]
-        time = None if re.search("(?i)release|publi|birth", sheet.name(time)) else time
-    others = [p for p in left if p not in (value, title, *times)]
+    dated = [p for p in left if p != value and are_times(sheet.sample(p))]
+    time = _time_column(sheet, left, dated) if time is None else time
+    others = [p for p in left if p not in (value, title, time, *dated)]
     lacking = axes.count(None)
     if sheet.header and sheet.name(0) in ROW_NUMBERS and len(others) > lacking:
         others = [p for p in others if p]
     if not sheet.header:
         # A column that never varies, such as a dummy time, is no rival to the third.
-        others[3:] = [p for p in others[3:] if len(set(sheet.sample(p))) > 1]
+        others[lacking + 1 :] = [p for p in others[lacking + 1 :] if len(set(sheet.sample(p))) > 1]
     ids = _fill_in_order(sheet, options.axis_names, axes, others, value, ids_only)
     if ids_only:
         return Columns(ids)
@@ -92,23 +87,16 @@ def check_order(
     like_ratings = fewest <= _STAR_LEVELS and (abs(rough_numbers(items.categories)) <= 10).all()
     if len(users.categories) == len(users) and (like_ratings or value is not None):
         raise sheet.refusal(f"column {user + 1} never repeats, so it holds no users. {_ONE_PERSON}")
-    if (
-        like_ratings
-        and value is None
-        and time is not None
-        and time < item
-        and is_number(sheet.sample(time)[0])
-    ):
+    if like_ratings and value is None and time is not None and time < item:
         raise sheet.refusal(f"column {time + 1} could hold times or ids")
     if value not in text or columns.meaning not in ("unknown", "unnamed"):
         return
     # A few users may use more ratings than that, but would not rate the same items again.
     values, pairs = text[value].categories, pd.DataFrame({0: users.codes, 1: items.codes})
     repeats = fewest <= _STAR_LEVELS and pairs.duplicated().mean() > 0.1
-    like_ids = len(values) > _STAR_LEVELS and values.str.isdecimal().all()
-    if len(values) > fewest and (
-        repeats or (like_ids and not (options.clicks or options.needs_values))
-    ):
+    is_rating = not (options.clicks or options.needs_values)
+    like_ids = is_rating and len(values) > _STAR_LEVELS and values.str.isdecimal().all()
+    if len(values) > fewest and (repeats or like_ids):
         raise sheet.refusal(
             f"column {value + 1} has more distinct values than the users or the items would have"
         )
@@ -147,7 +135,7 @@ def _named_among(sheet: Sheet, positions: list[int], role: str) -> list[int]:
 def _named_value(
     sheet: Sheet, left: list[int], given: int | None, options: ReadOptions
 ) -> tuple[int | None, Meaning]:
-    """Ratings come before labels and amounts, unless clicks are asked for."""
+    """The column that is named for the values. Ratings come first, unless clicks are asked for."""
     order: list[Meaning] = ["rating", "label", "amount"]
     if options.clicks and options.clicks_from is None:
         order = ["label", "amount", "rating"]
@@ -159,6 +147,15 @@ def _named_value(
         if found:
             return _only(sheet, found, meaning), meaning
     return given, "rating"
+
+
+def _time_column(sheet: Sheet, left: list[int], dated: list[int]) -> int | None:
+    """The column that is named for the entries' times, or else the only one that holds times."""
+    for position in _named_among(sheet, left, "time"):
+        if re.search(r"\d", " ".join(sheet.sample(position))):
+            return position
+    is_sole = len(dated) == 1 and not re.search("(?i)release|publi|birth", sheet.name(dated[0]))
+    return dated[0] if is_sole else None
 
 
 def _are_labels(sample: list[str]) -> bool:

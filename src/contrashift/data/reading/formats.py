@@ -140,9 +140,8 @@ def _read_matrix(
     if len(options.axis_names) > 2:
         raise InputError(f"{source} is a matrix, which has two axes")
     is_reversed = options.axis_names == ["2", "1"]
-    table = to_table(
-        sheet_of(listed, source, form), Columns((1, 0) if is_reversed else (0, 1), 2), options
-    )
+    columns = Columns((1, 0) if is_reversed else (0, 1), 2)
+    table = to_table(sheet_of(listed, source, form), columns, options)
     return replace(table, labels=labels[::-1] if labels and is_reversed else labels, is_list=False)
 
 

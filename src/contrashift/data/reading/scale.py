@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.data.reading.cells import RATING
+from contrashift.data.reading.cells import MISSING, RATING
 from contrashift.data.reading.columns import FEW_ROWS
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.table import Table
@@ -46,21 +46,16 @@ def checked_scale(source: object, table: Table, options: ReadOptions) -> Scale |
     low, high = float(levels[inside][0]), float(levels[inside][-1])
     if options.clicks_from is not None:
         # What lies below the scale is no click anyway, and unnamed counts may thin out above it.
-        if (
-            table.meaning == "rating"
-            or counts[levels > 2 * high].max(initial=0) > counts[inside].min()
-        ):
+        has_mark = counts[levels > 2 * high].max(initial=0) > counts[inside].min()
+        if table.meaning == "rating" or has_mark:
             _refuse_outside(table, options, (levels[0], high), "the scale of the rest")
         return None
     if takes_any and _are_measurements(levels, counts, inside):
         return None
     is_label = table.meaning in ("unknown", "unnamed") and levels[inside].tolist() == [0, 1]
-    if (
-        low == 0
-        and (1 < high <= 10 or is_label)
-        and len(values) >= FEW_ROWS
-        and options.unrated is None
-    ):
+    has_zero = low == 0 and (1 < high <= 10 or is_label) and len(values) >= FEW_ROWS
+    # `--unrated NA` says that only empty cells are unrated, so 0 is a rating.
+    if has_zero and options.unrated not in MISSING:
         raise InputError(
             f"{table.place(int((values == 0).argmax()))}: the rating is 0, as in "
             f"{tally[0]:,} of the {len(values):,} rows. Set --unrated 0 if 0 stands for unrated "
@@ -102,9 +97,8 @@ def _on_usual_scale(levels: Floats, counts: Ints) -> Bools | None:
         is_used = (inside & (levels != 0)).sum() > 2
         holds = inside.all() or (is_used and strays <= _STRAY_SHARE * counts[levels != 0].sum())
         # Counts also stay below 100, but mostly below 10.
-        if holds and (
-            high < 100 or 2 * counts[inside & (levels > 10)].sum() > counts[inside].sum()
-        ):
+        is_high = 2 * counts[inside & (levels > 10)].sum() > counts[inside].sum()
+        if holds and (high < 100 or is_high):
             return inside
     return None
 

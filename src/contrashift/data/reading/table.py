@@ -65,7 +65,8 @@ def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
         entries[RATING] = given[value].to_numpy() + 0.0  # Without -0, which has other bytes.
     roles = dict(zip([*options.axis_names, RATING], [*columns.axes, value], strict=True))
     if columns.time is not None and len(given):
-        entries[TIME], roles[TIME] = cells.to_seconds(given[columns.time]), columns.time
+        entries[TIME] = cells.to_seconds(given[columns.time], sheet.name(columns.time))
+        roles[TIME] = columns.time
         if np.isnan(entries[TIME]).all():
             del entries[TIME], roles[TIME]
             advice = "write them as in 2024-01-31, or as seconds"

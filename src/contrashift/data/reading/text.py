@@ -33,6 +33,8 @@ def read_bytes(file: DataFile) -> bytes:
 
 def as_text(file: DataFile, raw: bytes, encoding: str | None = None) -> bytes:
     """The file's text as UTF-8, with `\\n` after every line."""
+    if not raw:
+        raise InputError(f"{file} is empty")
     with readable(file, f"is not {encoding} text"):
         decoded = (
             raw.decode(encoding)
@@ -40,10 +42,11 @@ def as_text(file: DataFile, raw: bytes, encoding: str | None = None) -> bytes:
             else UnicodeDammit(raw, user_encodings=_USUAL).unicode_markup
         )
     text = (decoded or "").removeprefix("\ufeff").encode()
-    if b"\0" in text:
+    if (nul := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, nul) + 1
         raise InputError(
-            f"{file} is not text: unpack a tar archive, save a spreadsheet as CSV, and give UTF-16 "
-            "without a byte-order mark the encoding utf-16-le"
+            f"{file}, line {line}: a NUL byte, so this is not text: unpack a tar archive, save a "
+            "spreadsheet as CSV, and give UTF-16 without a byte-order mark the encoding utf-16-le"
         )
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
