@@ -117,6 +117,10 @@ LAYOUTS = {
         "r{n}\t{u}\t{i}\t{r}\t0\t{t}",
     ),
     "RecBole's clicks": ("user_id:token\titem_id:token\ttimestamp:float", "{u}\t{i}\t{t}.0"),
+    "counted visits": (
+        "user_id:token\titem_id:token\ttimestamp:float\tlatitude:float\tnum_repeat:float",
+        "{u}\t{i}\t{t}\t30.2\t2",
+    ),
     "SASRec": ("", "{u} {i}"),
     "Surprise": ("", "{u}\t{i}\t{r}\t{t}"),
     "Online Retail": (

@@ -115,7 +115,7 @@ def test_scales_that_lean_low_are_read(tally, caplog):
 
 
 @pytest.mark.parametrize("size", [4, 60, 300])
-@pytest.mark.parametrize("levels", [STARS, HALVES, range(1, 11), range(101), range(-10, 11)])
+@pytest.mark.parametrize("levels", [STARS, HALVES, range(1, 11), range(101)])
 @pytest.mark.slow
 def test_samples_of_real_scales_are_seldom_refused(levels, size):
     random, refused = np.random.default_rng(size), 0

@@ -49,6 +49,11 @@ def test_a_missing_time_is_nan_and_any_column_can_be_named(saved):
     assert list(read_entries(path, time="step")) == ["user", "item", "rating"]
 
 
+def test_a_placeholder_date_is_no_obstacle(saved):
+    times = read_ratings(saved("a,x,1,2024-01-31\na,y,2,0001-01-01\na,z,2,9999-12-31\n")).times
+    assert times[0] == SECONDS[0]
+
+
 def test_an_item_s_release_is_no_time_of_its_ratings(saved):
     assert read_ratings(saved("user,item,rating,released\na,x,1,1999-03-01\n")).times is None
 

@@ -156,4 +156,5 @@ def _parse_times(cells: pd.Index) -> Floats:
 
 
 def _since_1970(dates: pd.Series | pd.DatetimeIndex) -> Floats:
-    return (pd.DatetimeIndex(dates) - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy(float)
+    moments = pd.DatetimeIndex(dates).tz_localize(None).to_numpy()
+    return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")

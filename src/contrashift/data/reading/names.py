@@ -33,8 +33,8 @@ NAMES = {
     "label": ("label|target|y", "(is)?click(ed)?",
               "(is)?liked?|purchased?|bought|viewed|watched|played|interaction"),
     "amount": ("(lineitem|item|product|order)?(quantity|qty)(ordered|purchased)?",
-               "(play|listen|view|click|purchase)(s|count)|counts?",
-               "(hours|minutes|seconds)(played|watched)?|duration|playtime",
+               "(play|listen|view|click|purchase)(s|count)|counts?|numrepeat|numberoftimes",
+               "(play)?(hours|minutes|seconds)(played|watched)?|duration|playtime",
                "click(ed)?|purchased?|bought|viewed|watched|played"),
     "time": ("timestamp|ts|unix(review)?time", f"datetime|{_EVENT}(at|on|date|time|timestamp)",
              "date", "time"),
@@ -43,7 +43,8 @@ NAMES = {
 # A column whose name ends in one of these words says nothing of how a user liked an item.
 _NEVER_RATINGS = (
     "id|code|sku|no|number|item|order|invoice|bill|price|total|currency|name|title|description"
-    "|category|brand|country|city|email|age|position|year|month|day|hour|date|time"
+    "|category|brand|country|city|email|age|position|latitude|longitude|year|month|day|hour"
+    "|date|time"
 )
 # What pandas calls its index when it saves it, and when it has read that again.
 ROW_NUMBERS = ("", "Unnamed: 0")
