@@ -250,7 +250,7 @@ def _parse_regular(
                 delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(used, pa.large_string()), include_columns=used
+                column_types=dict.fromkeys(used, pa.string()), include_columns=used
             ),
         )
     except pa.ArrowInvalid:

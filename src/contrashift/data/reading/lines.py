@@ -37,13 +37,13 @@ def read_lines(
         if len(sample) < 0.7 * len(rows) or not (kind := _kind([*sample.values()], options)):
             return None
         lines = _numbered_ids(source, text, min(sample), kind)
-    users = [cells[0] for cells in lines.values()] if kind == "users" else list(lines)
-    items = [cells[kind != "baskets" :] for cells in lines.values()]
-    columns = {
-        0: pd.Categorical(users).repeat([*map(len, items)]),
-        1: pd.array(pa.array(items, pa.list_(pa.string())).flatten(), pd.ArrowDtype(pa.string())),
+    users = [cells[0] for cells in lines.values()] if kind == "users" else list(map(str, lines))
+    items = pa.array([c[kind != "baskets" :] for c in lines.values()], pa.list_(pa.string()))
+    pairs = {
+        "0": pa.array(users, pa.string()).take(items.value_parent_indices()),
+        "1": items.flatten(),
     }
-    return pd.DataFrame(columns), _FORMS[kind]
+    return pa.table(pairs).to_pandas(types_mapper=pd.ArrowDtype), _FORMS[kind]
 
 
 def _kind(lines: list[list[str]], options: ReadOptions) -> str:
