@@ -2,11 +2,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# What a run is set up with: only the workflow's packages, unless `make setup` has installed all.
+WORKFLOW := $(if $(wildcard $(VENV)/.installed),setup,$(VENV)/.installed-workflow)
 
 .PHONY: reproduce test test-quick test-oldest lint benchmarks gpu-check publish published setup
 
-reproduce: setup
-	$(BIN)/snakemake --cores all $(ARGS)
+# The variable lets the workflow install torch or Surprise, if a setting needs it.
+reproduce: $(WORKFLOW)
+	@CONTRASHIFT_INSTALL=1 $(BIN)/snakemake --cores all $(ARGS)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -42,20 +45,29 @@ gpu-check: setup
 
 # Merges the finished settings of results/$(RUN) into results/published.
 publish: RUN ?= reduced
-publish: setup
+publish: $(WORKFLOW)
 	PYTHONPATH=src $(BIN)/python workflow/publish.py --run "results/$(RUN)" $(ARGS)
 
 # Redraws results/published from its own tables, without data or training.
-published: setup
+published: $(WORKFLOW)
 	PYTHONPATH=src $(BIN)/python workflow/publish.py
 
+# Every pin: the workflow, torch, and the tools for tests and linting.
 setup: $(VENV)/.installed
 
-$(VENV)/.installed: envs/requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "contrashift needs Python 3.11 or later: make PYTHON=python3.11 ...")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+$(VENV)/.installed: envs/requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --requirement envs/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
+
+# Only what the default run needs, at the same pins.
+$(VENV)/.installed-workflow: envs/requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing the workflow's packages in $(VENV)."
+	@$(BIN)/pip install --quiet --constraint envs/requirements.txt --editable ".[reproduce]"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "contrashift needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	@$(PYTHON) -m venv $(VENV)
 
 include slurm.mk

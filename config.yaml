@@ -74,12 +74,12 @@ methods:
 explainers: {}
 models: {}
 # Retrainings in one job. The value of `subsets` gives a job a user, and 1 a job a model.
-# It changes no result.
-shard_size: 1000
+# It changes no result. null: 1,000 on the CPU and 10,000 on a GPU.
+shard_size: null
 # The longest that a cluster job may ask for, if your partition has a limit.
 max_job_minutes: null
 
-# Where the families in `device_for` are trained and retrained: cpu or cuda. `auto` is cpu for now;
+# Where the families in `device_for` are trained and retrained: cpu or cuda. `auto` means cpu;
 # see docs/gpu.md. Devices round differently, so a change retrains.
 device: cpu
 device_for: [mlp] # or [svd, mlp]

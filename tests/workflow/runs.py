@@ -43,6 +43,7 @@ class Run:
     checkout: Path = ROOT
     flags: tuple = ("--cores=1",)
     environment: dict = field(default_factory=lambda: dict(os.environ))
+    python: Path = Path(sys.executable)
 
     @property
     def results(self):
@@ -59,13 +60,14 @@ class Run:
         settings = self.folder.with_name(f"{self.folder.name}.json")
         settings.write_text(json.dumps(self.config))
         places = [f"--snakefile={self.checkout / 'Snakefile'}", f"--directory={self.folder}"]
-        snakemake = [sys.executable, "-m", "snakemake", *map(str, arguments)]
+        snakemake = [self.python, "-m", "snakemake", *map(str, arguments)]
         return [*snakemake, *places, f"--configfile={settings}", *self.flags]
 
     def attempt(self, *arguments, within=()):
         """`within` is a command that runs the rest of its arguments."""
         return subprocess.run(
             [*within, *self.command(*arguments)],
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             timeout=_PATIENCE_SECONDS,

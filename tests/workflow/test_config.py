@@ -76,6 +76,12 @@ def test_only_an_explicit_cuda_selects_a_gpu(overlay, devices):
     assert [svd.settings.get("device", "cpu"), mlp.device] == devices
 
 
+def test_shards_suit_the_device_unless_their_size_is_given():
+    both = {"experiments": [SVD, SVD | {"model": "mlp"}], "device": "cuda"}
+    assert [study.shard_size for study in planned(both)[:2]] == [1000, 10_000]
+    assert [study.shard_size for study in planned(both | {"shard_size": 7})[:2]] == [7, 7]
+
+
 def test_only_cells_of_the_grid_can_be_eligible():
     grid = {"factors": [32, 64], "learning_rates": [0.01, 0.00001]}
     mlp = grid | {"choose_among": {"factors": [64], "learning_rates": []}}
@@ -111,6 +117,10 @@ SVD = {"dataset": "planted", "model": "svd"}
         ({"experiments": [SVD | {"model": "mlp", "factors": 8}]}, "factors: the size of mlp"),
         ({"experiments": [SVD | {"skip_methods": ["x"]}]}, "skip_methods: unknown method 'x'"),
         ({"sensitivity": {"variants": [{"name": "as-printed"}]}}, "kept for the experiments"),
+        (
+            {"device": "cuda", "mlp": {"factors": [32, 256], "choose_among": {"factors": []}}},
+            "on cuda the MLP takes at most 128 factors, not 256",
+        ),
         ({"device_for": ["knn"]}, "device_for: 'knn' is not one of mlp, svd"),
         ({"models": {"svd": "a.py:f"}}, "'svd' is taken"),
         ({"replicates": 0}, "replicates: 0 is less than"),

@@ -29,11 +29,13 @@ def paper_jobs(tmp_path_factory):
 
 
 def jobs_in(output):
+    """The jobs that go to the cluster."""
     return [
         {"rule": rule, "threads": "1"}
         | dict(re.findall(r"^ {4}(threads): (\d+)", body, re.MULTILINE))
         | dict(re.findall(r"(\w+)=([^,\n]+)", body))
-        for _, rule, body in JOB.findall(output)
+        for is_local, rule, body in JOB.findall(output)
+        if not is_local
     ]
 
 
@@ -48,10 +50,9 @@ def retraining(jobs, dataset, model):
 
 
 def test_the_paper_preset_is_some_hundreds_of_jobs_each_with_limits(paper_jobs):
-    steps = [job for job in paper_jobs if job["rule"] not in ("all", "sample", "settings")]
-    assert 200 < len(steps) < 1000
-    assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in steps)
-    assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in steps)
+    assert 200 < len(paper_jobs) < 1000
+    assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in paper_jobs)
+    assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in paper_jobs)
 
 
 def test_larger_work_gets_more(paper_jobs):
@@ -79,7 +80,7 @@ def test_a_site_asks_for_gpus_its_own_way_on_gpu_jobs_alone(tmp_path, way, asked
     flags = (f"--profile={ROOT / 'profiles/slurm'}", "--default-resources", way)
     experiments = [{"dataset": "planted", "model": model} for model in ("svd", "mlp")]
     run = Run(tmp_path / "run", TINY | {"experiments": experiments, "device": "cuda"}, flags=flags)
-    jobs = [job for job in jobs_in(run.finish("--dry-run")) if job["rule"] != "all"]
+    jobs = jobs_in(run.finish("--dry-run"))
     for job in jobs:
         trains = job["rule"] in (
             "train",

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from step import Job
+
 import choose
 import selection_table
 import time_against_peers
@@ -20,14 +22,15 @@ def test_choice_and_table_agree_on_the_best_eligible_cell(planted, tmp_path):
     paths = [tmp_path / f"{factors}_0.01.json" for factors in grid]
     for path, (factors, rmse) in zip(paths, grid.items(), strict=True):
         Curve(MlpSettings(factors, seed=5, epochs=60), rmse).save(path)
-    choose.main(tmp_path, ["4_0.01", "8_0.01"], "mlp", "cpu", tmp_path / "choice.json")
-    selection_table.main(
-        [path.stem for path in paths],
-        "planted",
-        "mlp",
-        ["4_0.01", "8_0.01"],
-        tmp_path / "table.csv",
-    )
+    asked = {
+        "cells": [path.stem for path in paths],
+        "eligible": ["4_0.01", "8_0.01"],
+        "device": "cpu",
+    }
+    outputs = {"choice": [tmp_path / "choice.json"], "table": [tmp_path / "table.csv"]}
+    job = Job({}, outputs, asked, {"dataset": "planted", "model": "mlp"}, {"grid": tmp_path})
+    choose.main(job)
+    selection_table.main(job)
     settings = formats.CHOICE.load_json(tmp_path / "choice.json")["settings"]
     table = read_table(tmp_path / "table.csv")
     assert (settings["factors"], settings["epochs"]) == (8, 2)
@@ -41,9 +44,8 @@ def test_the_benchmark_writes_its_ratio(planted, tmp_path, monkeypatch):
     planted.save(tmp_path / "planted.npz")
     settings = {"cases": [{"dataset": "planted", "factors": 8}], "epochs": 1, "batch_size": 256}
     monkeypatch.setattr("os.environ", dict(os.environ))
-    time_against_peers.main(
-        "mlp", [tmp_path / "planted.npz"], {"mlp": settings}, 1, tmp_path / "mlp.csv"
-    )
+    inputs, outputs = {"prepared": [tmp_path / "planted.npz"]}, {"table": [tmp_path / "mlp.csv"]}
+    time_against_peers.main(Job(inputs, outputs, {"tasks": {"mlp": settings}}, {"task": "mlp"}))
     row, *_ = read_table(tmp_path / "mlp.csv").to_dict("records")
     assert list(row) == ["task", "dataset", "setting", "peer", "seconds", "peer_seconds", "ratio"]
     assert row["ratio"] == pytest.approx(row["peer_seconds"] / row["seconds"])

@@ -98,8 +98,16 @@ def test_the_run_ends_with_its_answer_and_the_reports_path(smoke):
     assert "nothing to compare.\nThe report: results/smoke/report.html" in said
 
 
-def test_a_second_run_does_nothing(smoke):
+def test_the_run_prints_its_progress_and_little_else(smoke):
+    lines = smoke.log.read_text().splitlines()
+    assert len(lines) < 50
+    assert sum("steps done after" in line for line in lines) >= 10
+
+
+def test_a_second_run_does_nothing_but_print_the_answer_again(smoke):
     assert smoke.would_run() == {}
+    said = smoke.finish()
+    assert "Nothing to be done" in said and (smoke.results / "verdicts.txt").read_text() in said
 
 
 def test_explaining_needs_nothing_of_the_scored_users_retrainings(smoke, tmp_path):

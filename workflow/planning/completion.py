@@ -45,7 +45,6 @@ def completion_tables(section: Section, folder: str) -> list[str]:
 
 
 def completion_settings(section: Section) -> dict[str, Any]:
-    """What its scripts get."""
     shift = section["shift"]
     featured = {dataset: str(user) for dataset, user in shift["featured_users"].items()}
     return {
@@ -57,7 +56,7 @@ def completion_settings(section: Section) -> dict[str, Any]:
 
 
 def tensor_source(config: Mapping[str, Any], tensor: str) -> list[str]:
-    """DePaulMovie's file if the user has it: it is never downloaded."""
+    """The file of DePaulMovie, if the user has it. It is never downloaded."""
     folder = config.get("data_folder") or os.environ.get("CONTRASHIFT_DATA")
     if tensor != "depaulmovie" or not folder:
         return []

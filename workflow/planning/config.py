@@ -25,7 +25,7 @@ _VERSION = 1
 
 @contextmanager
 def config_errors() -> Iterator[None]:
-    """End with one line, not with Snakemake's traceback."""
+    """Turn an `InputError` into one line on the screen, in place of Snakemake's traceback."""
     try:
         yield
     except InputError as error:

@@ -1,6 +1,6 @@
 """When a job runs again, decided from the content of `results/` and not from Snakemake's notes.
 
-What a step is asked for is a file under `settings/`, and one of its inputs. Each job leaves a
+A step's settings are a file under `settings/`, which is one of its inputs. Each job leaves a
 receipt with the digests of its inputs, and runs again once any of them is different.
 
 Snakemake deletes a job's outputs before it runs the job. So a costly job has only its receipt as an
@@ -26,7 +26,7 @@ NOW = ".snakemake/contrashift-now"
 
 
 def touch_now(run: Path) -> None:
-    """With new content, since Snakemake ignores a newer file whose checksum is the same."""
+    """Make `NOW` the newest file. Its content changes too, or Snakemake would ignore that."""
     Path(NOW).parent.mkdir(exist_ok=True)
     Path(NOW).write_text(uuid.uuid4().hex, "utf-8")
     now = Path(NOW).stat().st_mtime
@@ -37,7 +37,7 @@ def touch_now(run: Path) -> None:
                 os.utime(path, (now - 1, now - 1))
 
 
-def holds_settings(path: str, settings: Mapping[str, Any]) -> bool:
+def settings_match(path: str, settings: Mapping[str, Any]) -> bool:
     try:
         return formats.SETTINGS.load_json(Path(path)) == json.loads(json.dumps(settings))
     except InputError:
@@ -45,7 +45,7 @@ def holds_settings(path: str, settings: Mapping[str, Any]) -> bool:
 
 
 def digests_of(files: Iterable[Path], receipt: Path) -> dict[str, str]:
-    """By the path from the receipt, so that a run can be copied under another name."""
+    """Each file's digest by its path from the receipt, so that a run can be copied or renamed."""
     return {os.path.relpath(file, receipt.parent): files_digest([file]) for file in sorted(files)}
 
 
@@ -60,14 +60,8 @@ def receipt_matches(receipt: Path) -> bool:
 
 @functools.cache
 def _digest(file: str) -> str:
-    """Many receipts list the same ratings and model."""
+    """A file's digest, cached since many receipts list the same ratings and model."""
     return files_digest([Path(file)])
-
-
-def code_digest(*patterns: str, without: Iterable[str] = ()) -> str:
-    """Of the project's files that match, so that an edit changes it and a `touch` does not."""
-    paths = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
-    return files_digest(path for path in paths if not any(map(path.match, without)))
 
 
 def files_digest(files: Iterable[Path]) -> str:

@@ -26,7 +26,7 @@ class Plan:
         check_dataset_names(config, [study.dataset for study in studies])
         check_completion(config)
         self._by_study = {(each.dataset, each.key): each for each in studies}
-        # Any of the studies that share a model speaks for it.
+        # A job on a model takes its settings from the first study of that model.
         self._by_model = {
             (s.dataset, key): s for s in reversed(studies) for key in (s.model, s.model_key)
         }
@@ -61,7 +61,7 @@ class Plan:
         return f"{self.folder}/receipts/train/{study.dataset}/{study.model_key}.json"
 
     def checked(self, wildcards: Any) -> str:
-        """The first replicate's check speaks for the later ones."""
+        """The receipt of the first replicate's check, which serves the later ones too."""
         first = replace(self.study(wildcards), replicate=1)
         return f"{self.folder}/receipts/check/{first.dataset}/{first.model_key}.json"
 
@@ -99,15 +99,17 @@ class Plan:
 
     @cached_property
     def _shards(self) -> dict[str, list[Shard]]:
-        """By series. Finished shards keep their shape, so that a larger study only adds jobs."""
-        blocks = defaultdict(list)
+        """Each series' shards. Finished ones keep their shape, so a larger study only adds jobs."""
+        blocks, sizes = defaultdict(list), {}
         for study in self.studies:
             for part in study.design.parts:
-                blocks[self._series_folder(study, part)].append(study.design.block(part).whole)
+                folder = self._series_folder(study, part)
+                blocks[folder].append(study.design.block(part).whole)
+                sizes[folder] = study.shard_size
         shards = {folder: _finished(Path(folder), own) for folder, own in blocks.items()}
         for folder, own in blocks.items():
             for block in own:
-                shards[folder] += cover(block, shards[folder], self.config["shard_size"])
+                shards[folder] += cover(block, shards[folder], sizes[folder])
         return shards
 
     def _series_folder(self, study: StudyPlan, part: Part) -> str:
@@ -127,7 +129,7 @@ def cover(block: Shard, present: Sequence[Shard], size: int) -> list[Shard]:
 
 
 def _finished(folder: Path, blocks: Sequence[Shard]) -> list[Shard]:
-    """Those that ask for nothing beyond the blocks, and do not overlap."""
+    """The finished shards that lie within the blocks and do not overlap."""
     free, kept = {slot for block in blocks for slot in block.slots()}, []
     for path in sorted(folder.glob("*.json")):
         if (shard := Shard.parse(path.stem)) and free >= (slots := set(shard.slots())):

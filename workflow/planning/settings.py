@@ -1,130 +1,141 @@
-"""What each step is asked for, by the name of its file under `settings/`.
+"""Each step's settings, by the name of their file under `settings/`.
 
-A script finds these in `job.settings`. Training is identified by its family's version, and every
-other step by a digest of its code.
+A script finds them in `job.settings`, and a job runs again when they change. So they also identify
+the step's code: training by its family's version, and every other step by a digest of its source.
 """
 
-import hashlib
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from planning.benchmarks import benchmark_settings
+from contrashift.models import mlp
 from planning.completion import completion_settings, tensor_source
 from planning.datasets import reading_settings
-from planning.freshness import code_digest, files_digest
+from planning.freshness import ROOT, files_digest
 from planning.outputs import Outputs
 from planning.plan import Plan
-from planning.studies import StudyPlan
+from planning.studies import Config, StudyPlan
 from reproduction.publishing.results_versions import RESULTS_VERSIONS
 
-Named = Iterator[tuple[str, dict[str, Any]]]
+Settings = dict[str, Any]
+
+
+def _packages(*names: str) -> list[str]:
+    return [f"src/contrashift/{name}/**/*.py" for name in names]
+
 
 _SCRIPTS = "workflow/scripts/*.py"
-# These lie among the code that computes, but only present its results. An edit redoes no study.
-_PRESENTING = (
-    *(f"scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "record", "report_page")),
-    *("reproduction/completion/claims.py", "reproduction/names.py", "reproduction/tables.py"),
-    "reproduction/catalogue.py",
-)
-# These only train, which a family's version identifies, or check that training.
-_OF_GPU = ("kernels/cuda.py", "cuda_*.py", "benchmarks/gpu*.py")
+_SHARED = [_SCRIPTS, "src/contrashift/*.py", *_packages("data", "kernels", "models", "evaluation")]
+# The source of each kind of step. An edit repeats those steps, which reuse stored retrainings.
+SOURCES = {
+    "preprocess": ["workflow/scripts/preprocess.py", *_packages("data")],
+    "sample": [
+        *("workflow/scripts/sample.py", "src/contrashift/seeds.py"),
+        *("src/contrashift/evaluation/removals.py", "src/contrashift/evaluation/shards.py"),
+    ],
+    "study": [*_SHARED, *_packages("explain"), "src/reproduction/contra/*.py"],
+    "completion": [*_SHARED, *_packages("completion"), "src/reproduction/completion/*.py"],
+    "benchmarks": [_SCRIPTS, "src/contrashift/**/*.py", "src/reproduction/benchmarks/*.py"],
+    "tables": ["workflow/scripts/collect.py", "src/contrashift/tables.py"],
+    "report": [_SCRIPTS, "src/*/**/*.py", "src/*/report/templates/*.*"],
+}
+# These lie among the code that computes, but only present its results.
+PRESENTING = [
+    *(f"workflow/scripts/{name}.py" for name in ("cost", "figures", "leaderboard", "report_page")),
+    "src/reproduction/completion/claims.py",
+]
 
 
-def step_settings(plan: Plan, out: Outputs) -> dict[str, dict[str, Any]]:
-    config, studies = plan.config, plan.studies
-    code = {name: _code_settings(name, digest) for name, digest in _code_digests().items()}
+def source_files(kind: str) -> list[Path]:
+    files = {file for pattern in SOURCES[kind] for file in ROOT.glob(pattern)}
+    return sorted(files if kind == "report" else files - {ROOT / name for name in PRESENTING})
+
+
+def step_settings(plan: Plan, out: Outputs) -> dict[str, Settings]:
+    config = plan.config
     tensors = config["completion"]["tensors"]["datasets"]
     sources = [Path(file) for tensor in tensors for file in tensor_source(config, tensor)]
     targets = (out.contra, out.further, out.sensitivity, out.completion)
     return {
-        **dict(named for study in studies for named in _of_study(study, code)),
-        **dict(_checks(plan.experiments + plan.variants, code["study"])),
+        **dict(named for study in plan.studies for named in _of_study(study)),
+        **_of_checks(plan.experiments + plan.variants),
         **{
-            f"replicates/{s.dataset}/{s.key}": {"count": len(s.replicates), **code["study"]}
+            f"replicates/{s.dataset}/{s.key}": {"count": len(s.replicates), **_code("study")}
             for s in plan.experiments
         },
         "completion": {
             **completion_settings(config["completion"]),
             "content": files_digest(sources),
-            **code["completion"],
+            **_code("completion"),
         },
-        "completion_tables": {"made_from": config["completion"], **code["completion"]},
-        "benchmarks": {"tasks": benchmark_settings(config), **code["benchmarks"]},
-        "tables": {"made_from": [target.parts for target in targets], **code["tables"]},
-        "figures": {"made_from": [target.tables for target in targets], **code["all"]},
+        "completion_tables": {"made_from": config["completion"], **_code("completion")},
+        "benchmarks": {"tasks": benchmark_settings(config), **_code("benchmarks")},
+        "tables": {"made_from": [target.parts for target in targets], **_code("tables")},
+        "figures": {"made_from": [target.tables for target in targets], **_code("report")},
         "report": {
             # The page shows these files, and never starts a job for them.
             "earlier": out.earlier_tables,
             "published": out.published_tables,
             "content": files_digest(map(Path, out.earlier_tables + out.published_tables)),
-            **code["all"],
+            **_code("report"),
         },
     }
 
 
-def data_settings(plan: Plan, dataset: str) -> dict[str, Any]:
-    """Apart from the rest, since only a data set that a target needs should be read."""
-    code = code_digest("src/contrashift/data/**/*.py", "workflow/scripts/preprocess.py")
-    return {"reading": reading_settings(plan.config, dataset), "code": code}
+def data_settings(plan: Plan, dataset: str) -> Settings:
+    """The settings of preprocessing. They are made on demand, since that reads the user's files."""
+    return {"reading": reading_settings(plan.config, dataset), **_code("preprocess")}
 
 
-def _code_settings(name: str, digest: str) -> dict[str, Any]:
-    """Publishing compares a finished step's `results_version` with that of the run's record."""
-    version = {"results_version": RESULTS_VERSIONS[name]} if name in RESULTS_VERSIONS else {}
-    return {"code": digest, **version}
+def benchmark_settings(config: Config) -> dict[str, Settings]:
+    common = {key: config["svd_benchmark"][key] for key in ("datasets", "repeats")}
+    return {
+        "svd": config["svd_benchmark"],
+        "explainers": common,
+        "bpr": common,
+        "ease": config["ease_benchmark"],
+        "mlp": config["mlp"]["benchmark"] | {"batch_size": config["mlp"]["batch_size"]},
+        "completion": config["completion"]["benchmark"],
+    }
 
 
-def _of_study(study: StudyPlan, code: dict[str, dict[str, Any]]) -> Named:
+def benchmark_datasets(settings: Settings) -> list[str]:
+    return settings.get("datasets", [case["dataset"] for case in settings.get("cases", [])])
+
+
+@functools.cache
+def _code(kind: str) -> Settings:
+    """Identifies a step's code. Publishing compares `results_version` with the run's record."""
+    version = {"results_version": RESULTS_VERSIONS[kind]} if kind in RESULTS_VERSIONS else {}
+    return {"code": files_digest(source_files(kind)), **version}
+
+
+def _of_study(study: StudyPlan) -> Iterator[tuple[str, Settings]]:
     design, version = study.design, study.family.version
     of_model, of_study = f"{study.dataset}/{study.model_key}", f"{study.dataset}/{study.key}"
     model = {"name": study.model, "model_settings": study.settings, "version": version}
-    yield f"train/{of_model}", model
+    # Only the GPU engine that trained an MLP can repeat its training.
+    engine = {"gpu_engine": mlp.GPU_ENGINE} if study.is_gpu_mlp else {}
+    yield f"train/{of_model}", model | engine
     drawing = {k: getattr(design, k) for k in ("min_ratings", "removed_fraction", "replicate")}
-    yield f"sample/{of_model}", model | drawing | code["sample"]
+    yield f"sample/{of_model}", model | drawing | _code("sample")
     if study.family.tuned_on_validation:
         of_grid = f"{study.dataset}/{study.model}"
         yield f"validate/{of_grid}", {"options": study.shaping_options, "version": version}
         cells = {"eligible": study.cells(), "cells": study.cells(eligible=False)}
-        yield f"choose/{of_grid}", cells | {"device": study.device, **code["study"]}
-    shared = {"model_key": study.model_key, **code["study"]}
+        yield f"choose/{of_grid}", cells | {"device": study.device} | _code("study")
+    shared = {"model_key": study.model_key, **_code("study")}
     further = {"further_nudges": study.options.get("further_nudges", {})}
     yield f"explain/{of_study}", shared | {"design": design.for_explaining()}
     scoring = {"design": asdict(design), "protocol": study.protocol}
     yield f"score/{of_study}", shared | further | scoring
 
 
-def _checks(studies: Sequence[StudyPlan], code: dict[str, Any]) -> Named:
+def _of_checks(studies: Sequence[StudyPlan]) -> dict[str, Settings]:
     designs = defaultdict(list)
     for study in studies:
         designs[f"check/{study.dataset}/{study.model_key}"].append(asdict(study.design))
-    return ((name, {"designs": own, **code}) for name, own in designs.items())
-
-
-def computing_code() -> dict[str, Any]:
-    """For a run's record: a digest of all code that computes a result, and one for each branch."""
-    code = _code_digests()
-    data = code_digest("src/contrashift/data/**/*.py")
-    branches = {name: code[name] for name in ("study", "completion", "benchmarks")}
-    whole = hashlib.sha256("".join([data, *branches.values()]).encode()).hexdigest()[:16]
-    return {"code": whole, "branch_code": branches}
-
-
-def _code_digests() -> dict[str, str]:
-    def of(*patterns: str, without: Sequence[str] = _PRESENTING + _OF_GPU) -> str:
-        return code_digest(*(f"src/*/{p}" for p in patterns), _SCRIPTS, without=without)
-
-    models = ("*.py", "data/ratings.py", "kernels/*.py", "models/**/*.py")
-    analyses = ("contra/nudges.py", "contra/ceiling.py", "contra/further.py")
-    return {
-        "sample": of("seeds.py", "evaluation/removals.py", "evaluation/shards.py"),
-        "study": of(*models, "explain/*.py", "evaluation/*.py", *analyses),
-        "completion": of(
-            *models, "completion/*.py", "evaluation/completion/*.py", "evaluation/statistics.py"
-        ),
-        "benchmarks": of(*models, "explain/*.py", "completion/*.py", "benchmarks/*.py"),
-        "tables": of("tables.py"),
-        "all": of("**/*.py", "report/templates/*", without=()),
-    }
+    return {name: {"designs": own, **_code("study")} for name, own in designs.items()}

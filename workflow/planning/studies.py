@@ -11,16 +11,20 @@ from contrashift.evaluation.design import MAIN, VARIANTS, Design, model_key, rep
 from contrashift.explain.own import check_entry
 from contrashift.explain.registry import built_in_methods, find_method, split_name
 from contrashift.models.family import Family
+from contrashift.models.mlp import MOST_FACTORS_ON_GPU
 from contrashift.models.registry import check_kind, families, family_of, own_model_settings
 from planning.datasets import known_kind
 from reproduction.contra.paper import RELU_MLP
 
 Config = Mapping[str, Any]
 
+# A GPU trains thousands of models at once, and takes about as long for fewer.
+_SHARD_SIZES = {"cpu": 1000, "cuda": 10_000}
+
 
 @dataclass(frozen=True)
 class StudyPlan:
-    """`entry` is one of the config's experiments or sensitivity variants; `config` has the rest."""
+    """One study: `entry` is an experiment or a sensitivity variant, and `config` has the rest."""
 
     entry: Config
     config: Config
@@ -52,13 +56,21 @@ class StudyPlan:
 
     @property
     def device(self) -> str:
-        """No engine has been checked on a real GPU yet, so `auto` does not choose one."""
+        """Where the model trains. `auto` is the CPU, since a GPU would round differently."""
         is_asked = self.config["device"] == "cuda" and self.family.name in self.config["device_for"]
         return "cuda" if is_asked else "cpu"
 
+    @property
+    def is_gpu_mlp(self) -> bool:
+        return self.device == "cuda" and self.family.name == "mlp"
+
+    @property
+    def shard_size(self) -> int:
+        return self.config["shard_size"] or _SHARD_SIZES[self.device]
+
     @cached_property
     def replicates(self) -> list["StudyPlan"]:
-        """Of a first replicate: itself, and the later ones."""
+        """This study, which is a first replicate, and its later replicates."""
         count = self.entry.get("replicates", self.config["replicates"])
         later = range(2, count + 1) if self.variant == MAIN else ()
         return [self, *(replace(self, replicate=number) for number in later)]
@@ -82,10 +94,15 @@ class StudyPlan:
         return self.entry.get("further", True)
 
     def cells(self, eligible: bool = True) -> list[str]:
-        """Of a selected family's grid: those that may be chosen, or all."""
+        """The cells of the validation grid: those that may be chosen, or all."""
         among = self.options["choose_among"] if eligible else {}
         factors, rates = (among.get(k) or self.options[k] for k in ("factors", "learning_rates"))
         return [f"{size}_{float(rate)}" for size in factors for rate in rates]
+
+    @property
+    def most_factors(self) -> int:
+        """The size of the largest model that validation may choose."""
+        return max(self.options["choose_among"]["factors"] or self.options["factors"])
 
     @cached_property
     def design(self) -> Design:
@@ -119,11 +136,11 @@ class StudyPlan:
         """How many jobs retrain without the explanations; at most one a group of users."""
         groups = len(self.design.block("scored").whole.indices)
         most = groups * len(self.design.methods) * len(self.design.sizes)
-        return min(groups, -(-most // self.config["shard_size"]))
+        return min(groups, -(-most // self.shard_size))
 
     @property
     def protocol(self) -> dict[str, Any]:
-        """What changes the study's meaning, though not its name or size; by config key."""
+        """The config's values that change the study's scores, but not its name or its size."""
         design = self.design
         sections = {
             "protocol": {key: getattr(design, key) for key in self.config["protocol"]},
@@ -136,7 +153,7 @@ class StudyPlan:
         return choices | {key: getattr(design, key) for key in ("sizes", "tuning_users", *sharing)}
 
     def check(self) -> None:
-        """The message starts with the entry's key that is wrong, if it is one of those."""
+        """Refuse a wrong entry. Where one key is at fault, the message starts with `.key`."""
         known = [*families(), *self.config["models"]]
         if self.model not in known:
             raise InputError(
@@ -153,6 +170,11 @@ class StudyPlan:
             raise InputError(".top: only an experiment is scored on longer lists")
         if "replicates" in self.entry and self.variant != MAIN:
             raise InputError(".replicates: only an experiment is replicated")
+        if self.is_gpu_mlp and self.most_factors > MOST_FACTORS_ON_GPU:
+            raise InputError(
+                f"on cuda the MLP takes at most {MOST_FACTORS_ON_GPU} factors, not "
+                f"{self.most_factors}: narrow mlp.choose_among.factors, or set device to cpu"
+            )
         if kind := known_kind(self.config, self.dataset):
             check_kind(self.model, kind, self._own_settings)
         _check_methods(".skip_methods", self.entry.get("skip_methods", []), self.config)

@@ -11,7 +11,7 @@ from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.evaluation.shards import SERIES_PATTERN, SHARD_PATTERN
 from planning.config import complete_config, config_errors
 from planning.environment import conda_environment
-from planning.freshness import NOW, holds_settings, receipt_matches
+from planning.freshness import NOW, settings_match, receipt_matches
 from planning.outputs import Outputs
 from planning.plan import Plan
 from planning.resources import Estimates, Request
@@ -40,7 +40,7 @@ CHECKING = request(ESTIMATES.check)
 TUNING, EXPLAINING = request(ESTIMATES.tune), request(ESTIMATES.explain)
 RETRAINING_EXPLAINED, FURTHER = request(ESTIMATES.retrain_explained), request(ESTIMATES.further)
 COMPLETING, SHIFTING = request(ESTIMATES.completion), request(ESTIMATES.shift)
-TIMING, BRIEF = request(ESTIMATES.benchmark), request(ESTIMATES.brief)
+TIMING = request(ESTIMATES.benchmark)
 
 
 wildcard_constraints:
@@ -62,12 +62,12 @@ def settings_of(wildcards):
 
 
 def rerun_if_settings_changed(wildcards):
-    is_same = holds_settings(f"{SETTINGS}/{wildcards.step}.json", settings_of(wildcards))
+    is_same = settings_match(f"{SETTINGS}/{wildcards.step}.json", settings_of(wildcards))
     return ancient(NOW) if is_same else NOW
 
 
 def if_stale(job):
-    """An input that reruns the job unless its receipt holds. The job is named as its log is."""
+    """An input that reruns the job unless its receipt matches the files. `job` is its log's name."""
 
     def now(wildcards):
         receipt = Path(RECEIPTS, f"{job.format(**wildcards)}.json")

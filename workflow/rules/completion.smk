@@ -75,8 +75,6 @@ rule completion_three_way:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/completion_three_way.py"
 
@@ -93,7 +91,5 @@ rule completion_tables:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/completion_tables.py"

@@ -51,7 +51,7 @@ rule check:
 
 
 rule sample:
-    """What each retraining of a shard will lack: random subsets of a history, or the controls."""
+    """The ratings to remove in each retraining of a shard: random subsets, or the controls."""
     input:
         if_stale("sample/{dataset}/{model}/{series}/{shard}"),
         settings=f"{SETTINGS}/sample/{{dataset}}/{{model}}.json",
@@ -65,8 +65,6 @@ rule sample:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/sample.py"
 
@@ -172,8 +170,6 @@ rule score:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/score.py"
 
@@ -192,7 +188,5 @@ rule replicates:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/replicates.py"

@@ -2,7 +2,7 @@ from planning.datasets import SOURCES, downloaded_as
 
 
 rule download:
-    """Compute nodes are often offline. The checksum vouches for the archive."""
+    """Downloads an archive and checks it, on the submitting host: nodes are often offline."""
     output:
         archive="downloads/{dataset}.zip",
         receipt="downloads/{dataset}.json",
@@ -13,14 +13,12 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/download.py"
 
 
 rule preprocess:
-    """The user's files are no input: `settings` has their checksum, so a move reruns nothing."""
+    """Reads a data set. `settings` has the checksum of a user's files, so a move reruns nothing."""
     input:
         if_stale("preprocess/{dataset}"),
         settings=f"{SETTINGS}/preprocess/{{dataset}}.json",

@@ -1,54 +1,27 @@
-rule collect:
-    """Every experiment's rows in one table of each kind."""
-    input:
-        if_stale("collect"),
-        settings=f"{SETTINGS}/tables.json",
-        parts=OUT.contra.parts,
-    output:
-        tables=OUT.contra.tables,
-    log:
-        f"{LOGS}/collect.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        **BRIEF.resources,
-    script:
-        "../scripts/collect.py"
+for name, parts, tables in (
+    ("collect", OUT.contra.parts, OUT.contra.tables),
+    ("collect_further", OUT.further.parts, OUT.further.tables),
+    ("collect_sensitivity", OUT.sensitivity.parts, OUT.sensitivity.tables),
+    ("benchmarks", BENCHMARK_PARTS, [f"{TABLES}/benchmarks.csv"]),
+):
 
-
-use rule collect as collect_further with:
-    input:
-        if_stale("collect_further"),
-        settings=f"{SETTINGS}/tables.json",
-        parts=OUT.further.parts,
-    output:
-        tables=OUT.further.tables,
-    log:
-        f"{LOGS}/collect_further.log",
-
-
-# Here, since an inherited script's path is taken from the file that inherits it.
-use rule collect as benchmarks with:
-    input:
-        if_stale("benchmarks"),
-        settings=f"{SETTINGS}/tables.json",
-        parts=expand(rules.time_against_peers.output.table, task=BENCHMARKS),
-    output:
-        tables=[f"{TABLES}/benchmarks.csv"],
-    log:
-        f"{LOGS}/benchmarks.log",
-
-
-use rule collect as collect_sensitivity with:
-    input:
-        if_stale("collect_sensitivity"),
-        settings=f"{SETTINGS}/tables.json",
-        parts=OUT.sensitivity.parts,
-    output:
-        tables=OUT.sensitivity.tables,
-    log:
-        f"{LOGS}/collect_sensitivity.log",
+    rule:
+        """Stacks the rows of a target's studies into one table of each kind."""
+        name:
+            name
+        input:
+            if_stale(name),
+            settings=f"{SETTINGS}/tables.json",
+            parts=parts,
+        output:
+            tables=tables,
+        log:
+            f"{LOGS}/{name}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/collect.py"
 
 
 rule leaderboard:
@@ -64,70 +37,39 @@ rule leaderboard:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/leaderboard.py"
 
 
-rule figures:
-    """All figures of a target in one job, since seaborn is slow to load."""
-    input:
-        if_stale("figures"),
-        settings=f"{SETTINGS}/figures.json",
-        tables=OUT.contra.drawn_from,
-    output:
-        pngs=[report(png, category="Contra+") for png in OUT.contra.pngs],
-        pdfs=OUT.contra.pdfs,
-    log:
-        f"{LOGS}/figures.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        **BRIEF.resources,
-    script:
-        "../scripts/figures.py"
+for name, target, paper in (
+    ("figures", OUT.contra, "Contra+"),
+    ("further_figures", OUT.further, "Contra+"),
+    ("sensitivity_figure", OUT.sensitivity, "Contra+"),
+    ("completion_figures", OUT.completion, "Completion"),
+):
 
-
-use rule figures as further_figures with:
-    input:
-        if_stale("further_figures"),
-        settings=f"{SETTINGS}/figures.json",
-        tables=OUT.further.drawn_from,
-    output:
-        pngs=[report(png, category="Contra+") for png in OUT.further.pngs],
-        pdfs=OUT.further.pdfs,
-    log:
-        f"{LOGS}/further_figures.log",
-
-
-use rule figures as sensitivity_figure with:
-    input:
-        if_stale("sensitivity_figure"),
-        settings=f"{SETTINGS}/figures.json",
-        tables=OUT.sensitivity.drawn_from,
-    output:
-        pngs=[report(png, category="Contra+") for png in OUT.sensitivity.pngs],
-        pdfs=OUT.sensitivity.pdfs,
-    log:
-        f"{LOGS}/sensitivity_figure.log",
-
-
-use rule figures as completion_figures with:
-    input:
-        if_stale("completion_figures"),
-        settings=f"{SETTINGS}/figures.json",
-        tables=OUT.completion.drawn_from,
-    output:
-        pngs=[report(png, category="Completion") for png in OUT.completion.pngs],
-        pdfs=OUT.completion.pdfs,
-    log:
-        f"{LOGS}/completion_figures.log",
+    rule:
+        """Draws all figures of a target in one job, since seaborn is slow to load."""
+        name:
+            name
+        input:
+            if_stale(name),
+            settings=f"{SETTINGS}/figures.json",
+            tables=target.drawn_from,
+        output:
+            pngs=[report(png, category=paper) for png in target.pngs],
+            pdfs=target.pdfs,
+        log:
+            f"{LOGS}/{name}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/figures.py"
 
 
 rule record:
-    """How the results came about. It follows them, so a new commit or date alone reruns nothing."""
+    """The run's record. It is written after the tables, so a new commit alone reruns nothing."""
     input:
         if_stale("record"),
         data=expand(rules.preprocess.output.record, dataset=OUT.datasets),
@@ -139,8 +81,6 @@ rule record:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/record.py"
 
@@ -162,7 +102,5 @@ rule report_page:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../scripts/report_page.py"

@@ -1,1 +1,1 @@
-"""What happens around the jobs of a run: locks, preempted jobs, and its record."""
+"""What happens around the jobs of a run: the screen, locks, GPUs, SLURM's states, the record."""

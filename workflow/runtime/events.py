@@ -1,53 +1,78 @@
 """What a run does once it is planned, as it starts, and as it ends."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+from planning.environment import require_packages
 from planning.freshness import touch_now
 from planning.plan import Plan
-from runtime.hardware import free_megabytes, note_node
+from runtime.cards import limit_gpu_jobs
 from runtime.locks import RunMark, clear_stale_lock
-from runtime.preemption import retry_preempted_jobs
-from runtime.record import NODES_FOLDER, write_record
+from runtime.record import note_node, write_record
+from runtime.screen import BriefScreen, when_nothing_to_do
+from runtime.slurm import watch_slurm_jobs
 
 
-def planned(workflow: Any, plan: Plan) -> RunMark | None:
-    """Before Snakemake decides what to run."""
-    if workflow.remote_exec:
-        note_node(Path(plan.folder, NODES_FOLDER))
-    if not workflow.is_main_process:
-        return None
-    touch_now(Path(plan.folder))
-    retry_preempted_jobs()
-    if workflow.output_settings.dryrun:
-        return None
-    mark = RunMark()
-    clear_stale_lock(mark, Path(plan.folder))
-    return mark
+class Events:
+    """Made while the Snakefile is read, before Snakemake decides what to run."""
 
+    def __init__(self, workflow: Any, plan: Plan) -> None:
+        self._workflow, self._plan, self._folder = workflow, plan, Path(plan.folder)
+        self._mark: RunMark | None = None
+        self._screen: BriefScreen | None = None
+        if workflow.remote_exec:
+            note_node(self._folder)
+        if not workflow.is_main_process:
+            return
+        touch_now(self._folder)
+        watch_slurm_jobs()
+        if workflow.output_settings.dryrun:
+            return
+        self._mark = RunMark()
+        clear_stale_lock(self._mark, self._folder)
+        # As a module, this workflow leaves the screen to the one that uses it.
+        if workflow.modifier.is_main_snakefile():
+            self._screen = BriefScreen(workflow)
+            when_nothing_to_do(self._print_answer)
 
-def started(workflow: Any, plan: Plan, mark: RunMark | None) -> None:
-    # For publishing a study while the run goes on, or after it was cut short.
-    if any(job.output for job in workflow.dag.needrun_jobs()):
-        write_record(Path(plan.folder, "started.json"), plan.config, [])
-    if mark and not workflow.local_exec:
-        mark.note_cluster(workflow.workdir_init)
+    def started(self) -> None:
+        workflow, jobs = self._workflow, list(self._workflow.dag.needrun_jobs())
+        if not workflow.deployment_settings.deployment_method:
+            require_packages(self._plan, jobs)
+        # For publishing a study while the run goes on, or after it was cut short.
+        if any(job.output for job in jobs):
+            write_record(self._folder / "started.json", self._plan.config, [])
+        config, studies = self._plan.config, self._plan.studies
+        if config["device"] == "cuda" and all(study.device == "cpu" for study in studies):
+            families = ", ".join(config["device_for"])
+            print(f"No GPU is used: device_for has only [{families}].", file=sys.stderr)
+        if workflow.local_exec:
+            limit_gpu_jobs(workflow.scheduler)
+        elif self._mark:
+            self._mark.note_cluster(workflow.workdir_init)
 
+    def succeeded(self) -> None:
+        if self._screen:
+            self._screen.close()
+        record, prepared = self._folder / "run.json", sorted(self._folder.glob("data/[!.]*.json"))
+        wrote_files = any(job.output for job in self._workflow.dag.finished_jobs)
+        # A target that stops short of the record, such as `retrainings`, gets one too.
+        if prepared and wrote_files and not self._is_wanted(record):
+            write_record(record, self._plan.config, prepared)
+        self._print_answer()
 
-def succeeded(workflow: Any, plan: Plan) -> None:
-    """A target that stops short of the record, such as `retrainings`, gets one too."""
-    record, page = Path(plan.folder, "run.json"), Path(plan.folder, "report.html")
-    wanted = {Path(file) for job in workflow.dag.jobs for file in job.output}
-    prepared = sorted(Path(plan.folder).glob("data/[!.]*.json"))
-    if prepared and record not in wanted and any(job.output for job in workflow.dag.finished_jobs):
-        write_record(record, plan.config, prepared)
-    if page in wanted:
-        answer = page.with_name("verdicts.txt").read_text("utf-8")
-        print(f"\n{answer}The report: {page}")
+    def failed(self) -> None:
+        if self._screen:
+            self._screen.close()
+        # A step that fills the disk cannot say so in its log.
+        if shutil.disk_usage(self._folder if self._folder.exists() else ".").free < 50e6:
+            print("The disk is full. Make room, and give the same command again.", file=sys.stderr)
 
+    def _print_answer(self) -> None:
+        if self._is_wanted(page := self._folder / "report.html"):
+            print(f"\n{page.with_name('verdicts.txt').read_text('utf-8')}The report: {page}")
 
-def failed(plan: Plan) -> None:
-    """A step that fills the disk cannot say so in its log."""
-    if free_megabytes(Path(plan.folder)) < 50:
-        print("The disk is full. Make room, and give the same command again.", file=sys.stderr)
+    def _is_wanted(self, path: Path) -> bool:
+        return any(Path(file) == path for job in self._workflow.dag.jobs for file in job.output)

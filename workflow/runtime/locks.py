@@ -14,7 +14,7 @@ import time
 import uuid
 from pathlib import Path
 
-from runtime.hardware import output_of
+from runtime.record import output_of
 
 _MARKS = Path(".snakemake/contrashift-runs")
 _LOCKS = Path(".snakemake/locks")
@@ -37,13 +37,13 @@ class RunMark:
             self.path = self.path.rename(self.path.with_name(name))
 
     def note_cluster(self, submitted_from: str) -> None:
-        """The run's jobs may outlive it. SLURM knows them by the folder they were sent from."""
+        """Note the folder by which SLURM knows this run's jobs, since they may outlive it."""
         os.write(self._descriptor, os.fsencode(submitted_from))
         os.fsync(self._descriptor)
 
 
 def clear_stale_lock(own: RunMark, results: Path) -> None:
-    """Where the lock stays, say why; Snakemake then refuses a run that needs the locked files."""
+    """Remove a dead run's lock, or say why it stays and so makes Snakemake refuse this run."""
     locks = list(_LOCKS.glob("*.lock"))
     marks = [path for path in _MARKS.glob("[!.]*") if path.name != own.path.name]
     if not locks:
@@ -93,7 +93,7 @@ def _host(mark: Path) -> str:
 
 
 def _is_here(mark: Path) -> bool:
-    """Some cluster disks keep a `flock` within one host, so no other host's mark is trusted."""
+    """Whether the mark is this host's. Some cluster disks show a `flock` to no other host."""
     return _host(mark) == socket.gethostname()
 
 

@@ -1,35 +1,55 @@
 """The record of a run: what ran, on which data and machines. It names no host and no folder."""
 
+import hashlib
+import json
+import os
 import platform
+import subprocess
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import distributions
 from pathlib import Path, PurePath
 from typing import Any
 
+import psutil
+
 from contrashift import formats
 from planning.freshness import ROOT
-from planning.settings import computing_code
 from reproduction.publishing.results_versions import RESULTS_VERSIONS
-from runtime.hardware import noted_nodes, output_of, this_machine
-
-NODES_FOLDER = "nodes"
 
 
 def write_record(path: Path, config: Mapping[str, Any], data: Sequence[Path]) -> None:
-    """`data` are the records that preprocessing wrote."""
+    """Write the record. `data` are the data sets' own records, which preprocessing wrote."""
+    nodes = [
+        formats.MACHINE.load_json(node) for node in sorted(path.parent.glob("nodes/[!.]*.json"))
+    ]
     content = {
         "config": without_folders(config),
         **_checkout(),
-        **computing_code(),
         "results_version": RESULTS_VERSIONS,
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "python": platform.python_version(),
         "packages": _packages(),
-        "hardware": this_machine() | {"nodes": noted_nodes(path.parent / NODES_FOLDER)},
+        "hardware": _this_machine() | {"nodes": nodes},
         "data": data_records(data),
     }
     formats.RUN.save_json(path, content)
+
+
+def note_node(run: Path) -> None:
+    """Leave one file for each kind of machine that has run a cluster job."""
+    machine = _this_machine()
+    path = run / "nodes" / f"{hashlib.sha256(json.dumps(machine).encode()).hexdigest()[:12]}.json"
+    if not path.exists():
+        formats.MACHINE.save_json(path, machine)
+
+
+def output_of(*command: str | Path) -> str | None:
+    """What a command prints, or None if it is not installed or fails."""
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def data_records(paths: Sequence[Path]) -> dict[str, Any]:
@@ -37,7 +57,7 @@ def data_records(paths: Sequence[Path]) -> dict[str, Any]:
 
 
 def without_folders(value: Any) -> Any:
-    """With each path that leads out of the run's folder cut to its name."""
+    """A copy in which each path that leads out of the run's folder is cut to its name."""
     if isinstance(value, Mapping):
         return {key: without_folders(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -48,7 +68,7 @@ def without_folders(value: Any) -> Any:
 
 
 def _checkout() -> dict[str, Any]:
-    """Both are None for an unpacked archive, even one that lies inside another repository."""
+    """The commit, and whether files differ from it. An unpacked archive has neither."""
     git = ("git", "--no-optional-locks", "-C", str(ROOT))
     commit = output_of(*git, "rev-parse", "HEAD") if (ROOT / ".git").exists() else None
     if commit is None:
@@ -62,3 +82,22 @@ def _packages() -> dict[str, str]:
     found = [each.metadata for each in distributions()][::-1]
     versions = {each["Name"].lower(): each["Version"] for each in found if "Name" in each}
     return dict(sorted(versions.items()))
+
+
+def _this_machine() -> dict[str, Any]:
+    gpus = output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader") or ""
+    return {
+        "cpu": _cpu_name(),
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "gpus": gpus.splitlines(),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+
+
+def _cpu_name() -> str:
+    listing = Path("/proc/cpuinfo")
+    for line in listing.read_text("utf-8").splitlines() if listing.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()

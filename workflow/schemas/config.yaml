@@ -36,7 +36,7 @@ tuning_users: *count
 users_per_retraining: *count
 users_alone: *count
 max_job_minutes: { type: [integer, "null"], minimum: 1 }
-shard_size: *count
+shard_size: { type: [integer, "null"], minimum: 1 }
 seed: &seed { type: integer, minimum: 0, maximum: 4294967294 }
 sizes: { type: array, minItems: 1, uniqueItems: true, items: *count }
 top: &top { type: array, minItems: 1, uniqueItems: true, items: { <<: *count, maximum: 10 } }

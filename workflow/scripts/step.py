@@ -52,6 +52,11 @@ def run_step(
     snakemake = sys.modules["__main__"].snakemake
     log = snakemake.log[0]
     _log_to(log, on_screen)
+    if snakemake.resources.get("gpu"):
+        # Imported here, since it takes a quarter of a second.
+        from runtime.cards import claim_card
+
+        claim_card()
     # A user's own code may import modules that are named like our scripts, such as `score`.
     sys.path[:] = [each for each in sys.path if not Path(each).resolve().match("workflow/scripts")]
     try:

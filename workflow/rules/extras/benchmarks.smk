@@ -1,4 +1,4 @@
-from planning.benchmarks import benchmark_datasets, benchmark_settings
+from planning.settings import benchmark_datasets, benchmark_settings
 
 BENCHMARKS = benchmark_settings(config)
 
@@ -21,3 +21,6 @@ rule time_against_peers:
         **TIMING.resources,
     script:
         "../../scripts/time_against_peers.py"
+
+
+BENCHMARK_PARTS = expand(rules.time_against_peers.output.table, task=BENCHMARKS)

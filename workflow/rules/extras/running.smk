@@ -1,12 +1,12 @@
-# What each step is asked for, what the run will cost, and what happens as a run starts and ends.
+# Each step's settings, the cost of a run, and what happens as it starts and ends.
 
-from runtime import events
+from runtime.events import Events
 
-RUN_MARK = events.planned(workflow, PLAN)
+EVENTS = Events(workflow, PLAN)
 
 
 rule settings:
-    """Runs only if the config or the code now asks a step for something else."""
+    """Writes a step's settings, if a change of the config or the code has altered them."""
     input:
         rerun_if_settings_changed,
     output:
@@ -17,8 +17,6 @@ rule settings:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     params:
         settings=settings_of,
     script:
@@ -32,19 +30,17 @@ rule cost:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../../scripts/cost.py"
 
 
 onstart:
-    events.started(workflow, PLAN, RUN_MARK)
+    EVENTS.started()
 
 
 onsuccess:
-    events.succeeded(workflow, PLAN)
+    EVENTS.succeeded()
 
 
 onerror:
-    events.failed(PLAN)
+    EVENTS.failed()

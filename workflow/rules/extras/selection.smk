@@ -35,8 +35,6 @@ rule choose:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     params:
         grid=f"{MODEL}-grid",
     script:
@@ -56,7 +54,5 @@ rule selection_table:
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **BRIEF.resources,
     script:
         "../../scripts/selection_table.py"

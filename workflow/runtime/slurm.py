@@ -1,0 +1,92 @@
+"""Keeps a SLURM run from waiting for a job that will never finish.
+
+Snakemake's plugin takes every state that it does not know for running, such as `CANCELLED by 1000`,
+and so a job that SLURM has forgotten. If a query fails, it drops its jobs and never ends.
+"""
+
+import functools
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+_ALIVE = {"PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "STOPPED"}
+# A job passes through these on its way to another state, but can be stuck in them.
+_PASSING = {"COMPLETING", "STAGE_OUT", "SIGNALING", "RESIZING", "REQUEUED", "REQUEUE_FED"}
+# How many checks in a row a job gets before it is given up. One that SLURM requeues may look
+# preempted for a moment. The plugin waits 40 to 180 seconds between checks.
+_CHECKS_IF_PASSING, _CHECKS_OTHERWISE = 10, 2
+
+
+def watch_slurm_jobs() -> None:
+    """Make the plugin take its jobs' states from `JobStates`."""
+    plugin: Any = sys.modules.get("snakemake_executor_plugin_slurm")
+    if plugin is None:
+        return
+    check, states = plugin.Executor.check_active_jobs, JobStates(plugin.query_job_status)
+
+    def check_active_jobs(executor: Any, jobs: Sequence[Any]) -> Any:
+        # The first check can come while the executor is being set up, so none of it is read here.
+        ids = [job.external_jobid for job in jobs]
+        plugin.query_job_status = functools.partial(states.check, executor, ids)
+        return check(executor, jobs)
+
+    plugin.Executor.check_active_jobs = check_active_jobs
+
+
+class JobStates:
+    """Each job's state, in which a job that is neither waiting nor running soon has failed."""
+
+    def __init__(self, query: Callable[..., Any]) -> None:
+        self._query = query
+        self._doubtful_checks = Counter[str]()
+        self._queue_shows_our_jobs = False
+
+    async def check(
+        self, executor: Any, jobs: Sequence[str], command: str, logger: Any
+    ) -> tuple[dict[str, str], float]:
+        """The states, and the seconds that asking took. `command` is the plugin's own query."""
+        started, run = time.monotonic(), executor.run_uuid
+        clusters = sorted(executor._submitted_job_clusters)
+        where = f"--clusters={','.join(clusters)}" if clusters else ""
+        listing = (
+            f"squeue --all --array --states=all --noheader --format=%i|%T --name {run} {where}"
+        )
+        # Accounting can lag behind the queue, or keep a lost job as running, so both are asked.
+        accounted = await self._states(command, logger) if command.startswith("sacct") else None
+        queued = await self._states(listing, logger)
+        if accounted is None and queued is None:
+            logger.warning("SLURM does not answer about the run's jobs. It will be asked again.")
+            return {}, time.monotonic() - started
+        self._queue_shows_our_jobs |= bool(queued)
+        states = {}
+        for job in jobs:
+            states[job] = self._state(job, accounted or {}, queued)
+            patience = _CHECKS_IF_PASSING if states[job] in _ALIVE | _PASSING else _CHECKS_OTHERWISE
+            if states[job] != "COMPLETED" and self._doubtful_checks[job] >= patience:
+                logger.warning(f"SLURM job {job} is stuck or lost ({states[job]}), so it failed.")
+                # It must not come back to life beside its retry.
+                await self._query(f"scancel {where} {job}", logger)
+                states[job] = "CANCELLED"
+        return states, time.monotonic() - started
+
+    def _state(self, job: str, accounted: dict[str, str], queued: dict[str, str] | None) -> str:
+        """The job's state. This also counts the checks since it was last seen alive."""
+        # sacct may list a task of an array only under the array's id.
+        on_record = accounted.get(job) or accounted.get(job.partition("_")[0])
+        in_queue = (queued or {}).get(job)
+        state = in_queue or on_record or "NOT_LISTED"
+        if in_queue in _PASSING and on_record == "COMPLETED":
+            state = on_record
+        has_left = queued is not None and self._queue_shows_our_jobs and not in_queue
+        is_alive = state in _ALIVE and not has_left
+        self._doubtful_checks[job] = 0 if is_alive else self._doubtful_checks[job] + 1
+        return state
+
+    async def _states(self, command: str, logger: Any) -> dict[str, str] | None:
+        """None if the command fails. `CANCELLED by 1000` and `CANCELLED+` become `CANCELLED`."""
+        listed, _ = await self._query(command, logger)
+        if listed is None:
+            return None
+        return {job: state.partition(" ")[0].rstrip("+") for job, state in listed.items()}
