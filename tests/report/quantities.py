@@ -215,3 +215,29 @@ def of_leaderboard(results):
             results.rows("smallest_summary", model="ease", metric="at_most_5")["value"]
         ],
     }
+
+
+def findings_without_numbers(tables):
+    """Whether the tables bear out each finding that the pages put in words alone."""
+    results = Pooled.of(tables)
+    svd = on_papers_data(results, paper.SVD)
+    network, movielens = replace(svd, model=paper.MLP), replace(svd, datasets=["ml-100k", "ml-1m"])
+    rankings = results["completion_lists"].groupby("method")["distinct_rankings"]
+    on_ease = results.rows("masking", model="ease", metric="among_changes")
+
+    def counterfactual(reading, size, end):
+        wanted = {"method": "contra", "baseline": "influence", "metric": "counterfactual"}
+        return values(reading, "comparisons", end, size=size, **wanted)
+
+    return {
+        "beats random": min(lead(svd, "random", "ci_low")) > 0,
+        "beats similar items": min(lead(svd, "similarity", "ci_low")) > 0,
+        "leads with one item": min(counterfactual(movielens, "1", "ci_low")) > 0,
+        "trails with five": max(counterfactual(svd, "5", "ci_high")) < 0,
+        "trails when barred": max(lead(barred(svd), "influence", "ci_high")) < 0,
+        "also on the network": max(lead(barred(network), "influence", "ci_high")) < 0,
+        "trails blind on the network": max(lead(network, "blind", "ci_high")) < 0,
+        "SC has one ranking": rankings.max()["sc"] == 1,
+        "the centred SVD has many": rankings.min()["centred-svd"] > 1,
+        "masking stands in on EASE": on_ease["ci_low"].min() > 80,
+    }

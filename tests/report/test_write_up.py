@@ -13,7 +13,7 @@ import pytest
 from reproduction.report.claims import answers, judge_claims
 from reproduction.tables import Tables
 from reproduction.verdicts.rules import Verdict
-from tests.report.quantities import published_quantities
+from tests.report.quantities import findings_without_numbers, published_quantities
 from tests.workflow.runs import ROOT
 
 pytestmark = pytest.mark.slow
@@ -82,6 +82,10 @@ def test_every_number_is_the_tables(quantities, name):
 @pytest.mark.parametrize("name", ["answer", "write-up"])
 def test_the_headlines_follow_from_the_verdicts(tables, claims, name):
     assert all(answer.headline in page(name) for answer in answers(tables, claims))
+
+
+def test_the_findings_without_numbers_still_hold(tables):
+    assert [name for name, holds in findings_without_numbers(tables).items() if not holds] == []
 
 
 def test_the_published_verdicts_follow_from_the_published_tables(claims):

@@ -59,11 +59,10 @@ def _answer(
     by_topic: dict[str, tuple[Verdict, str]] = {}
     for claim in claims:
         if claim.paper in papers and claim.gist and claim.verdict != Verdict.NOT_RUN:
-            line = f"{claim.gist} (our check)" if claim.paper == OUR_CHECKS else claim.gist
-            by_topic.setdefault(claim.topic or claim.id, (claim.verdict, line))
+            by_topic.setdefault(claim.topic or claim.id, (claim.verdict, claim.gist))
     lines, main = list(by_topic.values()), [claim.verdict for claim in own if claim.is_main]
     if count := main.count(Verdict.NOT_RUN):
-        line = f"{count} of the {len(main)} main claims, for want of a data set or model"
+        line = f"{count} of the {len(main)} main claims, which need more data sets or models"
         lines.append((Verdict.NOT_RUN, line))
     return Answer(_headline(subject, main, {claim.verdict for claim in own}), lines)
 

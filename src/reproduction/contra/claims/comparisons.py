@@ -123,7 +123,7 @@ def svd_claims(results: Pooled) -> Iterator[Claim]:
             id=f"svd-beats-{baseline}",
             section="Sections 1 and 5",
             text=f"With SVD, Contra+ beats {name} on M_contra on several data sets.",
-            gist=f"With SVD, it beats {_IN_PLAIN_WORDS[baseline]} on most data sets",
+            gist=f"SVD: it mostly beats {_IN_PLAIN_WORDS[baseline]} on the paper's measure",
             is_main=True,
         )
     reading = Reading(results, SVD, ["ml-1m"], FACTORS)
@@ -151,12 +151,13 @@ def _beats_throughout(
     reading: Reading, baseline: str, when: str, sizes: Sequence[str] = _SIZES, **fields: Any
 ) -> Claim:
     (dataset,) = reading.datasets
-    setting = f"{dataset_label(dataset)}, SVD"
+    setting, at = f"{dataset_label(dataset)}, SVD", "every size" if sizes == _SIZES else when
     return _Comparison(reading, [baseline], sizes=sizes).claim(
         id=f"svd-beats-{baseline}-{dataset}",
         text=f"{setting}: Contra+ beats {BASELINES[baseline]} on both metrics, at {when}.",
-        gist=f"{setting}: it beats {_IN_PLAIN_WORDS[baseline]} at {when}",
-        topic=f"svd-beats-{baseline}",
+        gist=f"{setting}: it beats {_IN_PLAIN_WORDS[baseline]} at {at}",
+        # Against influence the outcome turns on the size, so this stands beside the main claim.
+        topic="svd-always-beats-influence" if baseline == "influence" else f"svd-beats-{baseline}",
         **fields,
     )
 
@@ -211,6 +212,6 @@ def blind_control_checks(results: Pooled) -> Iterator[Claim]:
             section="The blind control",
             text=f"{setting}: on M_contra, a control that never looks at the recommendation is on"
             " par with Contra+.",
-            gist=f"{setting}: ignoring the recommendation does as well",
+            gist=f"{setting}: our control, blind to the item, does as well",
             topic="blind-on-par",
         )

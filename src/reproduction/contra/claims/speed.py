@@ -55,7 +55,7 @@ def speed_claims(results: Pooled) -> Iterator[Claim]:
         uses_metrics=False,
     )
     yield _influence_is_slower(mlp, "MLP", section="Section 3.2")
-    gist = "With SVD, it is far faster than influence functions"
+    gist = "With SVD, it is far faster than tuned influence functions"
     yield _influence_is_slower(svd, "SVD", section="Section 5", gist=gist, is_main=True)
     yield judged(
         svd,
