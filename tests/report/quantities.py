@@ -223,7 +223,7 @@ def findings_without_numbers(tables):
     svd = on_papers_data(results, paper.SVD)
     network, movielens = replace(svd, model=paper.MLP), replace(svd, datasets=["ml-100k", "ml-1m"])
     rankings = results["completion_lists"].groupby("method")["distinct_rankings"]
-    on_ease = results.rows("masking", model="ease", metric="among_changes")
+    on_ease = results.rows("masking", model="ease", metric="among_changes", list_length=1)
 
     def counterfactual(reading, size, end):
         wanted = {"method": "contra", "baseline": "influence", "metric": "counterfactual"}
