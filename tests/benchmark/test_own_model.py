@@ -126,7 +126,7 @@ def explaining(model):
     ("example", "library", "methods"),
     [
         ("svdpp.py:fit", "surprise", {"similarity"}),
-        ("neighbours.py:ItemNeighbours", "numpy", {"lime", "shap", "margin", "lxr"}),
+        ("neighbours.py:ItemNeighbours", "numpy", {"lime", "shap", "margin", "lxr", "accent"}),
         pytest.param("gmf.py:fit", "torch", BY_FACTORS | BY_LOSS, marks=pytest.mark.slow),
     ],
 )

@@ -78,7 +78,7 @@ def test_masks_give_what_a_dense_ease_gives(ease):
                 ranks = [rank(case, order[:size], variant.removed_may_return) for size in (2, 9)]
                 expected = [each >= variant.list_length for each in ranks]
                 assert masked.changed(variant)[row].tolist() == expected
-            counts = [round(len(order) * (tenth / 10)) for tenth in range(1, 11)]
+            counts = np.cumsum([0, *map(len, np.array_split(order, 10))])
             for found, ranking in ((masked.pos(5), order), (masked.neg(5), order[::-1])):
                 assert found[row] == np.mean([rank(case, ranking[:n]) < 5 for n in counts])
 

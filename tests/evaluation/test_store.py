@@ -175,6 +175,19 @@ def test_options_and_explanations_made_for_other_settings_are_not_scored(model, 
             step()
 
 
+def test_options_and_explanations_of_older_definitions_are_not_scored(
+    model, run_study, monkeypatch
+):
+    with monkeypatch.context() as older:
+        older.setattr("contrashift.evaluation.steps._DEFINITIONS", 1)
+        done = run_study(model, ALONE).steps
+    today = Steps(ALONE, done.store, done.folder)
+    for step in (today.explain, today.score):
+        with pytest.raises(InputError, match="or other code"):
+            step()
+    assert today.outcomes("scored", compute=False)
+
+
 OWN = """
 import numpy as np
 

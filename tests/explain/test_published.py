@@ -76,6 +76,23 @@ def test_accents_set_is_the_smallest_that_closes_any_estimated_gap(svd):
     assert {1, 2, 3, None} <= set(sizes)
 
 
+def test_accents_set_on_ease_is_the_smallest_under_which_masking_lets_a_rival_pass(planted):
+    ease = train_model("ease", planted.as_clicks(), {})
+    probe, sizes = probe_model(ease), set()
+    assert find_method("accent").why_not(ease, probe) is None
+    for user in range(30):
+        case = Case(ease, probe, user)
+        items, swap = np.append(case.item, case.rivals(4)), smallest_swap(case, 5)
+        sizes.add(swap.size)
+        for size in range(1, min(swap.size or 2, 2) + 1):
+            sets = list(combinations(range(len(case.history)), size))
+            kept = np.eye(len(case.history))[sets].sum(axis=1) == 0
+            assert probe.masked_scores(user, kept, items).argmax(axis=1).any() == (
+                size == swap.size
+            )
+    assert {1, 2, 3} <= sizes
+
+
 def refitted(case, kept, damping):
     """The item's score once an optimiser has refitted `p_u` on the model's own scores."""
     model, p = case.model, case.model.parameters["p"].astype(float)

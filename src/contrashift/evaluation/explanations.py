@@ -34,6 +34,7 @@ class Explanations:
     setup_seconds: float
     notes: dict[str, float]
     uses: str = ""
+    label: str = ""
     # None for a model that allows no masks.
     masked: Masked | None = None
 
@@ -86,7 +87,9 @@ def explain_users(
     setup_seconds = max(first_call - seconds[0], 0)
     picks = np.array(draws).swapaxes(0, 1)
     facts = (np.array(seconds), setup_seconds, mean_notes(rankings), method.uses_on(probe))
-    return Explanations(picks, *facts), [ranking.order for ranking in rankings]
+    return Explanations(picks, *facts, method.label_on(probe)), [
+        ranking.order for ranking in rankings
+    ]
 
 
 def removed_positions(model: Model, user: int, explanation: Ints) -> tuple[int, ...]:
@@ -98,7 +101,7 @@ def pack_explanations(explained: Explained) -> tuple[dict[str, Any], dict[str, A
     header: dict[str, Any] = {}
     arrays: dict[str, Any] = {}
     for key, each in keyed(explained).items():
-        header[key] = {"setup_seconds": each.setup_seconds, "notes": each.notes, "uses": each.uses}
+        header[key] = {n: getattr(each, n) for n in ("setup_seconds", "notes", "uses", "label")}
         arrays |= {f"{key}.picks": each.picks, f"{key}.seconds": each.seconds}
         masked = asdict(each.masked) if each.masked else {}
         arrays |= {f"{key}.{name}": counts for name, counts in masked.items()}

@@ -10,9 +10,7 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.evaluation.design import Variant
 from contrashift.evaluation.statistics import agreement_shares, bootstrap_mean, rank_correlation
 from contrashift.explain.case import Case
-from contrashift.explain.masking import masked_scores
-
-_TENTHS = np.arange(1, 11) / 10
+from contrashift.explain.masking import masks_in_steps, passing_counts
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Masked:
     # Without the explanation of each size: unrated items, and items whose rating is masked.
     unrated: Ints
     returning: Ints
-    # Unrated items, as the history is masked in tenths from the first or the last of the ranking.
+    # Unrated items, at each step of masking from the first or from the last of the ranking.
     from_first: Ints
     from_last: Ints
 
@@ -31,7 +29,7 @@ class Masked:
         return ahead >= variant.list_length
 
     def pos(self, top: int) -> Floats:
-        """POS@K: the share of the tenths at which the item stays in the list. Lower is better."""
+        """POS@K: the share of the steps at which the item stays in the list. Lower is better."""
         return (self.from_first < top).mean(axis=1)
 
     def neg(self, top: int) -> Floats:
@@ -61,26 +59,17 @@ def mask_rankings(
     counts = np.array(
         [_passing(case, own, sizes) for case, *own in zip(cases, *orders, strict=True)]
     )
-    masked, ends = [], [len(sizes), len(sizes) + len(_TENTHS)]
+    masked = []
     for unrated, returning in counts.transpose(2, 1, 0, 3):
-        at_sizes, from_first, from_last = np.split(unrated, ends, axis=1)
-        masked.append(Masked(at_sizes, returning[:, : len(sizes)], from_first, from_last))
+        at_sizes, at_steps = np.hsplit(unrated, [len(sizes)])
+        masked.append(Masked(at_sizes, returning[:, : len(sizes)], *np.hsplit(at_steps, 2)))
     return masked
 
 
 def _passing(case: Case, orders: Sequence[Ints], sizes: Sequence[int]) -> Ints:
     """How many unrated and how many masked items pass the recommendation, by method and mask."""
-    tenths = np.round(_TENTHS * len(case.history))[:, None]
-    kept = [np.ones((1, len(case.history)), dtype=bool)]
-    for ranks in map(np.argsort, orders):
-        kept += [ranks >= np.array(sizes)[:, None], ranks >= tenths, ranks < len(ranks) - tenths]
-    masks, items = np.concatenate(kept), np.arange(len(case.scores))
-    scores = masked_scores(case, masks, items)
-    if not case.probe.offers("masked_scores"):
-        # A refitted user moves even if nothing is masked, and that move is no effect of a mask.
-        scores += case.scores - scores[0]
-    own = scores[1:, [case.item]]
-    ahead = (scores[1:] > own) | ((scores[1:] == own) & (items < case.item))
-    rated = ahead[:, case.history]
-    counts = [ahead.sum(axis=1) - rated.sum(axis=1), (rated & ~masks[1:]).sum(axis=1)]
-    return np.reshape(counts, (2, len(orders), -1))
+    kept = []
+    for order in orders:
+        at_sizes = np.argsort(order) >= np.array(sizes)[:, None]
+        kept += [at_sizes, masks_in_steps(order), masks_in_steps(order[::-1])]
+    return np.reshape(passing_counts(case, np.concatenate(kept)), (2, len(orders), -1))

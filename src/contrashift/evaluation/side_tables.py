@@ -80,7 +80,6 @@ def contingency(study: Study) -> Rows:
 
 
 def timings(study: Study) -> Rows:
-    labels = {method.name: method.label for method in study.design.find_methods()}
     for method, explanations in study.explanations.items():
         low, median, high = np.percentile(explanations.seconds, [10, 50, 90])
         yield {
@@ -90,7 +89,7 @@ def timings(study: Study) -> Rows:
             "p90_seconds": high,
             "max_seconds": explanations.seconds.max(),
             "setup_seconds": explanations.setup_seconds,
-            "label": labels[method],
+            "label": explanations.label,
             "uses": explanations.uses,
         }
 

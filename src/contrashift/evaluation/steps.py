@@ -28,6 +28,8 @@ from contrashift.evaluation.tuning import Tuned, TuningSet, tune
 from contrashift.own_code import source_files
 
 TUNED_FILE, EXPLANATIONS_FILE = "tuned.json", "explanations.npz"
+# Raised when a built-in explainer or a masking metric changes, so that no older file is scored.
+_DEFINITIONS = 2
 
 
 class Steps:
@@ -138,7 +140,8 @@ class Steps:
     @property
     def _made_for(self) -> dict[str, str]:
         code = sorted(file.read_bytes() for file in self.own_sources)
-        return {"made_for": digest([self.store.source, self.design.for_explaining(), code])}
+        asked = [self.store.source, self.design.for_explaining(), code, _DEFINITIONS]
+        return {"made_for": digest(asked)}
 
     def _checked(self, path: Path, header: Mapping[str, Any]) -> Mapping[str, Any]:
         if header.get("made_for") != self._made_for["made_for"]:

@@ -2,7 +2,8 @@
 
 FIA estimates how each rating moves each of the top items. For each rival, ratings are removed in
 the order of their influence on the gap, until the estimate of the gap is negative. Where the item
-must leave a top K, the removal goes on until K gaps are.
+must leave a top K, the removal goes on until K gaps are. On a model that reads the history and has
+no gradients for FIA, a rating's influence is the fall of the score when it alone is masked.
 """
 
 from dataclasses import dataclass
@@ -11,12 +12,15 @@ import numpy as np
 
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.explain.case import Case, Ranking
-from contrashift.explain.fia import DAMPING, DAMPINGS, fia, score_falls
+from contrashift.explain.fia import DAMPING, DAMPINGS, score_falls
+from contrashift.explain.margin import NEEDS, estimated_falls
 from contrashift.explain.method import Method, one_by_one
 from contrashift.explain.overtaking import contenders, entry_gains
-from contrashift.models.family import values_to_try
+from contrashift.models.family import POSITIVE, values_to_try
 
 _TOP = 10
+# The authors' code damps by 1e-6 for NCF, and by 0.01, which FIA's grid has, for RCF.
+_DAMPINGS = values_to_try([1e-6, *DAMPINGS.default], POSITIVE)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,9 @@ class Swap:
 
 def accent(case: Case, top: int = _TOP, damping: float = DAMPING) -> Ranking:
     swap = smallest_swap(case, top, damping)
-    return swap.ranking if swap else fia(case, damping)
+    if swap is None:
+        return Ranking.by_weight(case, _falls(case, np.array([case.item]), damping)[:, 0])
+    return swap.ranking
 
 
 def smallest_swap(case: Case, top: int = _TOP, damping: float = DAMPING) -> Swap | None:
@@ -46,7 +52,7 @@ def smallest_swap(case: Case, top: int = _TOP, damping: float = DAMPING) -> Swap
     rivals = contenders(case, top - 2)
     if not (needed := min(case.overtakers_needed, len(rivals) - len(case.returning))):
         return None
-    falls = score_falls(case, np.append(case.item, rivals), damping)
+    falls = _falls(case, np.append(case.item, rivals), damping)
     gains = falls[:, :1] - falls[:, 1:]
     gaps = case.scores[case.item] - case.scores[rivals]
     entry = entry_gains(case, gains, gaps)
@@ -59,6 +65,12 @@ def smallest_swap(case: Case, top: int = _TOP, damping: float = DAMPING) -> Swap
     size = int(sizes[best]) if left[best] < 0 else None
     ranking = Ranking.by_weight(case, gains[:, best], gap_closed=float(size is not None))
     return Swap(ranking, int(rivals[best]), size)
+
+
+def _falls(case: Case, items: Ints, damping: float) -> Floats:
+    if case.probe.lacks(NEEDS):
+        return estimated_falls(case, items, np.eye(len(items)))
+    return score_falls(case, items, damping)
 
 
 def _closing(
@@ -82,7 +94,7 @@ def _predict(
     case: Case, removed: Bools, top: int = _TOP, damping: float = DAMPING
 ) -> dict[tuple[str, str], Floats]:
     """Predict the lead over the runner-up, whichever rival the explanation is for."""
-    changes = -(removed @ score_falls(case, np.append(case.item, case.rivals(1)), damping))
+    changes = -(removed @ _falls(case, np.append(case.item, case.rivals(1)), damping))
     return {("lead", "sum"): changes[:, 0] - changes[:, 1]}
 
 
@@ -95,9 +107,10 @@ METHOD = Method(
     marker=">",
     grid={
         "top": values_to_try([5, 10, 20], {"type": "integer", "minimum": 2}),
-        "damping": DAMPINGS,
+        "damping": _DAMPINGS,
     },
-    needs=["user_gradients", "loss"],
+    needs=NEEDS,
+    masks_suffice=True,
     predict=_predict,
     has_rivals=True,
 )

@@ -1,14 +1,16 @@
 """LXR (Barkan et al., 2024): a network, trained once a model, that masks a history for an item.
 
 Its loss keeps the item's score high under the mask, low under the mask's complement, and the mask
-sparse. A soft mask needs a score that is smooth in it, so the score is taken as linear in the mask.
-Each function imports torch itself, since planning imports this file.
+sparse. It is trained through the model's scores under soft masks. Each function imports torch
+itself, since planning imports this file.
 """
 
+import copy
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,9 +19,10 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import NEEDS, estimated_falls
+from contrashift.explain.masking import masks_in_steps, passing_counts, soft_contrast
 from contrashift.explain.method import Method, one_by_one
 from contrashift.models.family import values_to_try
-from contrashift.models.probe import Probe
+from contrashift.models.probe import Probe, SoftScore
 from contrashift.seeds import derive_seed, random_stream
 
 # Within the ranges that the authors search.
@@ -28,17 +31,21 @@ _HIDDEN, _BATCH, _EPOCHS, _RATE = 64, 64, 40, 0.005
 _LEAST_BATCHES = 8
 # With more users, the network learns from a sample of them.
 _MOST_USERS = 2048
+# The authors keep the epoch with the lowest POS@20 over 200 users.
+_TOP, _CHECKED_USERS = 20, 200
+# Checking several epochs at once is quicker, but holds a network for each.
+_EPOCHS_A_CHECK = 10
+_LEAST_PROBABILITY = 1e-30
 _WEIGHT = {"type": "number", "minimum": 0}
 
 
 @dataclass(frozen=True)
 class Example:
-    """One user's recommendation, and what each rating adds to its score."""
+    """One user's recommendation, and its log probability under soft masks."""
 
     history: Ints
     item: int
-    # Scaled so that their sizes sum to 1, which lets one grid serve every model.
-    effects: Floats
+    log_probability: SoftScore
 
 
 class MaskNetwork:
@@ -82,47 +89,60 @@ class MaskNetwork:
         every = hidden @ given["last"].index_select(0, read).T + given["last_bias"][read]
         return every[torch.repeat_interleave(lengths), columns]
 
-    def mask(self, history: Ints, item: int) -> Floats:
-        """The soft mask, in double precision, since in single many ratings would tie at 1."""
+    def masks(self, histories: Sequence[Ints], items: Sequence[int]) -> list[Floats]:
+        """The soft masks, in double precision, since in single many ratings would tie at 1."""
         with _one_thread():
-            return self.logits([history], [item]).detach().double().sigmoid().numpy()
+            return _by_history(self.logits(histories, items).double().sigmoid(), histories)
 
     def loss(self, examples: Sequence[Example], lambda_pos: float, lambda_neg: float) -> Any:
-        """LXR's loss. An item's probability is the sigmoid of the change in its score."""
-        import torch
-
-        mask = self.logits([e.history for e in examples], [e.item for e in examples]).sigmoid()
-        effects = mask.new_tensor(np.concatenate([each.effects for each in examples]))
-        owners = torch.repeat_interleave(torch.tensor([len(each.history) for each in examples]))
-
-        def log_probability(dropped: Any) -> Any:
-            falls = mask.new_zeros(len(examples)).index_add(0, owners, dropped * effects)
-            return torch.nn.functional.logsigmoid(-falls).mean()
-
-        return (
-            lambda_neg * log_probability(mask)
-            - lambda_pos * log_probability(1 - mask)
-            + mask.mean()
-        )
+        """LXR's loss, with its gradient passed on from the examples' own slopes."""
+        histories = [each.history for each in examples]
+        mask = self.logits(histories, [each.item for each in examples]).double().sigmoid()
+        value, slopes = 0.0, []
+        for each, own in zip(examples, _by_history(mask, histories), strict=True):
+            (of_kept, of_rest), (in_kept, in_rest) = each.log_probability(np.array([own, 1 - own]))
+            value += lambda_neg * of_rest - lambda_pos * of_kept
+            slopes.append(-lambda_neg * in_rest - lambda_pos * in_kept)
+        first_order = (mask - mask.detach()) @ mask.new_tensor(np.concatenate(slopes))
+        return (value + first_order) / len(examples) + mask.mean()
 
 
-def trained_network(
+def _by_history(mask: Any, histories: Sequence[Ints]) -> list[Floats]:
+    return np.split(
+        mask.detach().numpy(), np.cumsum([len(each) for each in histories[:-1]], dtype=int)
+    )
+
+
+def _epochs(
     examples: Sequence[Example], n_items: int, seed: int, lambda_pos: float, lambda_neg: float
-) -> MaskNetwork:
+) -> Iterator[MaskNetwork]:
+    """Train a network, and yield a copy of it after each epoch."""
     import torch
 
     random = np.random.default_rng(seed)
     batches = min(max(-(-len(examples) // _BATCH), _LEAST_BATCHES), len(examples))
-    with _one_thread(), torch.enable_grad():
-        network = MaskNetwork(n_items, random)
-        optimiser = torch.optim.Adam(network.parameters.values(), _RATE, fused=True)
-        for _ in range(_EPOCHS):
+    network = MaskNetwork(n_items, random)
+    optimiser = torch.optim.Adam(network.parameters.values(), _RATE, fused=True)
+    for _ in range(_EPOCHS):
+        with _one_thread(), torch.enable_grad():
             for rows in np.array_split(random.permutation(len(examples)), batches):
-                batch = [examples[n] for n in rows]
-                optimiser.zero_grad()
-                network.loss(batch, lambda_pos, lambda_neg).backward()
+                network.loss([examples[n] for n in rows], lambda_pos, lambda_neg).backward()
                 optimiser.step()
-    return network
+                optimiser.zero_grad()
+        yield copy.deepcopy(network)
+
+
+def best_epoch(networks: Iterator[MaskNetwork], cases: Sequence[Case]) -> MaskNetwork:
+    """The network with the lowest POS@20 on these cases, and among equals the last."""
+    asked = [case.history for case in cases], [case.item for case in cases]
+    best: list[MaskNetwork] = []
+    while later := list(islice(networks, _EPOCHS_A_CHECK)):
+        tried, stays = best + later, np.zeros(len(best + later))
+        for case, *masks in zip(cases, *(each.masks(*asked) for each in tried), strict=True):
+            kept = np.vstack([masks_in_steps(np.argsort(-mask, kind="stable")) for mask in masks])
+            stays += (passing_counts(case, kept)[0] < _TOP).reshape(len(tried), -1).sum(axis=1)
+        best = [tried[np.flatnonzero(stays == stays.min())[-1]]]
+    return best[0]
 
 
 @contextmanager
@@ -141,53 +161,58 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-@dataclass(frozen=True)
-class _Learnt:
-    examples: list[Example]
-    # The trained networks, by the two weights of the loss.
-    networks: dict[tuple[float, ...], MaskNetwork] = field(default_factory=dict)
-
-
-# For each probe, by the length of the list whose lead is explained, or by None for the score.
-_LEARNT: WeakKeyDictionary[Probe, dict[int | None, _Learnt]] = WeakKeyDictionary()
+# For each probe, by the length of the list whose lead is explained, if any, and the loss's weights.
+_NETWORKS: WeakKeyDictionary[Probe, dict[tuple[float | None, ...], MaskNetwork]] = (
+    WeakKeyDictionary()
+)
 # Threads that explain other users wait for the network, and do not each train it.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def lxr(case: Case, lambda_pos: float = 1, lambda_neg: float = 1) -> Ranking:
+def lxr(case: Case, lambda_pos: float = 3, lambda_neg: float = 1) -> Ranking:
     """Rank by the item's mask, less the mask of `instead_of` if there is one."""
+    key = (case.list_length if case.about_lead else None, lambda_pos, lambda_neg)
     with _ONE_AT_A_TIME:
-        network = _network(case, lambda_pos, lambda_neg)
-        mask = network.mask(case.history, case.item)
+        if key not in (known := _NETWORKS.setdefault(case.probe, {})):
+            known[key] = trained_network(case, lambda_pos, lambda_neg)
+        network = known[key]
+        (mask,) = network.masks([case.history], [case.item])
         if case.instead_of is not None:
-            mask = mask - network.mask(case.history, case.instead_of)
+            mask = mask - network.masks([case.history], [case.instead_of])[0]
     return Ranking.by_weight(case, mask)
 
 
-def _network(case: Case, *lambdas: float) -> MaskNetwork:
-    by_task, task = (
-        _LEARNT.setdefault(case.probe, {}),
-        case.list_length if case.about_lead else None,
-    )
-    if task not in by_task:
-        by_task[task] = _Learnt(_examples(case))
-    learnt = by_task[task]
-    if lambdas not in learnt.networks:
-        seed, n_items = derive_seed("lxr", case.model.settings["seed"]), case.model.ratings.n_items
-        learnt.networks[lambdas] = trained_network(learnt.examples, n_items, seed, *lambdas)
-    return learnt.networks[lambdas]
-
-
-def _examples(case: Case) -> list[Example]:
-    ratings, examples = case.model.ratings, []
+def trained_network(case: Case, lambda_pos: float, lambda_neg: float) -> MaskNetwork:
+    ratings, seed, examples, checks = case.model.ratings, case.model.settings["seed"], [], []
     lengths = np.diff(ratings.user_starts)
     users = np.flatnonzero((lengths > 0) & (lengths < ratings.n_items))
-    random = random_stream("lxr users", case.model.settings["seed"])
-    for user in random.permutation(users)[:_MOST_USERS].tolist():
+    for user in random_stream("lxr users", seed).permutation(users)[:_MOST_USERS].tolist():
         each = replace(case, user=user, asked=None, instead_of=None)
-        effects = estimated_falls(each, *each.contrast)
-        examples.append(Example(each.history, each.item, effects / (np.abs(effects).sum() or 1)))
-    return examples
+        examples.append(Example(each.history, each.item, _log_probability(each)))
+        # Any user may be scored, so the epoch is chosen on runners-up, which no study scores.
+        checks.append(replace(each, asked=int(np.append(each.rivals(1), each.item)[0])))
+    networks = _epochs(examples, ratings.n_items, derive_seed("lxr", seed), lambda_pos, lambda_neg)
+    return best_epoch(networks, checks[:_CHECKED_USERS])
+
+
+def _log_probability(case: Case) -> SoftScore:
+    """The log of a score that is a probability, or else of the sigmoid of its scaled change."""
+    falls, is_linear = estimated_falls(case, *case.contrast), METHOD.is_linearised_on(case.probe)
+    score: SoftScore = (lambda m: (m @ falls, falls[None])) if is_linear else soft_contrast(case)
+    is_bounded = case.scores.min() >= 0 and case.scores.max() <= 1
+    is_probability = is_bounded and case.probe.has_soft_scores() and not case.about_lead
+    # With this scale, one grid of weights serves every model.
+    unmasked, scale = score(np.ones((1, len(falls))))[0], np.abs(falls).sum() or 1
+
+    def log_probability(masks: Floats) -> tuple[Floats, Floats]:
+        values, slopes = score(masks)
+        if is_probability:
+            floored = np.maximum(values, _LEAST_PROBABILITY)
+            return np.log(floored), slopes * ((values == floored) / floored)[:, None]
+        logs = -np.logaddexp(0, (unmasked - values) / scale)
+        return logs, slopes * -np.expm1(logs)[:, None] / scale
+
+    return log_probability
 
 
 METHOD = Method(
@@ -197,12 +222,14 @@ METHOD = Method(
     origin="published",
     colour="#661100",
     marker="D",
+    # The authors' tuned weights run from 3.2 to 18.9, and from 0.14 to 4.4.
     grid={
-        "lambda_pos": values_to_try([1, 10], _WEIGHT),
-        "lambda_neg": values_to_try([1, 5], _WEIGHT),
+        "lambda_pos": values_to_try([3, 20], _WEIGHT),
+        "lambda_neg": values_to_try([0.1, 5], _WEIGHT),
     },
     needs=NEEDS,
     masks_suffice=True,
     needs_torch=True,
+    uses_soft_masks=True,
     explains_score=True,
 )

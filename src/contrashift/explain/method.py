@@ -39,6 +39,7 @@ ACCESS: dict[Need, Access] = {
     "replay": "training record",
     "traced_gains": "training record",
 }
+LINEARISED = " (linearised)"
 EXACT_REPLAY = "replay is the retraining that judges, which an explainer of your own may not call"
 
 
@@ -75,6 +76,10 @@ class Method:
     explains_score: bool = False
     # What it uses beside its `needs`.
     least_access: Access = "scores"
+    # The exception to its origin, for labels that show the origin.
+    origin_note: str = ""
+    # Whether it differentiates a score in the mask, and else takes the score as linear in it.
+    uses_soft_masks: bool = False
 
     @property
     def uses(self) -> Access:
@@ -85,6 +90,13 @@ class Method:
     def uses_on(self, probe: Probe) -> Access:
         """The access that it needs on this model, whose replay may be exact retraining."""
         return "exact retraining" if "replay" in self.needs and probe.replays_exactly else self.uses
+
+    def is_linearised_on(self, probe: Probe) -> bool:
+        reads_masks = self.uses_soft_masks and probe.offers("masked_scores")
+        return reads_masks and not probe.has_soft_scores()
+
+    def label_on(self, probe: Probe) -> str:
+        return self.label + LINEARISED if self.is_linearised_on(probe) else self.label
 
     def why_not(self, model: Model, probe: Probe) -> str | None:
         """Why the method cannot explain this model, or None if it can."""

@@ -114,7 +114,9 @@ METHODS = (
         "leave-one-out",
         one_by_one(leave_one_out),
         label="Leave one out",
-        origin="published",
+        # It is the published method where replay is exact retraining.
+        origin="ours",
+        origin_note=", except on EASE",
         colour="#AA4499",
         marker="8",
         needs=["replay"],

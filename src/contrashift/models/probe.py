@@ -4,7 +4,7 @@ A probe is apart from `Model` so that an edit here, or to an explainer, repeats 
 loss is the sum over ratings h of a term `ℓ_h` (see `losses`), plus the penalty on that rating.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -25,6 +25,10 @@ Need = Literal[
     "masked_scores",
     "traced_gains",
 ]
+
+# From soft masks, which are rows of weights from 0 to 1 over a history: a score for each, and its
+# slope in each weight.
+SoftScore = Callable[[Floats], tuple[Floats, Floats]]
 
 _NEEDS: dict[Need, str] = {
     "item_embeddings": "item embeddings",
@@ -144,6 +148,14 @@ class Probe:
 
     def masked_scores(self, user: int, kept: Bools, items: Ints) -> Floats:
         """The scores of `items` under each mask, for a model whose input is the history."""
+        raise _not_offered("masked_scores")
+
+    def has_soft_scores(self) -> bool:
+        """Whether `masked_scores` can be differentiated in the mask, as `soft_score` does."""
+        return type(self).soft_score is not Probe.soft_score
+
+    def soft_score(self, user: int, items: Ints, signs: Floats) -> SoftScore:
+        """The sum of the items' masked scores times `signs`, as a function of soft masks."""
         raise _not_offered("masked_scores")
 
     def traced_gains(self, user: int, item: int) -> Floats:

@@ -1,8 +1,9 @@
 """What readers see in place of the tables' keys. An unknown key is shown as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from contrashift.explain.method import LINEARISED
 from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.models.registry import families
 
@@ -35,13 +36,23 @@ _METRICS = {
 
 
 def method_label(method: str, recorded: object = None, mark_ours: bool = True) -> str:
-    """The label of an explainer. `recorded` is the one that a run noted for a user's own."""
+    """The label of an explainer. `recorded` is the one that a run noted for it."""
     name = split_name(method)
     known = built_in_methods().get(name.plain)
     if not known and isinstance(recorded, str):
         return recorded
     label = name.label(known.label if known else name.plain)
-    return f"{label} (ours)" if mark_ours and known and known.origin == "ours" else label
+    if mark_ours and known and known.origin == "ours":
+        return f"{label} (ours{known.origin_note})"
+    return label + LINEARISED if str(recorded).endswith(LINEARISED) else label
+
+
+def shared_label(labels: Iterable[str]) -> str:
+    """One label for a method that has these labels in several studies."""
+    shortest, *others = sorted(set(labels), key=len)
+    return (
+        f"{shortest} (linearised on some models)" if shortest + LINEARISED in others else shortest
+    )
 
 
 def dataset_label(dataset: str) -> str:

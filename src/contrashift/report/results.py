@@ -9,6 +9,7 @@ import pandas as pd
 
 from contrashift.evaluation.study import with_variant_columns
 from contrashift.report.catalogue import COLUMNS, STUDY
+from contrashift.report.names import method_label, shared_label
 from contrashift.tables import read_table
 
 
@@ -53,6 +54,11 @@ class Results:
         if not set(wanted) <= set(table.columns):
             table = self._with_every_column(name, table.iloc[:0])
         return where(table, **wanted)
+
+    def label(self, method: str, **study: Any) -> str:
+        """An explainer's label in these studies, which says where it was linearised."""
+        rows = records(self.rows("timings", method=method, **study)) or [{}]
+        return shared_label(method_label(method, row.get("label")) for row in rows)
 
     def _upgraded(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """The table with the columns that an earlier release did not write."""

@@ -37,10 +37,10 @@ def method_colour(method: str) -> str:
     return colour
 
 
-def method_look(method: str) -> Look:
+def method_look(method: str, label: str | None = None) -> Look:
     colour = method_colour(method)
     return {
-        "label": method_label(method),
+        "label": label or method_label(method),
         "color": colour,
         "marker": _colour_and_marker(method)[1],
         "markerfacecolor": "white" if split_name(method).liked else colour,

@@ -111,6 +111,9 @@ def smallest_compared(
 def _accents_sets(cases: Sequence[Case], threads: int) -> dict[float, list[Smallest | None]]:
     """ACCENT's sets by damping, checked by retraining. Like ours, none exceeds `LARGEST`."""
     top, dampings = max(accent.METHOD.grid["top"].default), accent.METHOD.grid["damping"].default
+    if cases[0].probe.lacks(accent.METHOD.needs):
+        # Masked scores stand in for FIA here, and nothing is damped.
+        dampings = [np.nan]
     proposed = {
         (damping, case): swap.removed
         for damping in dampings

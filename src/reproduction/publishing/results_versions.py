@@ -7,7 +7,11 @@ from reproduction.names import listed
 
 # To raise a branch's version, append what has changed, in words that follow "a change to".
 # tests/known/ fails until you do. The first entry makes version 2.
-CHANGES: dict[str, list[str]] = {"study": [], "completion": [], "benchmarks": []}
+CHANGES: dict[str, list[str]] = {
+    "study": ["LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K"],
+    "completion": [],
+    "benchmarks": [],
+}
 RESULTS_VERSIONS = {branch: 1 + len(changes) for branch, changes in CHANGES.items()}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from contrashift.report.leaderboard.board import Board, board
-from contrashift.report.names import dataset_label, method_label, study_label
+from contrashift.report.names import dataset_label, study_label
 from contrashift.report.page import BLANK, PERCENT, Grid, estimate, first_estimate
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 from reproduction.completion.claims import usual_fraction
@@ -20,12 +20,13 @@ def headline_grids(
     for top in sorted({s["list_length"] for s in studies if (s["list_length"] > 1) == longer}):
         shown = [board(results, study) for study in studies if study["list_length"] == top]
         size, of_list = max(each.sizes[-1] for each in shown), f", top {top}" if longer else ""
-        yield _side_by_side(f"M_contra, mean over the sizes{of_list} (%)", shown, "m_contra_mean")
+        title = f"M_contra, mean over the sizes{of_list} (%)"
+        yield _side_by_side(results, title, shown, "m_contra_mean")
         title = f"Counterfactual metric at size {size}{of_list} (%)"
-        yield _side_by_side(title, shown, f"counterfactual_{size}")
+        yield _side_by_side(results, title, shown, f"counterfactual_{size}")
 
 
-def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
+def _side_by_side(results: Results, title: str, boards: Sequence[Board], column: str) -> Grid:
     """One column of each study's leaderboard, with the best method over all studies first."""
     estimates = [each.estimates(column) for each in boards]
     values = pd.DataFrame([{m: row["value"] for m, row in own.items()} for own in estimates])
@@ -33,7 +34,7 @@ def _side_by_side(title: str, boards: Sequence[Board], column: str) -> Grid:
     means = values.sub(values.mean(axis=1), axis=0).mean()
     rows = [
         [
-            method_label(method),
+            results.label(method),
             *(estimate(own[method], 1, PERCENT) if method in own else BLANK for own in estimates),
         ]
         for method in means.sort_values(ascending=False, kind="stable").index
@@ -83,7 +84,7 @@ def sharing_grid(results: Results) -> Grid:
                     first_estimate(where(own, metric=metric))
                     for metric in ("agreement", "among_changes")
                 ),
-                next((f"{estimate(row)}, {method_label(row['method'])}" for row in largest), BLANK),
+                next((f"{estimate(r)}, {results.label(r['method'])}" for r in largest), BLANK),
             ]
         )
     columns = ["Setting", "Users a model", "Users checked", "Same outcome (%)", "Among changes (%)"]
@@ -105,7 +106,7 @@ def timings_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid
         }
         rows.append([study_label(study), *(times.get(method, BLANK) for method in methods)])
     title = "Median CPU ms an explanation (and once a model, with loading)"
-    return Grid(title, ["Setting", *map(method_label, methods)], rows)
+    return Grid(title, ["Setting", *map(results.label, methods)], rows)
 
 
 def benchmarks_grid(results: Results) -> Grid:

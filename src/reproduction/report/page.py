@@ -13,7 +13,7 @@ from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.models.registry import families
 from contrashift.report.leaderboard.board import shown_boards
 from contrashift.report.leaderboard.layouts import as_html
-from contrashift.report.names import method_label, study_label
+from contrashift.report.names import study_label
 from contrashift.report.page import Picture, controls_grid, render
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, groups, records
@@ -184,6 +184,7 @@ class Report:
         for user, rows in groups(self.results.rows("examples", **study), "user", "recommendation"):
             methods = groups(rows, "method")
             picks = {
-                method_label(m["method"]): records(own.sort_values("rank")) for m, own in methods
+                self.results.label(m["method"], **study): records(own.sort_values("rank"))
+                for m, own in methods
             }
             yield user | {"picks": picks}

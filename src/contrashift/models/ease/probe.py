@@ -12,7 +12,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints, read_only
 from contrashift.models.ease.model import Ease
 from contrashift.models.ease.smallest import smallest_removal
-from contrashift.models.probe import Probe, Replay
+from contrashift.models.probe import Probe, Replay, SoftScore
 
 
 class EaseProbe(Probe):
@@ -51,6 +51,19 @@ class EaseProbe(Probe):
     def masked_scores(self, user: int, kept: Bools, items: Ints) -> Floats:
         found = self._model.user(user)
         return found.rows(kept) @ self._weights(items, found.history).T
+
+    def soft_score(self, user: int, items: Ints, signs: Floats) -> SoftScore:
+        found = self._model.user(user)
+        x, weights = found.x, signs @ self._weights(items, found.history)
+
+        def score(masks: Floats) -> tuple[Floats, Floats]:
+            # As in `User.rows`, all entries shift with the mean of the ratings that are kept.
+            counts = np.maximum(masks.sum(axis=1, keepdims=True), 1)
+            shifts = (1 - masks) @ (x - 1)[:, None] / counts
+            direct, of_shifts = (x + shifts) * weights, (1 - x - shifts * (counts > 1)) / counts
+            return (masks * direct).sum(axis=1), direct + masks @ weights[:, None] * of_shifts
+
+        return score
 
     @cached_property
     def _all_embeddings(self) -> Floats:

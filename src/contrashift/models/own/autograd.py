@@ -102,6 +102,17 @@ def pair_scores(module: nn.Module, users: Ints, items: Ints) -> Tensor:
     return scores.reshape(-1)
 
 
+@torch.enable_grad()
+def soft_masked_score(
+    model: Any, user: int, items: Ints, signs: Floats, masks: Floats
+) -> tuple[Floats, Floats]:
+    """A `SoftScore`'s values and slopes, from a `masked_scores` that is written in torch."""
+    kept = torch.tensor(masks, dtype=torch.float32, requires_grad=True)
+    scores = model.masked_scores(user, kept, items)
+    values = scores @ scores.new_tensor(signs)
+    return as_array(values), as_array(torch.autograd.grad(values.sum(), kept)[0])
+
+
 def as_array(tensor: Tensor) -> Floats:
     return tensor.detach().cpu().double().numpy().copy()
 

@@ -3,7 +3,8 @@
 What is offered has been tried on a few pairs, so that no method fails after hours of retraining.
 """
 
-from functools import cached_property
+import sys
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,7 @@ from contrashift.errors import InputError
 from contrashift.models.factor_probe import FactorProbe
 from contrashift.models.losses import LOSSES, Loss
 from contrashift.models.own.model import OwnModel
-from contrashift.models.probe import Curvature, Need, Probe
+from contrashift.models.probe import Curvature, Need, Probe, SoftScore
 
 _THROUGH_USER = ("nudge", "user_gradients", "curvature", "masked_scores")
 
@@ -54,6 +55,14 @@ class OwnProbe(Probe):
         scores = self._own.masked_scores(user, kept.copy(), items)
         return self._fitted.checked("masked_scores", scores, len(kept), len(items))
 
+    def has_soft_scores(self) -> bool:
+        return self._differentiates_masks
+
+    def soft_score(self, user: int, items: Ints, signs: Floats) -> SoftScore:
+        from contrashift.models.own.autograd import soft_masked_score
+
+        return partial(soft_masked_score, self._own, user, items, signs)
+
     def loss(self) -> Loss:
         return self._loss or super().loss()
 
@@ -76,6 +85,19 @@ class OwnProbe(Probe):
             return False
         count = len(self._model.ratings.history(0))
         self.masked_scores(0, np.arange(count) >= np.array([[0], [1], [count]]), np.arange(2))
+        return True
+
+    @cached_property
+    def _differentiates_masks(self) -> bool:
+        """Whether autograd can follow `masked_scores` from a tensor of masks, by a trial."""
+        if "torch" not in sys.modules or not self._reads_masks:
+            return False
+        count = len(self._model.ratings.history(0))
+        try:
+            self.soft_score(0, np.arange(1), np.ones(1))(np.full((2, count), 0.5))
+        except Exception:
+            # Code that is written for arrays can fail on a tensor in any way.
+            return False
         return True
 
     @cached_property

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from contrashift.explain.registry import split_name
 from contrashift.report.leaderboard.board import Board
-from contrashift.report.names import study_label
+from contrashift.report.names import shared_label, study_label
 from contrashift.report.results import records
 from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
 
@@ -61,8 +61,10 @@ def overview_figure(boards: Sequence[Board]) -> Figure:
 def _labels(boards: Sequence[Board]) -> dict[str, str]:
     """The labels of the methods that get a row, in the order of the study that has the most."""
     fullest = sorted(boards, key=lambda board: -len(board.rows))
-    labels = {row["method"]: row["label"] for board in fullest for row in records(board.rows)}
-    return {m: label for m, label in labels.items() if _row_shared_with(m) not in labels}
+    labels: dict[str, list[str]] = {}
+    for row in (row for board in fullest for row in records(board.rows)):
+        labels.setdefault(row["method"], []).append(row["label"])
+    return {m: shared_label(own) for m, own in labels.items() if _row_shared_with(m) not in labels}
 
 
 def _row_shared_with(method: str) -> str | None:

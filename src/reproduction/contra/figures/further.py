@@ -47,7 +47,7 @@ def quality_against_time(results: Pooled) -> Figure:
         rows = quality.merge(results.rows("timings", **study)[["method", "median_seconds"]])
         rows["ms"] = (1000 * rows["median_seconds"]).clip(lower=1e-3)
         for key, row in groups(where(rows, method=main_forms(rows)), "method"):
-            look = method_look(key["method"])
+            look = method_look(key["method"], results.label(key["method"]))
             panel.errorbar(row["ms"], row["value"], whiskers(row), ls="", lw=1, ms=5, **look)
         panel.axhline(rows["chance"].mean(), **CHANCE)
         panel.set_xlim(rows["ms"].min() / 4, rows["ms"].max() * 4)
@@ -110,7 +110,10 @@ def transfer(results: Pooled) -> Figure:
     methods = main_forms(table)
     figure, axes, studies = _study_rows(results, "transfer", len(_TRANSFERS), len(methods))
     for panel, (metric, label) in zip(axes, _TRANSFERS.items(), strict=True):
-        series = [(method_look(m), where(table, method=m, metric=metric)) for m in methods]
+        series = [
+            (method_look(m, results.label(m)), where(table, method=m, metric=metric))
+            for m in methods
+        ]
         dot_rows(panel, studies, series)
         panel.set(xlabel=label, xlim=(-2, 102))
     overlaps = where(table, metric="overlap")

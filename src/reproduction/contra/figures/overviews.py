@@ -107,7 +107,10 @@ def sensitivity(results: Pooled) -> Figure:
         labels.append(f"{key['variant']}\n{dataset_label(key['dataset'])}, {size}")
     figure, axes = panels(2, 2, 4.4, 0.8 + max(0.4, 0.09 * len(methods)) * len(keys), sharey=True)
     for panel, metric in zip(axes, ("m_contra", "counterfactual"), strict=True):
-        series = [(method_look(m), where(table, method=m, metric=metric)) for m in methods]
+        series = [
+            (method_look(m, results.label(m)), where(table, method=m, metric=metric))
+            for m in methods
+        ]
         dot_rows(panel, keys, series)
         panel.set_xlabel(f"{metric_label(metric)}, mean over the sizes (%)")
     chances = [where(table, metric="m_contra", **key)["chance"].mean() for key in keys]
