@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -90,6 +91,13 @@ def test_scores_on_the_card_are_the_hosts_in_double_precision(model):
     np.testing.assert_allclose(engine._scores(trained, 4 - users, users), expected, rtol=1e-13)
 
 
+def test_only_a_repeat_of_the_base_model_is_fetched_to_the_host(model, monkeypatch):
+    engine = type(model._cuda_engine())
+    monkeypatch.setattr(engine, "_parameters", fetch := Mock(return_value=model.parameters))
+    model.retrain([Retraining(0, NOTHING, seed) for seed in (7, None, model.settings.seed)])
+    assert [call.args[1] for call in fetch.call_args_list] == [1, 2]
+
+
 def test_an_unknown_user_never_reaches_the_card(model, monkeypatch):
     sizes = watch_groups(model, monkeypatch)
     with pytest.raises(IndexError):
@@ -98,10 +106,13 @@ def test_an_unknown_user_never_reaches_the_card(model, monkeypatch):
 
 
 def test_threads_and_torchs_settings_change_no_bit(model):
-    """The interpreter keeps a launch's state in globals, so two launches at once go wrong."""
+    """The interpreter keeps a launch's state in globals, so two launches at once go wrong.
+
+    A tensor that is made without the card's device lands on `meta` here, and fails as on a card.
+    """
 
     def retrain(retraining):
-        with torch.autocast("cpu"):
+        with torch.autocast("cpu"), torch.device("meta"):
             return model.retrain([retraining])
 
     expected = model.retrain(WORK[:3])

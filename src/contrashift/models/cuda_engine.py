@@ -86,8 +86,9 @@ class CudaEngine(ABC):
             torch.from_numpy(scores[part]).copy_(on_card)
         # The host sums in another order, which moves a score's last digit. A control with nothing
         # removed must equal the base model exactly, so it is scored on the host as that model is.
+        base_seeds = (None, self._model.settings["seed"])
         for replica, retraining in enumerate(group):
-            if not len(retraining.removed):
+            if not len(retraining.removed) and retraining.seed in base_seeds:
                 model = replace(self._model, parameters=self._parameters(trained, replica))
                 scores[replicas == replica] = [model.scores(user) for user in retraining.users]
 

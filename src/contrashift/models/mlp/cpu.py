@@ -74,7 +74,7 @@ class CpuEngine:
         self._widths = padded_widths(self._start)
         self._kernel = training_kernel(*self._widths, settings.smooth, np.dtype(dtype).name)
         self._batch_size = min(settings.batch_size, len(ratings))
-        self.steps_per_epoch = -(-len(ratings) // self._batch_size)
+        self.steps_per_epoch = settings.steps_per_epoch(len(ratings))
         self.adam = adam_tables(settings, len(ratings), dtype)
         embeddings = np.concatenate([self._start.p, self._start.q])[:, None]
         layers = pack_layers(self._start, self._widths, dtype)[None]

@@ -92,6 +92,8 @@ class SvdCudaEngine(CudaEngine):
         removed = np.concatenate([each.removed for each in group]).astype(np.int64)
         keys = np.repeat(origins, [len(each.removed) for each in group])
         keys += self._runs.visit_of_position()[removed]
-        keys = np.unique(np.append(keys, origins + span - 1))
+        # `np.unique` hashes, which on millions of keys is many times as slow as this.
+        keys = np.sort(np.append(keys, origins + span - 1))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         visits = (keys + 1) % span - 1
         return self._tensor(visits, np.int32), self._tensor(np.searchsorted(keys, origins))
