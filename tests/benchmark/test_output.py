@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import contrashift
+from contrashift import progress
 from contrashift.api.benchmark_result import SAVED_FILES
 from contrashift.cli.main import main
 from tests.workflow.runs import ROOT, wait_until
@@ -152,3 +153,41 @@ def test_an_edit_during_a_run_is_refused_and_stores_nothing_of_the_edited_model(
     Path("counted.py").write_text(MODEL.replace("    limit = ", f"{editing}    limit = "))
     assert main([*OWN, "--threads", "1"]) == 1
     assert "was edited during the run" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("damage", ["", '{"format": "written", "format_version": 1, "files": 3}'])
+def test_the_remedy_for_a_damaged_list_of_written_files_keeps_the_retrainings(damage, capsys):
+    first = fits(*OWN)
+    Path("out/.contrashift-written.json").write_text(damage)
+    Path("out/leaderboard.tex").write_text("edited")
+    assert main(OWN) == 1
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert (
+        "written.json is damaged" in message and Path("out/leaderboard.tex").read_text() == "edited"
+    )
+    for name in message.partition("delete these files in out, and run again: ")[2].split(", "):
+        Path("out", name).unlink()
+    assert fits(*OWN) < first / 4 and fits(*OWN) < first / 4
+
+
+def test_piped_progress_has_a_line_a_step_and_counts_what_is_reused(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 10**6)
+    fits(*OWN)
+    printed = capsys.readouterr()
+    assert "progress: retraining (subsets): 0 of 24 models [" in printed.err
+    assert "progress: tuning: 0 of 1 methods" in printed.err and "progress" not in printed.out
+    assert len(printed.err.splitlines()) < 20 and "\r" not in printed.err
+    # A long step goes on reporting.
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    fits(*OWN, "--subsets", "8")
+    printed = capsys.readouterr().err
+    assert all(f"{done} of 32 models, 24 reused" in printed for done in (24, 32))
+
+
+def test_against_names_one_of_the_methods_as_it_was_given(capsys):
+    Path("low.py").write_text("def low(case): return -case.ratings")
+    assert main([*OWN, "--against", "low.py:low"]) == 1
+    assert "--against must be one of the methods, random; not 'low'" in capsys.readouterr().err
+    assert not Path("fits").exists()
+    fits(*OWN, "--methods", "low.py:low", "--against", "low.py:low", "--latex")
+    assert "above or below that of low," in capsys.readouterr().out

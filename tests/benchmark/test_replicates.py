@@ -53,6 +53,23 @@ def test_a_case_on_paper():
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("replicates", [1, 2])
+def test_every_interval_of_a_study_of_few_users_is_possible(planted, replicates):
+    small = {"users": 5, "subsets": 8, "tuning_users": 2, "sizes": [1, 5], "threads": 1}
+    result = contrashift.benchmark(
+        planted, "ease", ["random", "leave-one-out"], **small, replicates=replicates
+    )
+    ends = []
+    for name, table in (result.tables | {"scores": result.scores}).items():
+        least = -100 if name in ("comparisons", "pairs", "pooled", "datamodel") else 0
+        for low in table.filter(regex="_low$"):
+            own = table[[low, low.replace("_low", "_high")]].dropna().to_numpy()
+            assert ((least <= own[:, 0]) & (own[:, 0] < own[:, 1]) & (own[:, 1] <= 100)).all()
+            ends += own.ravel().tolist()
+    assert {-100 if replicates > 1 else 0, 100} <= set(ends)
+    assert replicates > 1 or not result.tables["leaderboard"].filter(like="_best").any(axis=None)
+
+
 def test_replicates_draw_other_users_and_subsets(planted):
     first, second = (Design("planted", ["random"], 20, 5, replicate=n) for n in (1, 2))
     assert set(first.draw_users(planted)) != set(second.draw_users(planted))
@@ -97,6 +114,7 @@ def test_pooled_values_and_tests_are_scipys(runs, metric, size):
         (row,) = where(rows, baseline=baseline).itertuples()
         assert len(values) == row.replicates == 3 and values.std() > 0
         interval = stats.ttest_1samp(values, 0).confidence_interval()
+        interval = np.clip(interval, -100 if baseline else 0, 100)
         assert (row.value, row.ci_low, row.ci_high) == pytest.approx((values.mean(), *interval))
     if metric != "masked":
         (pair,) = where(tables["pairs"], method="contra", other="random", **cell).itertuples()

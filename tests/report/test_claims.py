@@ -363,16 +363,15 @@ def test_a_reading_that_lacks_a_data_set_does_not_decide_on_speed(study_tables):
     assert row["verdict"] != "not run" and "ReLU" not in row["readings"]
 
 
-@pytest.mark.parametrize(("count", "verdict"), [(3, "inconclusive"), (6, "holds")])
-def test_a_few_equal_gaps_decide_nothing(study_tables, count, verdict):
+def test_equal_gaps_decide_nothing(study_tables):
     tables = study_tables()
     scores = tables["explanations"].assign(source="explanations")
     tables["replicates"] = pd.concat(
         scores.assign(replicate=n, value=20 + n + (scores["method"] == "contra") / 3)
-        for n in range(1, count + 1)
+        for n in (1, 2, 3)
     )
     row = claim(tables, BEATS_RANDOM)
-    assert row["verdict"] == verdict and ("no interval" in row["to_decide"]) == (count == 3)
+    assert row["verdict"] == "inconclusive" and "no interval" in row["to_decide"]
 
 
 def test_a_solver_that_stops_short_in_a_later_replicate_is_said(study_tables):

@@ -106,5 +106,6 @@ def test_the_leaderboard_has_a_table_for_each_length_of_list(study_tables, stack
 
 def test_an_interval_is_cut_only_to_bounds_that_are_given():
     row = {"value": 2.0, "ci_low": -3.0, "ci_high": 7.0}
-    assert (estimate(row), estimate(row, 1, (0, 5))) == ("2.0 [−3.0, 7.0]", "2.0 [0.0, 5.0]")
-    assert estimate(row | {"ci_low": float("nan")}, 1, (0, 5)) == "2.0"
+    assert estimate(row) == "2.0 [−3.0, 7.0]"
+    assert estimate(row | {"ci_low": 1.98, "ci_high": 2.02}) == "2.0 [1.9, 2.1]"
+    assert estimate(row | {"ci_low": float("nan")}) == "2.0"

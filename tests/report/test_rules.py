@@ -81,6 +81,14 @@ def test_the_power_for_one_measurement_is_that_of_a_t_test(count):
     assert every([replicated(1.2, 2, 4)]).power(count) == pytest.approx(exact, abs=0.025)
 
 
+def test_the_cut_of_an_interval_does_not_change_the_replicates_needed():
+    whole = replicated(50, 50, 3)
+    row = {"value": 50, "ci_low": whole.measured.low, "ci_high": 100, "replicates": 3}
+    cut = Cell(Measured.of("gap", row | {"half_width": whole.measured.high - 50}), 0)
+    assert whole.measured.high > 170
+    assert every([cut]).replicates_needed == every([whole]).replicates_needed
+
+
 def test_an_inconclusive_finding_says_how_many_replicates_would_decide_it():
     # Cohen's table: an effect of one standard deviation needs 10 pairs for 80% power.
     assert every([FOR, replicated(2, 2, 3)]).replicates_needed in (10, 11)

@@ -2,8 +2,9 @@
 
 from step import Job, run_step
 
-from contrashift.report.leaderboard.board import shown_boards, wide_table
-from contrashift.report.leaderboard.layouts import as_latex, as_text
+from contrashift.report.leaderboard.board import boards, wide_table
+from contrashift.report.leaderboard.latex import overview_as_latex
+from contrashift.report.leaderboard.layouts import as_text
 from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.pooling import Pooled, pooled_table
 from contrashift.report.results import Results
@@ -14,11 +15,14 @@ from contrashift.tables import write_table
 def main(job: Job) -> None:
     results = Pooled.of(Results.of_files(job.inputs["tables"]))
     write_table(pooled_table(results), job.output("pooled"))
-    write_table(wide_table(results), job.output("wide"))
+    every = boards(results, job.settings.get("against"))
+    shown = [each for each in every if not each.study["as_printed"]]
+    write_table(wide_table(every), job.output("wide"))
     write_table(all_pairs(results), job.output("pairs"))
-    for name, layout in (("text", as_text), ("latex", as_latex)):
+    texts = {"text": "\n\n".join(map(as_text, shown)) + "\n", "latex": overview_as_latex(shown)}
+    for name, text in texts.items():
         with written_whole(job.output(name)) as scratch:
-            scratch.write_text("\n\n".join(map(layout, shown_boards(results))) + "\n", "utf-8")
+            scratch.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
+from contrashift import progress
 from contrashift.api.benchmark_result import SAVED_FILES, Benchmark
 from contrashift.api.inputs import as_ratings
 from contrashift.api.keywords import Keywords, documents_keywords, split_keywords
@@ -44,6 +45,7 @@ def benchmark(
     model: str | Fit = "svd",
     methods: Sequence[Explainer] | None = None,
     *,
+    against: Explainer | None = None,
     users: int = Design.users,
     subsets: int = Design.subsets,
     tuning_users: int = Design.tuning_users,
@@ -66,6 +68,9 @@ def benchmark(
     users and subsets. It defaults to the file's name without its ending. Retrainings are kept in
     the folder `output`, and those already there are reused; `Benchmark.save` writes the tables.
 
+    The table marks the methods that differ significantly from `against`, which is one of them: by
+    default `random`, or else the first.
+
     Each of the `replicates` repeats the study with a new seed, users and subsets. With several,
     the intervals come from their spread. With `device="cuda"`, the SVDs and MLPs train on a GPU.
     """
@@ -79,6 +84,7 @@ def benchmark(
     for key, value in counts.items():
         check_count(key, value)
     names, own = _named(default_benchmark_methods() if methods is None else methods)
+    reference = None if against is None else _name_among(against, names, own)
     lengths = top if isinstance(top, Iterable) else [top]
     design = Design(
         name_of(ratings) if name is None else name,
@@ -99,7 +105,7 @@ def benchmark(
     design.draw_users(ratings)
     if output is not None:
         check_output(Path(output), SAVED_FILES)
-        claim_folders(Path(output), ["models", "studies"])
+        claim_folders(Path(output))
     if isinstance(model, str) and is_reference(model):
         # However its path is spelt, it is the same model.
         file, function = split_reference(model)
@@ -111,7 +117,7 @@ def benchmark(
             _run_study(root, replace(design, replicate=number), model, ratings, settings, threads)
             for number in range(1, replicates + 1)
         ]
-    return Benchmark(studies[0] | {"replicates": replicate_values(studies)})
+    return Benchmark(studies[0] | {"replicates": replicate_values(studies)}, reference)
 
 
 def _run_study(
@@ -122,6 +128,7 @@ def _run_study(
     settings: dict[str, Any],
     threads: int,
 ) -> Tables:
+    progress.log.info("replicate %d: training the model", design.replicate)
     name, fixed = named_model(model)
     key = model_key(name, family_of(name, fixed), settings, design.replicate)
     folder = design.model_folder(root, key)
@@ -151,12 +158,14 @@ def _checked_counts(name: str, given: Iterable[int], most: int, wanted: str) -> 
     return sorted(set(map(int, listed)))
 
 
-def _named(methods: Sequence[Explainer]) -> tuple[list[str], dict[str, Explainer]]:
-    """The methods' names, and the user's own explainers by theirs."""
+def _named(
+    methods: Sequence[Explainer], known: dict[str, Explainer] | None = None
+) -> tuple[list[str], dict[str, Explainer]]:
+    """The methods' names, and the user's own explainers by theirs, with those already `known`."""
     listed = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else []
     if not listed:
         raise InputError(f"methods must be a list such as ['contra', 'accent'], not {methods!r}")
-    names, own = [], dict[str, Explainer]()
+    names, own = [], dict(known or {})
     for method in listed:
         if isinstance(method, str) and not is_reference(method):
             names.append(method)
@@ -168,6 +177,14 @@ def _named(methods: Sequence[Explainer]) -> tuple[list[str], dict[str, Explainer
         own[key] = plain
         names.append(key + split_name(method).suffixes if isinstance(method, str) else key)
     return list(dict.fromkeys(names)), own
+
+
+def _name_among(method: Explainer, names: list[str], own: dict[str, Explainer]) -> str:
+    """The name in the tables of `against`, which may be given as it was among the methods."""
+    (name,), _ = _named([method], own)
+    if name not in names:
+        raise InputError(f"`against` must be one of the methods, {', '.join(names)}; not {name!r}")
+    return name
 
 
 def _free_name(explainer: Explainer, own: dict[str, Explainer]) -> str:

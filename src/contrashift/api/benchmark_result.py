@@ -11,7 +11,8 @@ import pandas as pd
 from contrashift.api.output_folder import replacing
 from contrashift.report.catalogue import SCORE_TABLES
 from contrashift.report.leaderboard.board import boards, wide_table
-from contrashift.report.leaderboard.layouts import as_html, as_latex, as_text
+from contrashift.report.leaderboard.latex import as_latex
+from contrashift.report.leaderboard.layouts import as_html, as_text
 from contrashift.report.leaderboard.page import page
 from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.pooling import Pooled, pooled_table
@@ -34,9 +35,10 @@ SAVED_FILES = (
 class Benchmark:
     """The result of `benchmark`. It prints as the leaderboard; `tables` has each table by name."""
 
-    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+    def __init__(self, tables: Mapping[str, pd.DataFrame], against: str | None = None) -> None:
         self._results = results = Pooled.of(Results(tables))
-        self._boards, self._leaderboard = boards(results), wide_table(results)
+        self._boards = boards(results, against)
+        self._leaderboard = wide_table(self._boards)
         self.tables = {
             **tables,
             "pooled": pooled_table(results),
@@ -54,9 +56,10 @@ class Benchmark:
     def scores(self) -> pd.DataFrame:
         """One row for each `method`, `metric`, `size` and `top`, with `value` and its interval."""
         first = ["method", "metric", "size", "value", "ci_low", "ci_high"]
-        facts = ["variant", "method", "label", "uses", "recurs", "seconds"]
+        facts = ["variant", "method", "label", "uses", "recurs", "pos", "neg", "seconds"]
         table = self._results["explanations"].merge(self._leaderboard[facts], "left")
-        table = table.assign(top=table["list_length"]).drop(columns=STUDY)
+        unwanted = {*STUDY, "half_width"} - {"judge_seeds", "masking_only"}
+        table = table.assign(top=table["list_length"]).drop(columns=[*unwanted], errors="ignore")
         return table[list(dict.fromkeys([*first, *table.columns]))]
 
     def to_latex(self) -> str:

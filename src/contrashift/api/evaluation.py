@@ -17,7 +17,7 @@ from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.reader import Source
 from contrashift.errors import InputError
-from contrashift.evaluation.statistics import t_interval
+from contrashift.evaluation.statistics import bounds_of, t_interval
 
 COMPARED = ("sc", "uc", "sc-svd", "centred-svd", "svd", "svd-biased")
 
@@ -101,7 +101,7 @@ def _means(splits: pd.DataFrame, metrics: list[str], counts: list[str]) -> pd.Da
     for method, rows in splits.groupby("method", sort=False):
         row: dict[Any, Any] = {"method": method}
         for metric in metrics:
-            interval = t_interval(rows[metric].to_numpy())
+            interval = t_interval(rows[metric].to_numpy(), bounds_of(metric))
             row[metric] = interval.pop("value")
             row |= {f"{metric}_{end}": value for end, value in interval.items()}
         table.append(row | rows[counts].mean().to_dict() | {"note": rows["note"].max()})

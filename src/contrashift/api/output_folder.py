@@ -1,26 +1,31 @@
 """A folder of results in which only files that we wrote, and nobody has edited, are replaced."""
 
 import hashlib
+import logging
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from contrashift import formats
 from contrashift.errors import InputError
-from contrashift.storage import written_whole
+from contrashift.storage import LaterVersionError, written_whole
 
 _LIST = ".contrashift-written.json"
+# The subfolders in which retrainings are kept.
+_SUBFOLDERS = ("models", "studies")
+
+_log = logging.getLogger(__name__)
 
 
-def check_output(folder: Path, names: Iterable[str]) -> None:
+def check_output(folder: Path, names: Sequence[str]) -> None:
     """Refuse a folder that cannot be written, or in which one of `names` is someone else's."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"--output must be a folder that can be written: {error}") from None
-    written = _written(folder)
+    written = _written(folder, names)
     for name in names:
         path = folder / name
         if path.exists() and (path.is_dir() or _digest(path) not in written.get(name, ())):
@@ -30,10 +35,10 @@ def check_output(folder: Path, names: Iterable[str]) -> None:
             )
 
 
-def claim_folders(folder: Path, names: Iterable[str]) -> None:
-    """Take these subfolders as ours to write in, unless they hold someone else's files."""
+def claim_folders(folder: Path) -> None:
+    """Take the subfolders as ours to write in, unless they hold someone else's files."""
     written = _written(folder)
-    for name in names:
+    for name in _SUBFOLDERS:
         if name not in written and any((folder / name).rglob("*")):
             raise InputError(
                 f"{folder / name} is where retrainings are kept, and it holds files that this "
@@ -61,8 +66,28 @@ def replacing(folder: Path) -> Iterator[Path]:
                 target.write_bytes(file.read_bytes())
 
 
-def _written(folder: Path) -> dict[str, list[str]]:
-    return formats.WRITTEN.load_json(folder / _LIST)["files"] if (folder / _LIST).exists() else {}
+def _written(folder: Path, names: Sequence[str] = ()) -> dict[str, list[str]]:
+    """The digests of our files. A damaged list is begun anew, unless any of `names` is at stake."""
+    path = folder / _LIST
+    try:
+        files = formats.WRITTEN.load_json(path)["files"] if path.exists() else {}
+        if isinstance(files, dict) and all(isinstance(each, list) for each in files.values()):
+            return files
+    except LaterVersionError:
+        raise
+    except InputError:
+        pass
+    if present := [name for name in names if (folder / name).exists()]:
+        raise InputError(
+            f"{path} is damaged, so this command cannot tell whether you have edited its earlier "
+            f"results. Leave that file and the subfolders, which hold the retrainings. Move or "
+            f"delete these files in {folder}, and run again: {', '.join(present)}"
+        )
+    # Only we write the list, so the subfolders beside it are still ours.
+    fresh: dict[str, list[str]] = {name: [] for name in _SUBFOLDERS if (folder / name).exists()}
+    formats.WRITTEN.save_json(path, {"files": fresh})
+    _log.warning("%s was damaged, and has been written anew", path)
+    return fresh
 
 
 def _digest(path: Path) -> str:

@@ -1,13 +1,14 @@
 """`contrashift benchmark`: the Contra+ evaluation of a model's explainers."""
 
+import logging
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout
 
 from contrashift.api.benchmark import benchmark, name_of
 from contrashift.api.benchmark_result import Benchmark
 from contrashift.cli.flags import given, training_flags
-from contrashift.cli.output import json_records, print_csv, print_json
+from contrashift.cli.main import logged_to_stderr
+from contrashift.cli.output import json_records, print_csv, print_json, prints_aside
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
 from contrashift.errors import InputError
@@ -15,6 +16,7 @@ from contrashift.errors import InputError
 _CHOICES = (
     "model",
     "methods",
+    "against",
     "users",
     "subsets",
     "tuning_users",
@@ -32,7 +34,7 @@ _CHOICES = (
 def run(arguments: Namespace, options: ReadOptions) -> None:
     ratings = to_ratings(read_source(arguments.file, options))
     # What a user's model or explainer prints must not land in the JSON or the table.
-    with redirect_stdout(sys.stderr):
+    with prints_aside(), logged_to_stderr("contrashift.progress", "progress", logging.INFO):
         try:
             result = benchmark(
                 ratings,

@@ -15,6 +15,7 @@ def add_benchmark(command: ArgumentParser) -> None:
         help="names as for explain --method, or file.py:function (default: all built in, and "
         "their NAME-lead)",
     )
+    add("--against", metavar="METHOD", help="to test the others against (default: random, if run)")
     add("--users", type=int, metavar="N", help="users to score (default 100)")
     add("--subsets", type=int, metavar="N", help="random removals for each user (default 100)")
     add("--tuning-users", type=int, metavar="N", help="other users, to tune on (default 20)")

@@ -27,8 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with (
-            _logged_to_stderr("contrashift", "warning", logging.WARNING),
-            _logged_to_stderr("contrashift.columns", "note", logging.INFO),
+            logged_to_stderr("contrashift", "warning", logging.WARNING),
+            logged_to_stderr("contrashift.columns", "note", logging.INFO),
         ):
             options = ReadOptions(
                 **{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}
@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _logged_to_stderr(name: str, prefix: str, level: int) -> Iterator[None]:
+def logged_to_stderr(name: str, prefix: str, level: int) -> Iterator[None]:
     log, handler = logging.getLogger(name), logging.StreamHandler()
     handler.setFormatter(logging.Formatter(f"{prefix}: %(message)s"))
     handler.setLevel(level)

@@ -10,7 +10,7 @@ from contrashift.evaluation.design import Design
 from contrashift.evaluation.explanations import Explanations
 from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
-from contrashift.evaluation.statistics import agreement_shares, bootstrap_mean
+from contrashift.evaluation.statistics import POINTS, agreement_shares, bootstrap_mean
 from contrashift.evaluation.store import Store
 from contrashift.models.base import Model
 from contrashift.models.own import OwnSettings
@@ -54,7 +54,7 @@ def check_noise(design: Design, store: Store) -> None:
     trials = [(users[n % len(users)], n) for n in range(_TRIALS)]
 
     def changed(groups: list[Group]) -> float:
-        retrained = store.any_removals(store.folder / "pilot", groups, compute=True)
+        retrained = store.any_removals(store.folder / "pilot", groups, True, "check on noise")
         return sum(outcome.changed() for (outcome,) in retrained) / len(groups)
 
     placebos = [sampler.controls([user], len(SINGLE_CONTROLS) + n) for user, n in trials]
@@ -91,5 +91,5 @@ def sharing_rows(
         gaps = 100 * np.array(
             [mean_m_contra(a, own, design) - mean_m_contra(b, own, design) for a, b, own in users]
         )
-        row = {"method": method, "metric": "m_contra_difference", **bootstrap_mean(gaps)}
+        row = {"method": method, "metric": "m_contra_difference", **bootstrap_mean(gaps, POINTS)}
         yield row | {"users": int(np.sum(~np.isnan(gaps)))}

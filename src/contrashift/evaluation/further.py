@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contrashift.evaluation.statistics import bootstrap_mean, rank_correlation
+from contrashift.evaluation.statistics import CORRELATION, bootstrap_mean, rank_correlation
 from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.study import Study, Tables
 from contrashift.evaluation.transfer import transfer
@@ -15,6 +15,7 @@ from contrashift.explain.case import Case
 from contrashift.explain.method import Method
 from contrashift.explain.registry import split_name
 from contrashift.models.registry import probe_model
+from contrashift.progress import progress
 
 # Further analyses retrain users alone, which is too slow for all the users of a wide study.
 _USERS_OF_A_WIDE_STUDY = 100
@@ -50,7 +51,7 @@ def datamodel(
     predictors: dict[str, Method] = {}
     for method in sorted(methods, key=lambda each: split_name(each.name).liked):
         predictors.setdefault(split_name(method.name).without_liking, method)
-    for name, method in predictors.items():
+    for name, method in progress(predictors.items(), doing="predicting scores", unit="methods"):
         if method.predict is None:
             continue
         own = {k: v for k, v in options[method.name].items() if not k.startswith("liked_")}
@@ -60,8 +61,9 @@ def datamodel(
             predictions = method.predict(Case(study.model, probe, user), trials.removed, **own)
             for (target, how), values in predictions.items():
                 correlations[name, target, how].append(rank_correlation(values, retrained[target]))
+    subsets = len(study.subsets[0])
     rows = [
-        (*key, *bootstrap_mean(np.array(each)).values(), len(each), len(study.subsets[0]))
-        for key, each in correlations.items()
+        (*key, *bootstrap_mean(np.array(own), CORRELATION).values(), len(own), subsets)
+        for key, own in correlations.items()
     ]
     return pd.DataFrame(rows, columns=_COLUMNS)

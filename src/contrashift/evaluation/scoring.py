@@ -12,7 +12,12 @@ from contrashift.evaluation.design import Indicator
 from contrashift.evaluation.masking import masking_rows
 from contrashift.evaluation.metrics import chance, m_contra
 from contrashift.evaluation.outcomes import Outcome
-from contrashift.evaluation.statistics import bootstrap_mean, holm, paired_p_value
+from contrashift.evaluation.statistics import (
+    bootstrap_mean,
+    bounds_of,
+    holm,
+    paired_p_value,
+)
 from contrashift.evaluation.study import Rows, Study
 from contrashift.explain.registry import CONTRA_RANKINGS
 
@@ -108,10 +113,11 @@ class Scores:
     def _mean(self, method: str, metric: str, columns: list[int]) -> dict[str, Any]:
         values = self.values[method, metric][:, columns].mean(axis=1)
         counted = ~np.isnan(values)
+        size = min(self._sizes[column] for column in columns)
         has_chance = metric in self._chances and counted.any()
         return {
             "metric": metric,
-            **bootstrap_mean(values),
+            **bootstrap_mean(values, bounds_of(metric, size)),
             "users": len(values),
             "subsets": len(self._study.subsets[0]),
             "users_left_out": int((~counted).sum()),
@@ -125,8 +131,13 @@ class Scores:
                     continue
                 gaps = values - self.values[baseline, metric]
                 sizes = [*self._sizes, "mean"]
+                # Methods that name the same items for every user, as Contra+ at γ = 1 and item
+                # similarity do, differ by exactly 0.
+                named = self._study.explanations
+                are_same = np.array_equal(named[method].picks, named[baseline].picks)
                 for size, gap in zip(sizes, [*gaps.T, gaps.mean(axis=1)], strict=True):
-                    interval = bootstrap_mean(gap).values()
+                    bounds = (0, 0) if are_same else bounds_of(metric, size, is_difference=True)
+                    interval = bootstrap_mean(gap, bounds).values()
                     yield method, baseline, metric, size, *interval, paired_p_value(gap)
 
 

@@ -1,7 +1,11 @@
-"""Intervals and tests over users or replicates. NaN values are left out."""
+"""Intervals and tests over users or replicates. NaN values are left out.
+
+Every interval is made here. It lies within its metric's bounds, and has a width unless they meet.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,25 +14,68 @@ import pandas as pd
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.seeds import random_stream
 
+Bounds = tuple[float, float]
+PERCENT, POINTS, CORRELATION, UNBOUNDED = (0, 100), (-100, 100), (-1, 1), (-inf, inf)
+# The metrics that are not percentages.
+_BOUNDS: dict[str, Bounds] = {
+    **dict.fromkeys(("rmse", "mae", "max_error"), (0, inf)),
+    **dict.fromkeys(("ndcg", "recall"), (0, 1)),
+    **dict.fromkeys(("minus_most_steps", "minus_smallest_eta"), POINTS),
+    "rank_correlation": CORRELATION,
+}
 _RESAMPLES = 10_000
+# An interval under this share of its metric's range comes from rounding: tables keep eight digits.
+_ROUNDING = 1e-6
 
 
-def bootstrap_mean(values: Floats) -> dict[str, float]:
+def bounds_of(metric: str, size: object = None, is_difference: bool = False) -> Bounds:
+    """The least and the most that a metric can be, or a difference between two of its values."""
+    least, most = _BOUNDS.get(metric, PERCENT)
+    if metric == "m_contra_literal" and str(size).isdigit():
+        most /= int(str(size))
+    return (least - most, most - least) if is_difference else (least, most)
+
+
+def bootstrap_mean(values: Floats, bounds: Bounds = PERCENT) -> dict[str, float]:
     """The mean, and its 95% percentile bootstrap interval; one user alone gives no interval."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return {"value": values[0] if len(values) else np.nan, "ci_low": np.nan, "ci_high": np.nan}
-    low, high = np.percentile(_resampled_counts(len(values)) @ values / len(values), [2.5, 97.5])
-    return {"value": float(values.mean()), "ci_low": float(low), "ci_high": float(high)}
+    means = _resampled_counts(len(values)) @ values / len(values)
+    return _percentile_interval(float(values.mean()), means, len(values), bounds)
 
 
-def t_interval(values: Floats) -> dict[str, float]:
+def _percentile_interval(
+    value: float, resampled: Floats, users: int, bounds: Bounds
+) -> dict[str, float]:
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    if np.isclose(low, high, rtol=0, atol=1e-9):
+        # All users agree. Clopper and Pearson's limit on the share of users who would not, and
+        # whose values might lie at either bound, gives the interval. Without bounds there is none.
+        others = 1 - 0.025 ** (1 / users) if np.isfinite(bounds).all() else np.nan
+        low, high = np.clip([value + others * (bound - value) for bound in bounds], *bounds)
+    return {"value": value, "ci_low": float(low), "ci_high": float(high)}
+
+
+def t_interval(values: Floats, bounds: Bounds) -> dict[str, float]:
     """The mean of independent repetitions, with Student's 95% interval."""
     values = values[~np.isnan(values)]
     count = len(values)
     mean = values.mean() if count else np.nan
     half = t_quantile(count) * values.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    return {"value": mean, "ci_low": mean - half, "ci_high": mean + half}
+    low, high = interval_around(mean, half, bounds)
+    return {"value": mean, "ci_low": float(low), "ci_high": float(high)}
+
+
+def interval_around(value: Any, half: Any, bounds: Any) -> tuple[Any, Any]:
+    """`value` ± `half`, cut to the bounds. Numbers and arrays are taken alike.
+
+    Repetitions that agree may do so by chance, so a `half` of 0 gives no interval.
+    """
+    least, most = bounds
+    scale = np.where(np.isfinite(most - least), most - least, np.abs(value))
+    half = np.where(half > _ROUNDING * scale, half, np.nan)
+    return np.maximum(value - half, least), np.minimum(value + half, most)
 
 
 def t_quantile(count: Any, looks: int = 1) -> Any:
@@ -58,8 +105,8 @@ def pooled_share(parts: Ints, wholes: Ints) -> dict[str, float]:
     if len(wholes) < 2:
         return bootstrap_mean(100 * parts / wholes)
     counts = _resampled_counts(len(wholes))
-    low, high = np.percentile(100 * (counts @ parts) / (counts @ wholes), [2.5, 97.5])
-    return {"value": 100 * parts.sum() / wholes.sum(), "ci_low": float(low), "ci_high": float(high)}
+    shares = 100 * (counts @ parts) / (counts @ wholes)
+    return _percentile_interval(100 * parts.sum() / wholes.sum(), shares, len(wholes), PERCENT)
 
 
 def agreement_shares(first: Bools, second: Bools) -> Iterator[tuple[dict[str, Any], int]]:

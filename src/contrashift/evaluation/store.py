@@ -117,7 +117,7 @@ class Store:
         wanted = dict(zip(shard.slots(), groups, strict=True))
         found = self._find(wanted, self._stored_slots(folder, series, shard), folder, compute)
         missing = gaps(shard, found)
-        with _progress(series.kind, len(wanted) - len(found)) as bar:
+        with _progress(series.kind, len(wanted), len(found)) as bar:
             while missing:
                 piece, *rest = missing.pop(0).split(self._batch_size)
                 missing[:0] = rest
@@ -128,13 +128,17 @@ class Store:
         return [found[slot] for slot in wanted]
 
     def any_removals(
-        self, folder: Path, groups: Sequence[Group], compute: bool = False
+        self,
+        folder: Path,
+        groups: Sequence[Group],
+        compute: bool = False,
+        kind: str = _EXPLANATIONS,
     ) -> list[Retrained]:
         """The outcomes of `groups`, found by what they remove. Their numbers must differ."""
         wanted = {_key(group): group for group in groups}
         found = self._find(wanted, self._stored_groups(folder), folder, compute)
         missing = [key for key in wanted if key not in found]
-        for batch in self._batches(_EXPLANATIONS, missing):
+        for batch in self._batches(kind, missing, len(found)) if compute else ():
             done = self._retrain([wanted[key] for key in batch])
             self._save(folder / f"{digest([self.source, batch])}.npz", _EXPLANATIONS, done)
             found.update(zip(batch, done, strict=True))
@@ -224,9 +228,9 @@ class Store:
             outcomes = iter(retrain(self.model, groups, self.threads))
         return [list(islice(outcomes, len(group))) for group in groups]
 
-    def _batches(self, kind: str, keys: Sequence[Any]) -> Iterator[list[Any]]:
+    def _batches(self, kind: str, keys: Sequence[Any], reused: int = 0) -> Iterator[list[Any]]:
         rest = iter(keys)
-        with _progress(kind, len(keys)) as bar:
+        with _progress(kind, reused + len(keys), reused) as bar:
             while batch := list(islice(rest, self._batch_size)):
                 yield batch
                 bar.update(len(batch))
@@ -276,8 +280,8 @@ def _key_of(outcomes: Retrained) -> Hashable:
     return _key([each.removal for each in outcomes])
 
 
-def _progress(kind: str, total: int) -> Any:
-    return progress(doing=f"retraining ({kind})", unit="models", total=total)
+def _progress(kind: str, total: int, reused: int) -> Any:
+    return progress(doing=f"retraining ({kind})", unit="models", total=total, reused=reused)
 
 
 @contextmanager

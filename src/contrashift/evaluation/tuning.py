@@ -20,6 +20,7 @@ from contrashift.explain.registry import LEAD_SUFFIX, split_name
 from contrashift.models.base import Model
 from contrashift.models.probe import Probe
 from contrashift.models.registry import family_of, nudge_grid, probe_model
+from contrashift.progress import progress
 
 Options = dict[str, Any]
 # The chosen options, by variant and method. A method that cannot explain the model has none.
@@ -104,7 +105,7 @@ def tune(tuning_set: TuningSet) -> tuple[Tuned, dict[str, dict[str, list[dict[st
     tuned: Tuned = {name: {} for name in design.variants}
     rows: dict[str, dict[str, list[Any]]] = {name: {"tuning": [], "skipped": []} for name in tuned}
     skipped = rows[design.first_variant]["skipped"]
-    for method in design.find_methods():
+    for method in progress(design.find_methods(), doing="tuning", unit="methods"):
         if reason := method.why_not(model, tuning_set.probe):
             # The reason for NAME covers NAME-lead, and later replicates would only repeat it.
             if method.name.removesuffix(LEAD_SUFFIX) not in [row["method"] for row in skipped]:

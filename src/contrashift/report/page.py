@@ -4,12 +4,11 @@ import base64
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import inf, isnan
+from math import ceil, floor, inf, isnan
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from contrashift.report.names import CONTROLS, study_label
@@ -79,13 +78,23 @@ def _environment(package: str) -> jinja2.Environment:
     )
 
 
+def interval_ends(low: float, high: float, digits: int) -> list[str]:
+    """An interval's ends as text, if it has any. Rounding never takes away its width."""
+    if isnan(low):
+        return []
+    if low < high and round(low, digits) == round(high, digits):
+        low, high = floor(low * 10**digits) / 10**digits, ceil(high * 10**digits) / 10**digits
+    return [f"{end:z.{digits}f}" for end in (low, high)]
+
+
 def estimate(row: Mapping[str, Any], digits: int = 1, within: Bounds = UNBOUNDED) -> str:
-    """A value with its interval, which is cut to the values that are possible."""
-    numbers = [row["value"], *np.clip([row["ci_low"], row["ci_high"]], *within)]
-    value, low, high = (f"{each:z.{digits}f}".replace("-", "−") for each in numbers)
+    """A value with its interval."""
     if isnan(row["value"]):
         return BLANK
-    return value if isnan(row["ci_low"]) else f"{value} [{low}, {high}]"
+    ends = interval_ends(row["ci_low"], row["ci_high"], digits)
+    return f"{row['value']:z.{digits}f}{f' [{ends[0]}, {ends[1]}]' if ends else ''}".replace(
+        "-", "−"
+    )
 
 
 def first_estimate(rows: pd.DataFrame, digits: int = 1, within: Bounds = UNBOUNDED) -> str:

@@ -6,15 +6,11 @@ import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.replicates import ROW_KEYS, TIMES
-from contrashift.evaluation.statistics import t_quantile
+from contrashift.evaluation.statistics import bounds_of, interval_around, t_quantile
 from contrashift.report.results import STUDY, Results, where
 
 _ESTIMATE = ["value", "ci_low", "ci_high"]
 _SCORE = ["method", "metric", "size"]
-# Six gaps of one sign are the fewest that a sign test accepts at 5%.
-_FEWEST_EQUAL = 6
-# Smaller differences, in points, come from the tables keeping only eight digits.
-_ROUNDING = 1e-4
 _COLUMNS = [
     *(column for column in STUDY if column != "seed"),
     *("method", "baseline", "metric", "size", *_ESTIMATE, "replicates", "seed", "interval"),
@@ -24,7 +20,8 @@ _COLUMNS = [
 class Pooled(Results):
     """A run's tables in which a replicated study's values are means, with Student's t interval.
 
-    Each table that is pooled gains the column `replicates`. `first` has the tables as stored.
+    Each table that is pooled gains the column `replicates`. A pooled value also has `half_width`,
+    that of its interval before the cut to the metric's bounds. `first` has the tables as stored.
     """
 
     first: Results
@@ -67,10 +64,9 @@ class Pooled(Results):
             return _updated(table, _typical_times(where(values, source=name)))
         if name == "comparisons":
             gaps = _differences(table, where(values, source=["explanations", "summary"]))
-            intervals = _t_intervals(gaps, ["baseline", *_SCORE])
-            return _updated(table, _drop_zero_width_intervals(intervals))
+            return _with_t_intervals(table, gaps, ["baseline", *_SCORE])
         own = where(values, source=name)
-        return _updated(table, _t_intervals(own, ROW_KEYS[name])) if len(own) else table
+        return _with_t_intervals(table, own, ROW_KEYS[name]) if len(own) else table
 
 
 def pooled_table(results: Pooled) -> pd.DataFrame:
@@ -82,20 +78,22 @@ def pooled_table(results: Pooled) -> pd.DataFrame:
     return table.assign(interval=np.where(table["ci_low"].notna(), kinds, ""))
 
 
-def _t_intervals(values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The mean and t interval of each row, over the replicates in which it is defined."""
+def _with_t_intervals(table: pd.DataFrame, values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The table with each row's mean and t interval over the replicates in which it is defined."""
     grouped = _with_text_keys(values, keys).groupby([*STUDY, *keys])["value"]
-    mean, count = grouped.mean(), grouped.count()
-    half = t_quantile(count) * grouped.sem()
-    columns = {"value": mean, "ci_low": mean - half, "ci_high": mean + half, "replicates": count}
-    return pd.DataFrame(columns)
-
-
-def _drop_zero_width_intervals(gaps: pd.DataFrame) -> pd.DataFrame:
-    """Blank the interval where a few replicates gave the same gap, which may be luck."""
-    is_equal = (gaps["ci_high"] - gaps["ci_low"] < _ROUNDING) & (gaps["value"].abs() > _ROUNDING)
-    is_luck = is_equal & (gaps["replicates"] < _FEWEST_EQUAL)
-    return gaps.assign(**{end: gaps[end].mask(is_luck) for end in ("ci_low", "ci_high")})
+    count = grouped.count()
+    new = {"value": grouped.mean(), "half_width": t_quantile(count) * grouped.sem()}
+    pooled = pd.DataFrame(new | {"replicates": count, "is_pooled": True})
+    table = _updated(table.assign(half_width=np.nan, is_pooled=False), pooled)
+    names = table.reindex(columns=["metric", "size"]).itertuples(index=False)
+    bounds = np.array([bounds_of(metric, size, "baseline" in keys) for metric, size in names]).T
+    ends = interval_around(table["value"], table["half_width"], bounds)
+    # A stored interval has no width only if its value is exact, and then the replicates repeat it.
+    is_exact = (table["ci_low"] == table["ci_high"]) & (table["half_width"] == 0)
+    is_new = table.pop("is_pooled") & ~is_exact
+    for name, end in zip(("ci_low", "ci_high"), ends, strict=True):
+        table[name] = table[name].mask(is_new, end)
+    return table
 
 
 def _differences(comparisons: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from contrashift.completion.comparison import errors_on_split, why_not
 from contrashift.completion.determined import components, unsupported_entry
 from contrashift.completion.list_changes import everyones_lists
 from contrashift.completion.tensor import Tensor
-from contrashift.evaluation.statistics import t_interval
+from contrashift.evaluation.statistics import bounds_of, t_interval
 from reproduction.completion.methods import PREDICTORS, RECOMMENDERS, Fitter
 
 _METRICS = ["rmse", "mae", "max_error"]
@@ -67,7 +67,9 @@ def split_errors(matrix: Tensor, fraction: float, repeats: int, fitter: Fitter) 
 
 
 def summarise_errors(
-    splits: pd.DataFrame, keys: Iterable[str] = ("dataset", "method", "fraction")
+    splits: pd.DataFrame,
+    keys: Iterable[str] = ("dataset", "method", "fraction"),
+    are_gaps: bool = False,
 ) -> pd.DataFrame:
     """Each metric's mean over the repeats. Splits are independent, so its interval is Student's."""
     rows = []
@@ -77,7 +79,9 @@ def summarise_errors(
         note = next(iter(repeats["note"].dropna()), "")
         for metric in _METRICS:
             errors = repeats[metric].dropna().to_numpy()
-            mean = t_interval(errors) | {"repeats": len(errors)}
+            mean = t_interval(errors, bounds_of(metric, is_difference=are_gaps)) | {
+                "repeats": len(errors)
+            }
             rows.append({**named, "metric": metric, **mean, **counts, "note": note})
     return pd.DataFrame(rows)
 
@@ -88,7 +92,8 @@ def summarise_gaps(splits: pd.DataFrame) -> pd.DataFrame:
     pair = ["dataset", "fraction", "repeat"]
     sc = splits[is_sc].set_index(pair)[_METRICS]
     paired = splits[~is_sc].join(sc.add_suffix("_sc"), on=pair)
-    return summarise_errors(paired.assign(**{m: paired[m] - paired[f"{m}_sc"] for m in _METRICS}))
+    gaps = paired.assign(**{m: paired[m] - paired[f"{m}_sc"] for m in _METRICS})
+    return summarise_errors(gaps, are_gaps=True)
 
 
 def join_parts(parts: Iterable[tuple[str, str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:

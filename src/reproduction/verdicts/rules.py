@@ -39,11 +39,20 @@ class Measured:
     low: float
     high: float
     replicates: int = 1
+    # Half the interval's width before its cut to the metric's bounds, if it may have been cut.
+    uncut_half: float = nan
 
     @classmethod
     def of(cls, name: str, row: Mapping[str, Any], has_interval: bool = True) -> Self:
         low, high = (row["ci_low"], row["ci_high"]) if has_interval else (nan, nan)
-        return cls(name, row["value"], low, high, int(row.get("replicates", 1)))
+        return cls(
+            name, row["value"], low, high, int(row.get("replicates", 1)), row.get("half_width", nan)
+        )
+
+    @property
+    def half_width(self) -> float:
+        """Half the width of the uncut interval, which alone shows the spread."""
+        return (self.high - self.low) / 2 if isnan(self.low + self.uncut_half) else self.uncut_half
 
     def among(self, looks: int) -> Self:
         """The 95% interval widened for several looks (Bonferroni)."""
@@ -53,7 +62,7 @@ class Measured:
 
     def simulated(self, replicates: int, stream: np.random.Generator) -> Self:
         """Many studies of that many replicates, were the value and its spread the true ones."""
-        spread = (self.high - self.low) / 2 / self._quantile(1) * np.sqrt(self.replicates)
+        spread = self.half_width / self._quantile(1) * np.sqrt(self.replicates)
         error, freedom = spread / np.sqrt(replicates), replicates - 1
         means: Any = self.value + error * stream.standard_normal(_SIMULATIONS)
         errors = error * np.sqrt(stream.chisquare(freedom, _SIMULATIONS) / freedom)

@@ -1,6 +1,6 @@
 """One study's wide table, methods by metric and size, gathered from the result tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
 from typing import Any
@@ -12,10 +12,10 @@ from contrashift.evaluation.checks import placebo_is_too_noisy
 from contrashift.evaluation.replicates import SETTING
 from contrashift.evaluation.statistics import t_quantile
 from contrashift.report.catalogue import COLUMNS
+from contrashift.report.leaderboard.pairs import LEVEL, METRICS, paired_scores
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
 
-METRICS = {"m_contra": "M_contra", "counterfactual": "Counterfactual"}
 _ESTIMATE = {"value": "", "ci_low": "_low", "ci_high": "_high"}
 # A test is called weak if it passes only leads of more standard errors than this.
 _WEAK_TEST = 10
@@ -27,7 +27,8 @@ class Board:
 
     study: Mapping[str, Any]
     sizes: list[int]
-    # A row for each method. A column such as `m_contra_5` comes with `_low`, `_high` and `_best`.
+    # A row for each method. A column such as `m_contra_5` comes with `_low`, `_high` and `_best`,
+    # and with `_gap` and `_p`: the difference from the method `against`, and its p-value.
     rows: pd.DataFrame
     # The study's row of studies.csv.
     facts: Mapping[str, Any]
@@ -45,6 +46,28 @@ class Board:
     def title(self) -> str:
         return f"{study_label(self.study)}: {size_label(self.facts, 'x')}"
 
+    @property
+    def is_masking_only(self) -> bool:
+        return bool(self.study.get("masking_only"))
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The headings of the metrics that have a column for each size."""
+        masked = {"m_contra": "Masked M_contra", "counterfactual": "Masked counterfactual"}
+        return masked if self.is_masking_only else METRICS
+
+    @property
+    def further_metrics(self) -> dict[str, str]:
+        """The headings of the metrics that have one column."""
+        if self.is_masking_only:
+            return {name: f"{name.upper()}@{self.study['list_length']}" for name in ("pos", "neg")}
+        return {"recurs": "Recurs"} if self.rows["recurs"].notna().any() else {}
+
+    @property
+    def against_label(self) -> str:
+        """The label of the method that the others are tested against, if this study has it."""
+        return next(iter(self.rows["label"][self.rows["method"] == self.rows["against"]]), "")
+
     def estimates(self, column: str) -> dict[str, dict[str, float]]:
         """`value`, `ci_low` and `ci_high`, by method."""
         return {
@@ -59,26 +82,37 @@ class Board:
         intervals = "bootstrap intervals over users, which hold for one trained model and tuning"
         if (count := self.facts.get("replicates", 1)) > 1:
             intervals = (
-                f"t intervals over {count} replicates; Recurs and the count of users in M_contra "
+                f"t intervals over {count} replicates, or none where those agree; counts of users "
                 "are of the first alone"
             )
-        notes = [
-            f"In percent, with 95% {intervals}. Recurs is the share of an "
-            f"explanation of {self.sizes[-1]} items that is named again under another seed. "
+        notes = [f"In percent, with 95% {intervals}."]
+        if "recurs" in self.further_metrics:
+            notes.append(
+                f"Recurs is the share of an explanation of {self.sizes[-1]} items that is named "
+                f"again under another seed{', in the first replicate' if count > 1 else ''}."
+            )
+        notes.append(
             "Time is the median CPU time for one user. Uses is the most that a method may use."
-        ]
+        )
+        if self.is_masking_only:
+            notes.append(
+                "Ratings are hidden from the one trained model. A low POS and a high NEG are good."
+            )
+        if seeds := self.study.get("judge_seeds"):
+            notes.append(
+                f"The recommendations and their changes are those of the mean of {seeds} models "
+                "from other seeds, which no method sees."
+            )
         if (top := self.study["list_length"]) > 1:
             notes.append(f"A change means that the recommendation leaves the top {top}.")
         if self.too_noisy_to_rank:
             notes.append("No method is marked best, since this model's training is mostly noise.")
-        else:
-            notes.append("The best is the highest value, whether or not its lead is significant.")
         # The first step of Holm's correction divides the level by the number of pairs.
         pairs = comb(len(self.rows), 2)
         if count > 1 and pairs and (needed := t_quantile(count, pairs)) > _WEAK_TEST:
             notes.append(
-                f"Among {len(self.rows)} methods and {count} replicates, a paired test passes only "
-                f"a lead of {needed:.0f} standard errors: one that fails shows no tie."
+                f"Among {len(self.rows)} methods and {count} replicates, the tests of all pairs "
+                f"pass only a lead of {needed:.0f} standard errors: one that fails shows no tie."
             )
         if not np.isnan(self.chance):
             notes.append(f"M_contra is {self.chance:.1f} by chance.")
@@ -97,38 +131,63 @@ class Board:
         return [*notes, f"Skipped: {', '.join(self.skipped)}."] if self.skipped else notes
 
 
-def boards(results: Results) -> list[Board]:
-    return [board(results, s) for s in results.studies() if len(results.rows("explanations", **s))]
+def marks_note(best: str, against: str) -> str:
+    """The sentences that explain a table's marks. `best` is how it shows a column's best."""
+    note = (
+        f"{best} marks a column's best value only if it leads every other significantly, in "
+        f"two-sided tests at {LEVEL:.0%} that are paired by replicate, or else by user."
+    )
+    return note + bool(against) * (
+        f" A + or - marks a value significantly above or below that of {against}, with Holm's "
+        "correction over a column's comparisons with that method alone."
+    )
 
 
-def shown_boards(results: Results) -> list[Board]:
+def boards(results: Results, against: str | None = None) -> list[Board]:
+    """Each study's board. `against` defaults to `random`, or else to the first method."""
+    methods = distinct(results["explanations"], "method")
+    against = against or next(iter(sorted(methods, key=lambda method: method != "random")), "")
+    scored = [study for study in results.studies() if len(results.rows("explanations", **study))]
+    return [board(results, study, against) for study in scored]
+
+
+def shown_boards(results: Results, against: str | None = None) -> list[Board]:
     """The boards except those as printed, which reward naming the user's favourite items."""
-    return [each for each in boards(results) if not each.study["as_printed"]]
+    return [each for each in boards(results, against) if not each.study["as_printed"]]
 
 
-def board(results: Results, study: Mapping[str, Any]) -> Board:
+def board(results: Results, study: Mapping[str, Any], against: str | None = None) -> Board:
+    """One study's board. Without `against` it is for its values alone, and nothing is tested."""
     scores = results.rows("explanations", **study)
     methods, sizes = distinct(scores, "method"), sorted(distinct(scores, "size"))
     timings = _by_method(results.rows("timings", **study), methods, COLUMNS["timings"])
     labels = [method_label(m, timings["label"][m], mark_ours=False) for m in methods]
-    columns: dict[str, Any] = {"label": labels}
+    columns: dict[str, Any] = {"label": labels, "against": against}
     controls = results.rows("controls", **study)
     placebo, own = (_first(where(controls, control=c), "value") for c in ("placebo", "own_subset"))
     too_noisy_to_rank = placebo_is_too_noisy(placebo / 100, own / 100)
+    paired = paired_scores(results, study, methods) if against else {}
+
+    def add(name: str, rows: pd.DataFrame, metric: str, size: object = "mean") -> None:
+        columns.update(_estimates(name, rows, methods))
+        values, tests = columns[name], paired.get((metric, str(size)))
+        merit = -values if metric == "pos" else values
+        best = tests.best(merit) if tests and not too_noisy_to_rank else []
+        columns[f"{name}_best"] = values.index.isin(best)
+        if tests and against and against in methods:
+            columns[f"{name}_gap"] = values - values[against]
+            columns[f"{name}_p"] = tests.against(against)
+
     for metric in (*METRICS, "masked"):
-        parts = {k: results.rows("explanations", metric=metric, size=k, **study) for k in sizes}
-        parts["mean"] = results.rows("summary", metric=metric, **study)
-        for size, part in parts.items():
-            columns |= _estimates(f"{metric}_{size}", part, methods)
-            # Rounded, so that a table in memory and a stored one show the same ties.
-            values = columns[f"{metric}_{size}"].round(5)
-            has_best = values.nunique() > 1 and not too_noisy_to_rank
-            columns[f"{metric}_{size}_best"] = (values == values.max()) & has_best
+        for size in sizes:
+            add(f"{metric}_{size}", where(scores, metric=metric, size=size), metric, size)
+        add(f"{metric}_mean", results.rows("summary", metric=metric, **study), metric)
     columns |= _estimates("recurs", results.rows("transfer", metric="overlap", **study), methods)
     masking = results.rows("masking", **study)
     by_method = masking.dropna(subset="method")
-    for metric in ("pos", "neg", "agreement"):
-        columns |= _estimates(metric, where(by_method, metric=metric), methods)
+    for metric in ("pos", "neg"):
+        add(metric, where(by_method, metric=metric), metric)
+    columns |= _estimates("agreement", where(by_method, metric="agreement"), methods)
     columns["seconds"] = timings["median_seconds"]
     columns["uses"] = timings["uses"].astype(object).fillna("")
     # Only a study's first variant lists the skipped methods.
@@ -146,9 +205,9 @@ def board(results: Results, study: Mapping[str, Any]) -> Board:
     )
 
 
-def wide_table(results: Results) -> pd.DataFrame:
-    """The rows of leaderboard.csv, for every study."""
-    tables = [b.rows.assign(**b.study)[[*STUDY, *b.rows.columns]] for b in boards(results)]
+def wide_table(boards: Sequence[Board]) -> pd.DataFrame:
+    """The rows of leaderboard.csv."""
+    tables = [each.rows.assign(**each.study)[[*STUDY, *each.rows.columns]] for each in boards]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=STUDY)
 
 

@@ -1,4 +1,4 @@
-"""A board as text, LaTeX and HTML. Each interval stands under its value."""
+"""A board as text and HTML. Each interval stands under its value."""
 
 import textwrap
 from collections.abc import Mapping
@@ -6,46 +6,37 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contrashift.report.leaderboard.board import METRICS, Board
-from contrashift.report.page import Grid, render
+from contrashift.report.leaderboard.board import Board, marks_note
+from contrashift.report.leaderboard.pairs import LEVEL
+from contrashift.report.page import Grid, interval_ends, render
 from contrashift.report.results import records
 
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
-
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     value: str
     interval: str = ""
     is_best: bool = False
+    # + or -, if the value is significantly above or below that of the method `against`.
+    mark: str = ""
 
 
 def as_text(board: Board) -> str:
-    lines = [_headings(board)]
-    for label, entries in _body(board):
-        lines.append([label, *(entry.value + ("*" if entry.is_best else " ") for entry in entries)])
-        lines.append(["", *(entry.interval for entry in entries)])
+    lines = [headings(board)]
+    for label, entries in body(board):
+        lines.append([label, *(f"{e.value}{e.mark + '*' * e.is_best:2}" for e in entries)])
+        lines.append(["", *(each.interval for each in entries)])
     first, *widths = (max(map(len, column)) + 2 for column in zip(*lines, strict=True))
     count = len(board.sizes)
     groups = ""
-    for number, label in enumerate(METRICS.values()):
+    for number, label in enumerate(board.metrics.values()):
         heading, own = f"  {label} at size", slice(number * count, (number + 1) * count)
         widths[own.start] += max(len(heading) - sum(widths[own]), 0)
         groups += heading.ljust(sum(widths[own]))
     table = [" " * (first - 2) + groups] + [
         label.ljust(first - 2) + "".join(map(str.rjust, rest, widths)) for label, *rest in lines
     ]
-    notes = map(_one_line, ["* is the best of its column.", *board.notes])
-    parts = [_one_line(board.title), "", *table, "", *textwrap.wrap(" ".join(notes), 100)]
+    notes = map(one_line, [marks_note("A *", board.against_label), *board.notes])
+    parts = [one_line(board.title), "", *table, "", *textwrap.wrap(" ".join(notes), 100)]
     return "".join(f"{line.rstrip()}\n" for line in parts + _masking_text(board))
 
 
@@ -61,7 +52,7 @@ def _masking_table(board: Board) -> tuple[Grid, str] | None:
         f"NEG@{board.study['list_length']}": "neg",
     }
     rows = [
-        [_one_line(row["label"]), *(f"{row[name]:.1f}" for name in columns.values())]
+        [one_line(row["label"]), *(f"{row[name]:.1f}" for name in columns.values())]
         for row in records(board.rows)
     ]
     found = board.masking
@@ -86,81 +77,44 @@ def _masking_text(board: Board) -> list[str]:
     return ["", grid.title, "", *lines, "", *textwrap.wrap(note, 100)]
 
 
-def as_latex(board: Board) -> str:
-    """The board as a `table*`, for the package booktabs."""
-    count, rows = len(board.sizes), []
-    for label, entries in _body(board):
-        values = [rf"\textbf{{{each.value}}}" if each.is_best else each.value for each in entries]
-        ranges = [each.interval.replace("-", "--") for each in entries]
-        intervals = [rf"{{\tiny {each}}}" if each else "" for each in ranges]
-        # In braces, or a label's `[` or `*` would be read as part of the `\\` before it.
-        rows += [_latex_row(f"{{{_latex(label)}}}", *values), _latex_row("", *intervals)]
-    groups = [
-        rf"\multicolumn{{{count}}}{{c}}{{{_latex(name)} at size}}" for name in METRICS.values()
-    ]
-    caption = " ".join([f"{board.title}.", "The best of each column is bold.", *board.notes])
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table*}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{_latex(caption)}}}",
-        rf"\begin{{tabular}}{{l{'c' * (2 * count + 1)}rl}}",
-        r"\toprule",
-        _latex_row("", *groups, "", "", ""),
-        rf"\cmidrule(lr){{2-{count + 1}}} \cmidrule(lr){{{count + 2}-{2 * count + 1}}}",
-        _latex_row(*_headings(board)),
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
 def as_html(board: Board) -> str:
     """The board as a fragment of a page."""
-    parts = {"metrics": list(METRICS.values()), "headings": _headings(board), "body": _body(board)}
-    return render("board.html", board=board, masking=_masking_table(board), **parts)
+    parts = {"headings": headings(board), "body": body(board), "masking": _masking_table(board)}
+    return render("board.html", board=board, marks=marks_note("Bold", board.against_label), **parts)
 
 
-def _headings(board: Board) -> list[str]:
-    return ["Method", *map(str, board.sizes * len(METRICS)), "Recurs", "Time (ms)", "Uses"]
+def headings(board: Board) -> list[str]:
+    sizes = map(str, board.sizes * len(board.metrics))
+    return ["Method", *sizes, *board.further_metrics.values(), "Time (ms)", "Uses"]
 
 
-def _body(board: Board) -> list[tuple[str, list[_Entry]]]:
-    columns = [*(f"{metric}_{size}" for metric in METRICS for size in board.sizes), "recurs"]
+def body(board: Board) -> list[tuple[str, list[Entry]]]:
+    """Each method's label, and its entries under the other headings."""
+    columns = [f"{metric}_{size}" for metric in board.metrics for size in board.sizes]
+    columns += board.further_metrics
     return [
         (
-            _one_line(row["label"]),
-            [*(_entry(row, name) for name in columns), _time(row["seconds"]), _Entry(row["uses"])],
+            one_line(row["label"]),
+            [*(entry(row, name) for name in columns), _time(row["seconds"]), Entry(row["uses"])],
         )
         for row in records(board.rows)
     ]
 
 
-def _entry(row: Mapping[str, Any], name: str) -> _Entry:
+def entry(row: Mapping[str, Any], name: str) -> Entry:
     value, low, high = (row[name + suffix] for suffix in ("", "_low", "_high"))
     if np.isnan(value):
-        return _Entry("n/a")
-    # A t interval can reach past what a percentage can be.
-    interval = "" if np.isnan(low) else f"{max(low, 0):.1f}-{min(high, 100):.1f}"
-    return _Entry(f"{value:.1f}", interval, row.get(f"{name}_best", False))
+        return Entry("n/a")
+    mark = ("+" if row[f"{name}_gap"] > 0 else "-") if row.get(f"{name}_p", 1) < LEVEL else ""
+    interval = "-".join(interval_ends(low, high, 1))
+    return Entry(f"{value:.1f}", interval, row.get(f"{name}_best", False), mark)
 
 
-def _time(seconds: float) -> _Entry:
+def _time(seconds: float) -> Entry:
     digits = 2 if seconds < 0.01 else 0
-    return _Entry("n/a" if np.isnan(seconds) else f"{1000 * seconds:.{digits}f}")
+    return Entry("n/a" if np.isnan(seconds) else f"{1000 * seconds:.{digits}f}")
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """The text with spaces for line breaks and control characters."""
     return "".join(each if each.isprintable() else " " for each in text)
-
-
-def _latex(text: str) -> str:
-    return _one_line(text).translate(_LATEX)
-
-
-def _latex_row(*entries: str) -> str:
-    return " & ".join(entries) + r" \\"

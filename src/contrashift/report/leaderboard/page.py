@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from contrashift.evaluation.replicates import SETTING
-from contrashift.report.leaderboard.board import METRICS, Board
+from contrashift.report.leaderboard.board import Board
 from contrashift.report.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
 from contrashift.report.page import Grid, Picture, controls_grid, estimate, render
@@ -23,19 +23,20 @@ def page(results: Results, boards: Sequence[Board], png: Path | None) -> str:
         title=study_label({key: first.study[key] for key in SETTING}),
         boards=map(as_html, boards),
         figure=png and Picture(png, "The means over the sizes, with their intervals"),
-        pairs=_pairs(results, labels),
+        is_masking_only=first.is_masking_only,
+        pairs=_pairs(results, labels, first.metrics | {"pos": "POS", "neg": "NEG"}),
         controls=controls_grid(results),
         tuned=_tuned(results, labels),
     )
 
 
-def _pairs(results: Results, labels: Mapping[str, str]) -> Grid:
+def _pairs(results: Results, labels: Mapping[str, str], metrics: Mapping[str, str]) -> Grid:
     rows = [
         [
             str(row["list_length"]),
             labels[row["method"]],
             labels[row["other"]],
-            METRICS[row["metric"]],
+            metrics[row["metric"]],
             estimate(row),
             f"{row['p_adjusted']:.2g}",
         ]

@@ -7,7 +7,13 @@ from typing import Any
 import pandas as pd
 
 from contrashift.evaluation.replicates import ROW_KEYS
-from contrashift.evaluation.statistics import t_interval
+from contrashift.evaluation.statistics import (
+    POINTS,
+    Bounds,
+    interval_around,
+    t_interval,
+    t_quantile,
+)
 from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, groups, records, where
@@ -64,8 +70,9 @@ def judged(
     )
 
 
-def over_replicates(name: str, values: pd.Series) -> Measured:
-    return Measured.of(name, t_interval(values.to_numpy(float)) | {"replicates": values.count()})
+def over_replicates(name: str, values: pd.Series, bounds: Bounds) -> Measured:
+    spread = {"replicates": values.count(), "half_width": t_quantile(values.count()) * values.sem()}
+    return Measured.of(name, t_interval(values.to_numpy(float), bounds) | spread)
 
 
 def difference(
@@ -77,10 +84,11 @@ def difference(
         for row in rows
     )
     if len(ours) and len(theirs) and has_interval:
-        return over_replicates(name, ours - theirs)
+        return over_replicates(name, ours - theirs, POINTS)
     gap = rows[0]["value"] - rows[1]["value"]
-    half = hypot(*((row["ci_high"] - row["ci_low"]) / 2 for row in rows)) if has_interval else nan
-    return Measured(name, gap, gap - half, gap + half)
+    half = hypot(*(Measured.of(name, row).half_width for row in rows)) if has_interval else nan
+    low, high = interval_around(gap, half, POINTS)
+    return Measured(name, gap, float(low), float(high), uncut_half=half)
 
 
 def without_thin_intervals(rows: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:

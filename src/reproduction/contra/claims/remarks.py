@@ -8,6 +8,7 @@ from math import atanh, isnan, nan, sqrt, tanh
 import pandas as pd
 
 from contrashift.evaluation.replicates import user_means
+from contrashift.evaluation.statistics import CORRELATION
 from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, distinct, groups, records
@@ -122,7 +123,9 @@ def _metrics_correlate(reading: Reading) -> Finding:
     for study, users in groups(reading.rows("user_scores", method=reading.method), *STUDY):
         name = f"{setting_label(study)}, r"
         each = reading.results.by_replicate("user_scores", method=reading.method, **study)
-        found.append(over_replicates(name, each) if len(each) else _correlation(name, users))
+        found.append(
+            over_replicates(name, each, CORRELATION) if len(each) else _correlation(name, users)
+        )
     return most([Cell(correlation, above=0) for correlation in found])
 
 

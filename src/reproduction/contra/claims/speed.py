@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from contrashift.evaluation.replicates import TIMES
+from contrashift.evaluation.statistics import UNBOUNDED
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, groups, records, study_of, where
 from reproduction.contra.claims.judging import judged, over_replicates, setting_label
@@ -164,7 +165,7 @@ def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Me
         return None
     median, low, high = TIMES
     typical, least, greatest = (
-        over_replicates(name, above[ours] - below[theirs])
+        over_replicates(name, above[ours] - below[theirs], UNBOUNDED)
         for ours, theirs in ((median, median), (low, high), (high, low))
     )
     return _Ratio.between(name, np.exp(typical.value), least, greatest)
