@@ -8,7 +8,10 @@ from reproduction.names import listed
 # To raise a branch's version, append what has changed, in words that follow "a change to".
 # tests/known/ fails until you do. The first entry makes version 2.
 CHANGES: dict[str, list[str]] = {
-    "study": ["LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K"],
+    "study": [
+        "LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K",
+        "the intervals of values on which all users agree",
+    ],
     "completion": [],
     "benchmarks": [],
 }
