@@ -29,13 +29,12 @@ def paper_jobs(tmp_path_factory):
 
 
 def jobs_in(output):
-    """The jobs that go to the cluster."""
     return [
         {"rule": rule, "threads": "1"}
         | dict(re.findall(r"^ {4}(threads): (\d+)", body, re.MULTILINE))
         | dict(re.findall(r"(\w+)=([^,\n]+)", body))
-        for is_local, rule, body in JOB.findall(output)
-        if not is_local
+        for _, rule, body in JOB.findall(output)
+        if rule != "all"
     ]
 
 
@@ -50,7 +49,8 @@ def retraining(jobs, dataset, model):
 
 
 def test_the_paper_preset_is_some_hundreds_of_jobs_each_with_limits(paper_jobs):
-    assert 200 < len(paper_jobs) < 1000
+    steps = [job for job in paper_jobs if job["rule"] not in ("sample", "settings")]
+    assert 200 < len(steps) < 1000
     assert all(10 <= int(job["runtime"]) <= 24 * 60 for job in paper_jobs)
     assert all(500 <= int(job["mem_mb"]) <= 16_000 for job in paper_jobs)
 
@@ -121,6 +121,12 @@ def test_threads_go_to_long_work_that_can_use_them():
     assert replace(long, seconds=60, serial_seconds=7000).threads == 1
     # With fewer threads than it wanted, a job gets more time.
     assert long.minutes(threads=1) > 3 * long.minutes(threads=4)
+
+
+def test_a_gpu_job_takes_one_thread_and_less_time_than_a_core():
+    on_cpu = Work(10**5, 1000, is_parallel=True)
+    on_gpu = replace(on_cpu, gpu_speed=48)
+    assert on_gpu.threads == 1 and on_gpu.minutes(1) < on_cpu.minutes(on_cpu.threads)
 
 
 def test_a_retry_asks_for_more():

@@ -100,9 +100,9 @@ class StudyPlan:
         return [f"{size}_{float(rate)}" for size in factors for rate in rates]
 
     @property
-    def most_factors(self) -> int:
-        """The size of the largest model that validation may choose."""
-        return max(self.options["choose_among"]["factors"] or self.options["factors"])
+    def eligible_factors(self) -> list[int]:
+        """The sizes that validation may choose."""
+        return self.options["choose_among"]["factors"] or self.options["factors"]
 
     @cached_property
     def design(self) -> Design:
@@ -170,10 +170,10 @@ class StudyPlan:
             raise InputError(".top: only an experiment is scored on longer lists")
         if "replicates" in self.entry and self.variant != MAIN:
             raise InputError(".replicates: only an experiment is replicated")
-        if self.is_gpu_mlp and self.most_factors > MOST_FACTORS_ON_GPU:
+        if self.is_gpu_mlp and (most := max(self.eligible_factors)) > MOST_FACTORS_ON_GPU:
             raise InputError(
                 f"on cuda the MLP takes at most {MOST_FACTORS_ON_GPU} factors, not "
-                f"{self.most_factors}: narrow mlp.choose_among.factors, or set device to cpu"
+                f"{most}: narrow mlp.choose_among.factors, or set device to cpu"
             )
         if kind := known_kind(self.config, self.dataset):
             check_kind(self.model, kind, self._own_settings)

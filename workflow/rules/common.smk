@@ -14,7 +14,7 @@ from planning.environment import conda_environment
 from planning.freshness import NOW, settings_match, receipt_matches
 from planning.outputs import Outputs
 from planning.plan import Plan
-from planning.resources import Estimates, Request
+from planning.resources import Estimates, Requests
 from planning.settings import data_settings, step_settings
 
 with config_errors():
@@ -32,15 +32,8 @@ FOR_EXPLAINING = f"{SETTINGS}/explain/{{dataset}}/{{study}}.json"
 FOR_SCORING = f"{SETTINGS}/score/{{dataset}}/{{study}}.json"
 ENVIRONMENT = conda_environment(bool(workflow.deployment_settings.deployment_method))
 
-ESTIMATES = Estimates(PLAN)
-request = functools.partial(Request, workflow, limit=config["max_job_minutes"])
-PREPROCESSING, VALIDATING = request(ESTIMATES.preprocess), request(ESTIMATES.validate)
-TRAINING, RETRAINING = request(ESTIMATES.train), request(ESTIMATES.retrain)
-CHECKING = request(ESTIMATES.check)
-TUNING, EXPLAINING = request(ESTIMATES.tune), request(ESTIMATES.explain)
-RETRAINING_EXPLAINED, FURTHER = request(ESTIMATES.retrain_explained), request(ESTIMATES.further)
-COMPLETING, SHIFTING = request(ESTIMATES.completion), request(ESTIMATES.shift)
-TIMING = request(ESTIMATES.benchmark)
+WORK, REQUESTS = Estimates(PLAN), Requests(workflow, config["max_job_minutes"])
+BRIEF = REQUESTS.resources(WORK.brief)
 
 
 wildcard_constraints:

@@ -17,7 +17,7 @@ rule completion_errors:
     conda:
         ENVIRONMENT
     resources:
-        **COMPLETING.resources,
+        **REQUESTS.resources(WORK.completion),
     script:
         "../scripts/completion_errors.py"
 
@@ -37,7 +37,7 @@ rule completion_checks:
     conda:
         ENVIRONMENT
     resources:
-        **COMPLETING.resources,
+        **REQUESTS.resources(WORK.completion),
     script:
         "../scripts/completion_checks.py"
 
@@ -56,7 +56,7 @@ rule completion_shift:
     conda:
         ENVIRONMENT
     resources:
-        **SHIFTING.resources,
+        **REQUESTS.resources(WORK.shift),
     script:
         "../scripts/completion_shift.py"
 
@@ -75,6 +75,8 @@ rule completion_three_way:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/completion_three_way.py"
 
@@ -91,5 +93,7 @@ rule completion_tables:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/completion_tables.py"

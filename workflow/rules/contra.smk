@@ -22,7 +22,7 @@ rule train:
     conda:
         ENVIRONMENT
     resources:
-        **TRAINING.resources,
+        **REQUESTS.resources(WORK.train),
     params:
         folder=MODEL,
     script:
@@ -43,7 +43,7 @@ rule check:
     conda:
         ENVIRONMENT
     resources:
-        **CHECKING.resources,
+        **REQUESTS.resources(WORK.check),
     params:
         folder=MODEL,
     script:
@@ -65,6 +65,8 @@ rule sample:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/sample.py"
 
@@ -83,9 +85,9 @@ rule retrain:
         f"{LOGS}/retrain/{{dataset}}/{{model}}/{{series}}/{{shard}}.log",
     conda:
         ENVIRONMENT
-    threads: RETRAINING.threads
+    threads: REQUESTS.threads(WORK.retrain)
     resources:
-        **RETRAINING.resources,
+        **REQUESTS.resources(WORK.retrain),
     params:
         folder=lambda wildcards: MODEL.format(**wildcards),
     script:
@@ -108,7 +110,7 @@ rule tune:
     conda:
         ENVIRONMENT
     resources:
-        **TUNING.resources,
+        **REQUESTS.resources(WORK.tune),
     script:
         "../scripts/tune.py"
 
@@ -128,7 +130,7 @@ rule explain:
     conda:
         ENVIRONMENT
     resources:
-        **EXPLAINING.resources,
+        **REQUESTS.resources(WORK.explain),
     script:
         "../scripts/explain.py"
 
@@ -147,9 +149,9 @@ rule retrain_explained:
         f"{LOGS}/retrain_explained/{{dataset}}/{{study}}/{{part}}-of-{{parts}}.log",
     conda:
         ENVIRONMENT
-    threads: RETRAINING_EXPLAINED.threads
+    threads: REQUESTS.threads(WORK.retrain_explained)
     resources:
-        **RETRAINING_EXPLAINED.resources,
+        **REQUESTS.resources(WORK.retrain_explained),
     script:
         "../scripts/retrain_explained.py"
 
@@ -170,6 +172,8 @@ rule score:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/score.py"
 
@@ -188,5 +192,7 @@ rule replicates:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/replicates.py"

@@ -13,6 +13,8 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/download.py"
 
@@ -33,6 +35,6 @@ rule preprocess:
     conda:
         ENVIRONMENT
     resources:
-        **PREPROCESSING.resources,
+        **REQUESTS.resources(WORK.preprocess),
     script:
         "../scripts/preprocess.py"

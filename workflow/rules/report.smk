@@ -20,6 +20,8 @@ for name, parts, tables in (
         localrule: True
         conda:
             ENVIRONMENT
+        resources:
+            **BRIEF,
         script:
             "../scripts/collect.py"
 
@@ -37,6 +39,8 @@ rule leaderboard:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/leaderboard.py"
 
@@ -64,6 +68,8 @@ for name, target, paper in (
         localrule: True
         conda:
             ENVIRONMENT
+        resources:
+            **BRIEF,
         script:
             "../scripts/figures.py"
 
@@ -81,6 +87,8 @@ rule record:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/record.py"
 
@@ -102,5 +110,7 @@ rule report_page:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../scripts/report_page.py"

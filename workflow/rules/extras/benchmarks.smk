@@ -18,7 +18,7 @@ rule time_against_peers:
     # Snakemake cuts this to --cores. `workflow.cores` would break --report.
     threads: 1024
     resources:
-        **TIMING.resources,
+        **REQUESTS.resources(WORK.benchmark),
     script:
         "../../scripts/time_against_peers.py"
 

@@ -17,7 +17,7 @@ rule check_sharing:
     conda:
         ENVIRONMENT
     resources:
-        **TUNING.resources,
+        **REQUESTS.resources(WORK.tune),
     script:
         "../../scripts/check_sharing.py"
 
@@ -37,7 +37,7 @@ rule grid:
     conda:
         ENVIRONMENT
     resources:
-        **EXPLAINING.resources,
+        **REQUESTS.resources(WORK.explain),
     script:
         "../../scripts/grid.py"
 
@@ -59,8 +59,8 @@ rule analyse_further:
         f"{LOGS}/analyse_further/{{dataset}}/{{study}}.log",
     conda:
         ENVIRONMENT
-    threads: FURTHER.threads
+    threads: REQUESTS.threads(WORK.further)
     resources:
-        **FURTHER.resources,
+        **REQUESTS.resources(WORK.further),
     script:
         "../../scripts/analyse_further.py"

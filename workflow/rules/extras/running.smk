@@ -17,6 +17,8 @@ rule settings:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     params:
         settings=settings_of,
     script:
@@ -30,6 +32,8 @@ rule cost:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../../scripts/cost.py"
 

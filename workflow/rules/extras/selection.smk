@@ -16,7 +16,7 @@ rule validate:
     conda:
         ENVIRONMENT
     resources:
-        **VALIDATING.resources,
+        **REQUESTS.resources(WORK.validate),
     params:
         curve=f"{MODEL}-grid/{{factors}}_{{learning_rate}}.json",
     script:
@@ -35,6 +35,8 @@ rule choose:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     params:
         grid=f"{MODEL}-grid",
     script:
@@ -54,5 +56,7 @@ rule selection_table:
     localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        **BRIEF,
     script:
         "../../scripts/selection_table.py"
