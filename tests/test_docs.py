@@ -57,6 +57,8 @@ def _users_folder(planted, tmp_path, monkeypatch):
     frame = pd.DataFrame({"user": users, "item": items, "rating": planted.values})
     frame.to_csv("ratings.csv", index=False)
     Path("asked.csv").write_text("user,item\n42,7\n")
+    Path("diary.csv").write_text("item,rating\n50,5\n100,4\n")
+    Path("stock.txt").write_text("7\n56\n98\n")
     for block in blocks("yaml") + blocks("python"):
         if named := re.match(r"# (\w+\.\w+)\n", block):
             Path(named[1]).write_text(block)
@@ -121,6 +123,8 @@ def test_python(capsys):
     for block in blocks("python"):
         exec(block, names)
     assert capsys.readouterr().out.count("Because you") == 2
+    exec(*blocks("python", README), names)
+    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == {"7", "56", "98"}
     assert names["table"].shape == (150, 120)
 
 

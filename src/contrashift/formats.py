@@ -11,7 +11,8 @@ DATASET = Format("dataset", 1)
 
 VALIDATION_CURVE = Format("validation curve", 1)
 CHOICE = Format("choice", 1)
-MODEL = Format("model", 1)
+# Version 2 may also hold the ratings that the model was trained on.
+MODEL = Format("model", 2, also_reads=(1,))
 
 REMOVALS = Format("removals", 1)
 OUTCOMES = Format("outcomes", 1)

@@ -60,14 +60,11 @@ def test_items_that_are_left_out_are_counted_and_never_listed(frame, caplog, tmp
     recommender = contrashift.Recommender.load(tmp_path / "model.npz", data, titles=titles)
     assert caplog.text.count("keeps the 40 most rated of the 121 items") == 2
     lists, counts = dict(recommender.recommend_many(top=100)), frame["item"].value_counts()
-    assert (lists["999"], "1 of the 151 users get no list" in caplog.text) == ([], True)
+    assert lists["999"] == recommender.recommend(history=[], top=100)
     assert min(counts[int(each.item)] for each in lists["1"]) >= counts.iloc[39]
     rated = frame[frame["user"] == 1].set_index("item")["rating"]
     for reason in recommender.explain(1).reasons:
         assert (reason.title, reason.rating) == (f"Film {reason.item}", rated[int(reason.item)])
-    for ask in (recommender.recommend, recommender.explain, recommender.smallest_explanation):
-        with pytest.raises(InputError, match="'999' has rated none of the 40 items"):
-            ask(999)
     with pytest.raises(InputError, match="'999' is not among the 40 items"):
         recommender.explain(1, item=999)
 
@@ -78,11 +75,10 @@ def test_many_users_are_answered_as_one_is(frame):
     assert recommender.explain(1).recommendation == recommender.recommend(1)[0]
 
 
-def test_a_user_who_shares_no_item_is_told_so_and_given_no_reason(frame, caplog):
+def test_a_user_who_shares_no_item_is_told_so_and_given_no_reason(frame):
     alone = pd.DataFrame({"user": [999], "item": [999], "rating": [5]})
     found = contrashift.train(pd.concat([frame, alone])).explain(999)
-    assert (found.recommendation.score, found.reasons) == (0, ())
-    assert "user '999' has no item in common with anyone" in caplog.text
+    assert (found.recommendation.basis, found.reasons) == ("popularity", ())
 
 
 def test_a_tied_item_that_is_listed_ahead_cannot_pass():
@@ -100,12 +96,13 @@ def test_a_tied_item_that_is_listed_ahead_cannot_pass():
 def test_users_whose_items_lead_to_no_other_are_told_so(caplog):
     # a and b chose only x. c's y leads to z through d, whose own items lead nowhere.
     pairs = ["ax", "bx", "cy", "dy", "dz"]
-    recommender = contrashift.train(pd.DataFrame(map(tuple, pairs), columns=["user", "item"]))
+    clicks = pd.DataFrame(map(tuple, pairs), columns=["user", "item"])
+    ease, bpr = contrashift.train(clicks), contrashift.train(clicks, "bpr")
     for user in "abcd":
         caplog.clear()
-        best = recommender.recommend(user)[0]
-        assert ("say nothing on what to recommend" in caplog.text) == (best.score == 0)
-        assert (best.score == 0) == (user != "c")
+        bpr.recommend(user)
+        assert ("say nothing on what to recommend" in caplog.text) == (user != "c")
+        assert (ease.recommend(user)[0].basis == "popularity") == (user != "c")
 
 
 def test_a_setting_of_svd_on_clicks_is_named_as_the_cause(clicks):

@@ -200,13 +200,13 @@ def test_all_users_gives_its_first_answer_before_it_scores_the_others(frame, mon
 
 def test_a_model_on_a_gpu_is_retrained_from_one_thread(recommender, monkeypatch):
     model, threads = recommender._model, set()
-    retrain = model.retrain
+    # A copy goes on training on the CPU.
+    retrain = replace(model).retrain
 
     def watched(retrainings):
         threads.add(threading.get_ident())
         return retrain(retrainings)
 
-    # The engine is made by now, so the model goes on training on the CPU.
     monkeypatch.setattr(model, "settings", replace(model.settings, device="cuda"))
     monkeypatch.setattr(model, "retrain", watched)
     list(recommender.explain_many(range(1, 40), method="random", verify=True, threads=4))

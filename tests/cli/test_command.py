@@ -48,7 +48,7 @@ def test_explain_gives_what_the_library_gives(model, run, planted):
     assert run(line, titles=titles) == (0, f"{expected}\n", "")
     found = json.loads(run(f"{line} --json")[1])
     assert found == expected.to_dict()
-    assert found["recommendation"].keys() == {"item", "title", "score"}
+    assert found["recommendation"].keys() == {"item", "title", "score", "basis", "estimate"}
     assert found["explanation"][1].keys() >= {"item", "title", "rating", "weight"}
     assert found["verified"].keys() - {"tied"} == {"changed", "recommendation", "place"}
 

@@ -46,7 +46,7 @@ def test_every_user_is_served_in_order(run, trained, recommender, planted):
     found = table(out)
     assert (status, err, found["user"][::2].tolist()) == (0, "", list(planted.user_ids))
     last = recommender.recommend(planted.user_ids[-1], 2)[1]
-    assert found.iloc[-1, 1:].tolist() == [2, last.item, last.title, pytest.approx(last.score)]
+    assert found.iloc[-1, 1:5].tolist() == [2, last.item, last.title, pytest.approx(last.score)]
     lines = run(f"recommend {trained} --user 9 --user 7 --json")[1].splitlines()
     assert [json.loads(line)["user"] for line in lines] == ["9", "7"]
 

@@ -51,6 +51,18 @@ def test_a_model_recommends_what_it_did(stored, ratings, expected, model):
     assert found.recommendation.score == pytest.approx(score, abs=1e-5)
 
 
+def test_ease_of_version_1_scores_as_it_did_and_claims_no_proof():
+    ratings = Ratings.load(HERE / "version-1/ratings.npz")
+    found = Recommender.load(HERE / "models/ease-version-1.npz", ratings).smallest_explanation("1")
+    assert found.recommendation.score == pytest.approx(0.2499902242, abs=1e-9)
+    assert (bool(found.reasons), found.at_least, found.estimate) == (True, None, True)
+
+
+def test_a_model_with_its_ratings():
+    (found,) = Recommender.load(HERE / "models/ease-with-ratings.npz").recommend("1", 1)
+    assert (found.title, found.score) == ("Planted film 5", pytest.approx(0.2503443683, abs=1e-9))
+
+
 def test_a_shard(stored, ratings, expected, tmp_path):
     shutil.copytree(stored / "subsets", tmp_path / "outcomes/subsets")
     store = Store(tmp_path, load_model(stored / "svd.npz", ratings))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from contrashift.api.evaluation import COMPARED, checked_methods
-from contrashift.api.inputs import as_ratings, item_row, user_rows
+from contrashift.api.inputs import as_ratings, item_row
 from contrashift.api.keywords import Keywords, documents_keywords, split_keywords
 from contrashift.arguments import check_count
 from contrashift.completion.comparison import value_range, why_not, with_fixed_hyperparameters
@@ -17,6 +17,7 @@ from contrashift.completion.fit import fit_tensor
 from contrashift.completion.list_changes import compare_lists, everyones_lists
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings, require_ratings
+from contrashift.data.reading.cells import id_text
 from contrashift.data.reading.reader import Source, Titles
 from contrashift.errors import InputError
 from contrashift.progress import progress
@@ -51,7 +52,7 @@ def audit(
     names, settings = checked_methods(methods, AUDITED), {"seed": 0} | settings
     ratings = as_ratings(ratings, titles, **options)
     require_ratings(ratings.kind, "audit")
-    (row,), matrix = user_rows(ratings, [user]), Tensor.from_ratings(ratings)
+    row, matrix = ratings.user_row(id_text(user)), Tensor.from_ratings(ratings)
     if ratings.n_users < 2:
         raise InputError("these ratings have no other user to sway")
     top, highest = min(top, ratings.n_items), ratings.scale[1]

@@ -7,9 +7,12 @@ from typing import Any, Literal
 from contrashift.data.ratings import Kind
 
 Opinion = Literal["liked", "lukewarm", "disliked", "chosen"]
+Basis = Literal["history", "popularity"]
 
 RATED: dict[Kind, str] = {"ratings": "rated", "clicks": "chosen"}
 NOT_RATINGS = "Scores rank the items, and are not ratings."
+BY_POPULARITY = "The history gives nothing to go on, so scores count the users who like an item."
+ESTIMATE = "This is an estimate: training again may give another result."
 
 _VERBS = {
     "liked": "liked",
@@ -22,16 +25,23 @@ _NOUNS: dict[Kind, str] = {"ratings": "rating", "clicks": "choice"}
 _MOST_NAMED = 20
 
 
-@dataclass(frozen=True)
+# These four are not frozen, since that would take longer than computing a list's explanations.
+@dataclass(unsafe_hash=True)
 class Recommendation:
-    """A recommended item. `score` is its unclipped rating, if the model predicts ratings."""
+    """A recommended item. `score` is its unclipped rating, if the model predicts ratings.
+
+    On the `basis` of popularity, it counts the users who like the item. With `estimate`, training
+    on the changed ratings may give another score.
+    """
 
     item: str
     title: str | None
     score: float
+    basis: Basis = "history"
+    estimate: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Reason:
     """One of the user's ratings. Weights compare reasons within one explanation only."""
 
@@ -42,30 +52,32 @@ class Reason:
     opinion: Opinion
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Verification:
     """The result of training again without the reasons, with the item that then leads.
 
-    The explained item then has this `place`, and the same score as `tied` of its rivals.
+    The explained item then has this `place`, and the same score as `tied` of its rivals. Neither
+    counts the removed items; `removed_ahead` has the ids of those that would be ahead of it.
     """
 
     changed: bool
     recommendation: Recommendation
     place: int
     tied: int = 0
+    removed_ahead: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Explanation:
     """Why `recommendation` is the user's best unrated item; `str` gives a sentence and a table.
 
     For an item that was asked about, it is why the item keeps its `place`, counted from 1. With
     `instead_of`, it is why the item is ahead of that one. No removal of fewer than `at_least`
-    ratings lets a rival pass, and where it `is_impossible` none does. With `leaves_no_order`, all
-    unrated items have the same score once the reasons are removed.
+    ratings lets a rival pass, and where it `is_impossible` none does. With `estimate`, training on
+    the changed ratings may give another result. A visitor's `user` is None.
     """
 
-    user: str
+    user: str | None
     method: str
     recommendation: Recommendation
     reasons: tuple[Reason, ...]
@@ -74,12 +86,12 @@ class Explanation:
     instead_of: Recommendation | None = None
     at_least: int | None = None
     is_impossible: bool = False
-    leaves_no_order: bool = False
     kind: Kind = "ratings"
     scores_are_ratings: bool = True
+    estimate: bool = False
 
     def __str__(self) -> str:
-        notes = [self._verdict, self._proof, "" if self.scores_are_ratings else NOT_RATINGS]
+        notes = [self._verdict, self._proof, note_on(self.recommendation, self.scores_are_ratings)]
         return "\n\n".join(
             filter(None, [self.sentence, self._table, "\n".join(filter(None, notes))])
         )
@@ -92,14 +104,27 @@ class Explanation:
     @property
     def sentence(self) -> str:
         if not self.reasons:
-            return f"We {self._claim}. {self._why_none}"
+            text = f"We {self._claim}. {self._why_none}"
+        else:
+            text = f"{self._because}, we {self._claim}.{self._without_them}"
+        return f"{text} {ESTIMATE}" if self.estimate else text
+
+    @property
+    def short_sentence(self) -> str:
+        """A line to show a customer beside the item, with no score and no place."""
+        if self.recommendation.basis == "popularity":
+            return "Popular with other people."
+        return f"{self._because}." if self.reasons else "Recommended for you."
+
+    @property
+    def _because(self) -> str:
         shown, others = self.reasons[:_MOST_NAMED], len(self.reasons[_MOST_NAMED:])
         named = {o: [_name(r) for r in shown if r.opinion == o] for o in _VERBS}
         clauses = [f"{_VERBS[o]} {_listed(names)}" for o, names in named.items() if names]
         if others:
             clauses.append(f"have {RATED[self.kind]} {others} more")
         last = ", and " if len(clauses) < len(self.reasons) else " and "
-        return f"Because you {_listed(clauses, last)}, we {self._claim}.{self._without_them}"
+        return f"Because you {_listed(clauses, last)}"
 
     def to_dict(self) -> dict[str, Any]:
         """What `contrashift explain --json` prints."""
@@ -110,11 +135,12 @@ class Explanation:
             **({"place": self.place} if self.place else {}),
             **({"instead_of": asdict(self.instead_of)} if self.instead_of else {}),
             "explanation": [asdict(reason) for reason in self.reasons],
+            "short_sentence": self.short_sentence,
+            "estimate": self.estimate,
         }
         if self.verified:
-            record["verified"] = asdict(self.verified)
-            if not self.verified.tied:
-                del record["verified"]["tied"]
+            after = asdict(self.verified) | {"removed_ahead": list(self.verified.removed_ahead)}
+            record["verified"] = {key: v for key, v in after.items() if v or key == "changed"}
         if self.at_least is not None:
             record |= {"at_least": self.at_least, "proved": self.proved}
         return record
@@ -128,6 +154,8 @@ class Explanation:
 
     @property
     def _why_none(self) -> str:
+        if self.recommendation.basis == "popularity":
+            return "That goes by what other people like."
         if self.method != "smallest":
             return f"None of your {self.kind} was found to count toward it."
         if self.is_impossible:
@@ -141,7 +169,7 @@ class Explanation:
         if (after := self.verified) is None:
             return ""
         them, place = "them" if len(self.reasons) > 1 else self._removed, _ordinal(after.place)
-        if self.leaves_no_order:
+        if after.recommendation.basis == "popularity":
             return f" Without {them} we would have nothing to go on."
         if self.instead_of:
             rival = _name(self.instead_of)
@@ -149,27 +177,33 @@ class Explanation:
                 return f" Without {them}, {rival} would {'tie with' if after.tied else 'pass'} it."
             return f" Even without {them}, it would stay ahead of {rival}."
         outcome = f"tie for {place}" if after.tied else f"be {place}"
+        ahead = [_name(each) for each in self.reasons if each.item in after.removed_ahead]
+        ahead[_MOST_NAMED:] = ["others"] if ahead[_MOST_NAMED:] else []
+        end = f", not counting {_listed(ahead)}, which would be ahead of it." if ahead else "."
         if after.changed and self.place:
             passing = _name(after.recommendation)
-            return f" Without {them}, {passing} would pass it, and it would {outcome}."
+            return f" Without {them}, {passing} would pass it, and it would {outcome}{end}"
         if after.changed or after.tied or after.place != (self.place or 1):
-            return f" Without {them} it would {outcome}."
-        return f" Even without {them} it would stay {place}."
+            return f" Without {them} it would {outcome}{end}"
+        return f" Even without {them} it would stay {place}{end}"
 
     @property
     def _verdict(self) -> str:
         if self.verified is None or not self.reasons:
             return ""
         changed, now = self.verified.changed, self._with_score(self.verified.recommendation)
-        if self.leaves_no_order:
-            outcome = "all items have the same score"
+        if self.verified.recommendation.basis == "popularity":
+            outcome = "the most liked items are listed"
         elif not changed and (self.place or self.instead_of or self.verified.tied):
             outcome = f"{now} is not overtaken"
         elif self.place or self.instead_of:
             outcome = f"{_name(self.recommendation)} falls behind {now}"
         else:
             outcome = f"the recommendation {'changes to' if changed else 'is still'} {now}"
-        return f"Retrained without {self._removed}, {outcome}."
+        aside = (
+            ", removed items aside" if self.verified.removed_ahead and not self.instead_of else ""
+        )
+        return f"Retrained without {self._removed}, {outcome}{aside}."
 
     @property
     def _proof(self) -> str:
@@ -198,12 +232,18 @@ class Explanation:
         return aligned(rows, "<>><")
 
     def _with_score(self, item: Recommendation) -> str:
-        return f"{_name(item)} (score {score_text(item.score, self.scores_are_ratings)})"
+        return f"{_name(item)} (score {score_text(item, self.scores_are_ratings)})"
 
 
-def score_text(score: float, is_rating: bool) -> str:
-    """A rating to two decimals, and any other score, which may be tiny, to three digits."""
-    return f"{score:.2f}" if is_rating else f"{score:#.3g}"
+def score_text(item: Recommendation, is_rating: bool) -> str:
+    """A rating to two decimals, a count whole, and any other score to three digits."""
+    form = ".0f" if item.basis == "popularity" else ".2f" if is_rating else "#.3g"
+    return format(item.score, form)
+
+
+def note_on(item: Recommendation, is_rating: bool) -> str:
+    """What the item's score is, unless it is a rating."""
+    return BY_POPULARITY if item.basis == "popularity" else "" if is_rating else NOT_RATINGS
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:

@@ -20,13 +20,10 @@ def as_ratings(
     return ratings if titles is None else with_titles(ratings, titles)
 
 
-def user_rows(ratings: Ratings, users: Iterable[object] | None) -> list[int]:
-    """Of all users, unless some are named."""
-    if users is None:
-        return list(range(ratings.n_users))
+def user_list(users: Iterable[object]) -> list[object]:
     if isinstance(users, str | bytes) or not isinstance(users, Iterable):
         raise InputError(f"users must be a list of ids, such as [{users!r}]")
-    return [ratings.user_row(id_text(user)) for user in users]
+    return list(users)
 
 
 def item_row(ratings: Ratings, item: object) -> int:

@@ -10,22 +10,29 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from contrashift.api.explanation import RATED
-from contrashift.api.inputs import item_row
 from contrashift.arrays import Bools
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.explain.method import Method
 from contrashift.explain.own import own_method
-from contrashift.explain.registry import DEFAULT_EXACT_METHOD, DEFAULT_METHOD, find_method
+from contrashift.explain.registry import (
+    DEFAULT_EXACT_METHOD,
+    DEFAULT_METHOD,
+    find_method,
+    split_name,
+)
 from contrashift.models.base import Model, Retraining
 from contrashift.models.probe import Probe
-from contrashift.models.registry import family_of, probe_model
+from contrashift.models.registry import family_of, predicts_ratings, probe_model
 
 Explainer = str | Callable[[Case], ArrayLike]
 
 # The default is the first of these that the model allows, unless it retrains exactly.
 _DEFAULT_METHODS = (DEFAULT_METHOD, "margin", "similarity")
+# These read no other user's ratings, and so can explain a new history.
+_FOR_HISTORIES = ("margin", "similarity", "contra", "contra-rating", "blind", "random")
+_FOR_EXACT_HISTORIES = (DEFAULT_EXACT_METHOD, "replay", "lime", "shap", *_FOR_HISTORIES)
 _ROUNDING = 1e-4
 _log = logging.getLogger(__name__)
 
@@ -37,12 +44,25 @@ class Abilities:
         self._model, self._may_retrain_differently = model, loaded
         self._fitted_elsewhere = getattr(model.settings, "is_fitted_elsewhere", False)
         self.always_verifies = family_of(model.name, model.settings).retrains_users_alone
+        self.predicts_ratings = predicts_ratings(model)
 
     @cached_property
     def probe(self) -> Probe:
         return probe_model(self._model)
 
-    def method(self, method: Explainer | None) -> Method:
+    def probe_of(self, model: Model) -> Probe:
+        """The probe of the model, or of one that `Model.for_history` made from it."""
+        return self.probe if model is self._model else probe_model(model)
+
+    def method(self, method: Explainer | None, is_trained: bool) -> Method:
+        """The method that is named, or the default, for a trained history or for a new one."""
+        if not is_trained:
+            able = _FOR_EXACT_HISTORIES if self.always_verifies else _FOR_HISTORIES
+            method = able[0] if method is None else method
+            if callable(method) or split_name(str(method)).plain not in able:
+                raise InputError(
+                    f"on {self._model.name}, a new history is explained only by {', '.join(able)}"
+                )
         if callable(method):
             return own_method(getattr(method, "__name__", "own"), method)
         if method is None and self.always_verifies:
@@ -75,8 +95,20 @@ class Abilities:
                 f"lacks; {self._training_call} trains one that has it"
             )
 
-    def check_retrains_alike(self, purpose: str) -> None:
+    def check_smallest(self, is_trained: bool) -> None:
+        if lacking := self.probe.lacks(["replay"]):
+            raise InputError(f"the smallest explanation needs {lacking[0]}, which this model lacks")
+        self.check_retrains_alike("the smallest explanation", is_trained)
+
+    def check_retrains_alike(self, purpose: str, is_trained: bool) -> None:
         """Refuse a loaded model that trains differently here: that would look like an effect."""
+        if self.always_verifies:
+            return
+        if not is_trained:
+            raise InputError(
+                f"{purpose} needs a retraining, and {self._model.name} only estimates the answer "
+                "for a new history: train with that history, or use ease"
+            )
         self.check_repeatable(purpose)
         if not self._may_retrain_differently:
             return
@@ -95,46 +127,11 @@ def _needs_record(method: Method) -> bool:
 
 
 class Coverage:
-    """Refuses, or warns of, users and items that a model knows too little about.
+    """Warns of users of whom the `known` ratings say too little."""
 
-    `known` are those of the `ratings` that the model keeps, on the user's own scale.
-    """
-
-    def __init__(self, model: Model, ratings: Ratings) -> None:
-        self.known = ratings if model.ratings.n_items == ratings.n_items else model.ratings
-        self.history_lengths = np.diff(model.ratings.user_starts)
-        self._name, self._ratings, self._rated = model.name, ratings, RATED[ratings.kind]
-        self._kept = f"the {self.known.n_items:,} items that {model.name} keeps"
-
-    def item_row(self, item: object) -> int:
-        """The item's row in `known`."""
-        item_id = self._ratings.item_ids[item_row(self._ratings, item)]
-        if item_id not in self.known.item_ids:
-            raise InputError(f"item {item_id!r} is not among {self._kept}; raise --max-items")
-        return self.known.item_ids.index(item_id)
-
-    def check_user(self, row: int) -> None:
-        if not self.history_lengths[row]:
-            raise InputError(
-                f"user {self.known.user_ids[row]!r} has {self._rated} none of {self._kept}, so it "
-                "has nothing to go on; raise --max-items"
-            )
-
-    def warn_of_left_out_items(self) -> None:
-        known, ratings = self.known, self._ratings
-        if known is not ratings:
-            _log.warning(
-                f"{self._name} keeps the {known.n_items:,} most {self._rated} of the "
-                f"{ratings.n_items:,} items, which have {len(known):,} of the {len(ratings):,} "
-                f"{ratings.kind}; --max-items sets how many"
-            )
-
-    def warn_of_users_without_a_list(self) -> None:
-        if count := np.count_nonzero(self.history_lengths == 0):
-            _log.warning(
-                f"{count:,} of the {self.known.n_users:,} users get no list: they have "
-                f"{self._rated} none of {self._kept}"
-            )
+    def __init__(self, known: Ratings) -> None:
+        self.known, self._rated = known, RATED[known.kind]
+        self.history_lengths = np.diff(known.user_starts)
 
     def warn_of_short_histories(self, rows: list[int], size: int) -> None:
         lengths, fault = self.history_lengths[rows], f"fewer than {size} {self.known.kind} to name"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from contrashift.api.question import LIKED_STARS
+from contrashift.api.request import LIKED_STARS
 from contrashift.arrays import Bools, Ints
 from contrashift.completion.api import complete
 from contrashift.completion.comparison import settings_for, training_mask, why_not

@@ -10,7 +10,7 @@ import pandas as pd
 from contrashift.api.audit import audit
 from contrashift.api.evaluation import evaluate
 from contrashift.api.explanation import aligned, printable
-from contrashift.api.question import LIKED_STARS
+from contrashift.api.request import LIKED_STARS
 from contrashift.cli.flags import given, training_flags
 from contrashift.cli.output import json_records, print_json, print_notes
 from contrashift.completion.comparison import PLAIN_SVDS

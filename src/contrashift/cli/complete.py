@@ -76,7 +76,7 @@ def _print_lists(known: Known, arguments: Namespace) -> None:
         known.labels.row(0, user)
     counts = dict(zip(known.labels.ids[1], known.tensor.counts(1).tolist(), strict=True))
     lists = _lists(_completed(known, arguments), arguments)
-    print_lists(lists, arguments, "prediction", ratings=counts)
+    print_lists(lists, arguments, "prediction", ratings=lambda each: counts[each.item])
 
 
 def _lists(

@@ -49,8 +49,10 @@ def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def add_users(command: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
-    who = command.add_mutually_exclusive_group(required=True)
+def add_users(
+    command: argparse.ArgumentParser, required: bool = True
+) -> argparse._MutuallyExclusiveGroup:
+    who = command.add_mutually_exclusive_group(required=required)
     who.add_argument(
         "--user", action="append", metavar="ID", help="a user's id, as in the file; may be repeated"
     )

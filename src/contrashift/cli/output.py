@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ from contrashift.api.explanation import NOT_RATINGS, Recommendation, printable
 from contrashift.tables import guard_formula
 
 Result = TypeVar("Result")
-Lists = Iterable[tuple[str, Sequence[Recommendation]]]
+Lists = Iterable[tuple[str | None, Sequence[Recommendation]]]
 
 # A negative number, or text that starts with an apostrophe: a spreadsheet runs neither.
 _HARMLESS = re.compile(r"-[0-9]+(\.[0-9]+)?\Z|'")
@@ -25,7 +25,7 @@ _HARMLESS = re.compile(r"-[0-9]+(\.[0-9]+)?\Z|'")
 
 def is_many(arguments: Namespace) -> bool:
     """Whether several users are asked about. Only the flags decide the output's form."""
-    return arguments.all_users or len(arguments.user) > 1
+    return arguments.all_users or len(arguments.user or ()) > 1
 
 
 def prints_aside() -> AbstractContextManager[Any]:
@@ -37,14 +37,14 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, indent=1))
 
 
-def print_users_json(records: Iterable[Any], arguments: Namespace) -> None:
-    """Print one user's record indented, and many users' one a line."""
+def print_users_json(records: Iterable[Any], arguments: Namespace, are_many: bool = False) -> None:
+    """Print one record indented, and many one a line."""
     for record in _after_the_bar(records):
-        print(json.dumps(record, indent=None if is_many(arguments) else 1))
+        print(json.dumps(record, indent=None if are_many or is_many(arguments) else 1))
 
 
 def print_lists(
-    lists: Lists, arguments: Namespace, score: str, **by_item: Mapping[str, Any]
+    lists: Lists, arguments: Namespace, score: str, **further: Callable[[Recommendation], Any]
 ) -> None:
     """Print users' lists as JSON, or as CSV with a column `score` and any further ones."""
     if arguments.json:
@@ -52,11 +52,11 @@ def print_lists(
         print_users_json(records, arguments)
         return
     rows = (
-        (user, rank, each.item, each.title, each.score, *(c[each.item] for c in by_item.values()))
+        (user, rank, each.item, each.title, each.score, *(c(each) for c in further.values()))
         for user, items in lists
         for rank, each in enumerate(items, 1)
     )
-    print_csv(("user", "rank", "item", "title", score, *by_item), rows, arguments.spreadsheet)
+    print_csv(("user", "rank", "item", "title", score, *further), rows, arguments.spreadsheet)
 
 
 def json_records(table: pd.DataFrame) -> list[dict[Any, Any]]:

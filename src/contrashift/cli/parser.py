@@ -31,7 +31,8 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (summary, add_own, run) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.add_argument("file", metavar="FILE", help=FILE_HELP)
+        count = "?" if name in ("recommend", "explain") else None
+        command.add_argument("file", nargs=count, metavar="FILE", help=FILE_HELP)
         command.set_defaults(run=f"contrashift.cli.{run}")
         add_own(command)
         add_reading_flags(command)
@@ -44,15 +45,28 @@ def _add_inspect(command: ArgumentParser) -> None:
 
 def _add_train(command: ArgumentParser) -> None:
     command.add_argument("--output", required=True, metavar="MODEL", help="the file to write")
+    command.add_argument(
+        "--with-ratings", action="store_true", help="store the ratings too, so that it opens alone"
+    )
+    flags.add_shared(command, "titles")
     flags.add_model(command, _DEFAULT_MODEL)
 
 
 def _add_serving(command: ArgumentParser) -> None:
     """The flags that `recommend` and `explain` share."""
-    flags.add_users(command)
+    flags.add_users(command, required=False)
+    for flag, text in (
+        ("--history", "one person's items and any ratings: a visitor's, or in place of --user's"),
+        ("--among", "the only items that may be listed, by id or title"),
+    ):
+        command.add_argument(flag, action=flags.Once, metavar="FILE", help=text)
     flags.add_shared(command, "titles", "json", "spreadsheet", "threads")
     add = flags.add_model(command, _DEFAULT_MODEL).add_argument
-    add("--trained", metavar="MODEL", help="use what `train` saved, in place of training")
+    add(
+        "--trained",
+        metavar="MODEL",
+        help="use what `train` saved; FILE is optional if it has its ratings",
+    )
 
 
 def _add_recommend(command: ArgumentParser) -> None:
@@ -63,6 +77,7 @@ def _add_recommend(command: ArgumentParser) -> None:
 def _add_explain(command: ArgumentParser) -> None:
     add = command.add_argument
     _add_serving(command)
+    add("--top", type=int, metavar="N", help="explain each of the N best items")
     add("--item", action=flags.Once, metavar="X", help="why this unrated item keeps its place")
     add("--instead-of", action=flags.Once, metavar="Y", help="why it is ahead of this one")
     add("--method", metavar="NAME", help=f"{flags.METHODS_HELP} {_DEFAULT_METHODS}")

@@ -69,6 +69,14 @@ class Ratings:
         """Where each user's positions start in `by_user`, with the end as a last entry."""
         return np.concatenate([[0], np.cumsum(np.bincount(self.users, minlength=self.n_users))])
 
+    @cached_property
+    def user_extremes(self) -> tuple[Floats, Floats]:
+        """Each user's lowest and highest rating; ∞ and −∞ for a user who has none."""
+        low, high = np.full(self.n_users, np.inf), np.full(self.n_users, -np.inf)
+        np.minimum.at(low, self.users, self.values)
+        np.maximum.at(high, self.users, self.values)
+        return low, high
+
     def as_clicks(self) -> "Ratings":
         return replace(self, values=np.ones(len(self)), kind="clicks", declared_scale=None)
 
@@ -92,7 +100,7 @@ class Ratings:
 
     def user_row(self, user_id: object) -> int:
         try:
-            return self._user_rows[str(user_id)]
+            return self.user_rows[str(user_id)]
         except KeyError:
             examples = ", ".join(map(repr, self.user_ids[:3]))
             if str(user_id) in self.item_ids and not str(user_id).isdecimal():
@@ -140,15 +148,22 @@ class Ratings:
         return digest.hexdigest()
 
     def save(self, path: str | Path) -> None:
+        formats.RATINGS.save(Path(path), *self.stored())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        return cls.from_stored(*formats.RATINGS.load(Path(path)))
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The header and the arrays that a file holds."""
         header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
         scale = {"scale": self.declared_scale} if self.declared_scale else {}
         kind = {"kind": self.kind} if self.kind == "clicks" else {}
         non_clicks = {} if self.non_clicks is None else {"non_clicks": self.non_clicks}
-        formats.RATINGS.save(Path(path), header | scale | kind, self._columns | non_clicks)
+        return header | scale | kind, self._columns | non_clicks
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
-        header, columns = formats.RATINGS.load(Path(path))
+    def from_stored(cls, header: dict[str, Any], columns: dict[str, Any]) -> Self:
         return cls(
             **columns,
             user_ids=tuple(header["user_ids"]),
@@ -178,7 +193,7 @@ class Ratings:
         return max(-low, high) > _LARGEST_TRAINABLE or 0 < high - low < 1 or (low, high) == (0, 1)
 
     @cached_property
-    def _user_rows(self) -> dict[str, int]:
+    def user_rows(self) -> dict[str, int]:
         return {user_id: row for row, user_id in enumerate(self.user_ids)}
 
 

@@ -39,6 +39,8 @@ class Case:
     list_length: int = 1
     # Whether a method that explains a score is asked about the lead over the rivals instead.
     about_lead: bool = False
+    # Items beside the history that are neither listed nor rivals.
+    barred: Ints = field(default_factory=lambda: np.empty(0, np.int32))
 
     @cached_property
     def positions(self) -> Ints:
@@ -49,6 +51,10 @@ class Case:
     def history(self) -> Ints:
         """The items that the user rated."""
         return self.model.ratings.items[self.positions]
+
+    @cached_property
+    def _unlisted(self) -> Ints:
+        return np.append(self.history, self.barred)
 
     @cached_property
     def ratings(self) -> Floats:
@@ -87,7 +93,7 @@ class Case:
         """The recommendation."""
         if self.asked is not None:
             return self.asked
-        best = best_items(self.scores, self.history, 1)
+        best = best_items(self.scores, self._unlisted, 1)
         if not len(best):
             ratings = self.model.ratings
             done = "chosen" if ratings.kind == "clicks" else "rated"
@@ -106,7 +112,7 @@ class Case:
         """How many rivals must pass the item for it to leave the list; at least one."""
         if self.instead_of is not None or self.list_length == 1:
             return 1
-        ahead = np.delete(self.scores, self.history) > self.scores[self.item]
+        ahead = np.delete(self.scores, self._unlisted) > self.scores[self.item]
         return max(self.list_length - int(ahead.sum()), 1)
 
     @cached_property
@@ -144,7 +150,7 @@ class Case:
         ahead = np.flatnonzero(self.scores > self.scores[self.item])
         # In a list, a tie goes to the lower row.
         tied_ahead = np.flatnonzero(self.scores[: self.item] == self.scores[self.item])
-        return np.concatenate([self.history, ahead, tied_ahead, [self.item]])
+        return np.concatenate([self._unlisted, ahead, tied_ahead, [self.item]])
 
     @cached_property
     def preferred(self) -> Bools:

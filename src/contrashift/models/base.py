@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,8 @@ class Model(ABC):
     ratings: Ratings
     settings: Mapping[str, Any]
     parameters: dict[str, np.ndarray]
+    # Whether it has `for_history`.
+    takes_histories: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -64,6 +66,10 @@ class Model(ABC):
 
         A row does not depend on which other retrainings are run with it.
         """
+
+    def for_history(self, history: Ratings, replaced: int | None) -> Self:
+        """The model as the one user of `history` sees it: a visitor, or the user `replaced`."""
+        raise NotImplementedError
 
     @property
     def only_ranks(self) -> bool:
@@ -82,8 +88,9 @@ class Model(ABC):
 
 def best_items(scores: Floats, excluded: Ints, count: int) -> Ints:
     """Up to `count` items outside `excluded`, best first; ties go to the lower row."""
-    candidates = np.delete(np.arange(len(scores)), excluded)
-    if len(candidates) > count:
-        cutoff = np.partition(scores[candidates], -count)[-count]
-        candidates = candidates[scores[candidates] >= cutoff]
+    is_listed = np.ones(len(scores), bool)
+    is_listed[excluded] = False
+    if len(listed := scores[is_listed]) > count:
+        is_listed &= scores >= np.partition(listed, -count)[-count]
+    candidates = np.flatnonzero(is_listed)
     return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]

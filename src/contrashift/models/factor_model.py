@@ -3,13 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from contrashift.arrays import Floats
+from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError
 from contrashift.models.base import Model, Retraining
+from contrashift.models.fold_in import fold_in
+from contrashift.models.registry import probe_model
 
 Parameters = dict[str, np.ndarray]
 
@@ -18,6 +23,8 @@ _LARGEST_PARAMETER = 1e6
 
 
 class FactorModel(Model):
+    takes_histories = True
+
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
         return _scores(self._scoring_parameters, user, p_u)
 
@@ -34,6 +41,21 @@ class FactorModel(Model):
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(retrain_group, self._groups(retrainings, threads)))
         return scores
+
+    def for_history(self, history: Ratings, replaced: int | None) -> Self:
+        """An estimate, since training again would move the items too."""
+        mean = replace(self, ratings=history, parameters=self._with_mean_user)
+        probe, factors = probe_model(mean), self.parameters["p"].shape[1]
+        theta = fold_in(probe, history, probe.user_parameters(0), mean.scores(0))
+        bias = {"b_u": theta[factors:]} if len(theta) > factors else {}
+        return replace(mean, parameters=mean.parameters | {"p": theta[None, :factors]} | bias)
+
+    @cached_property
+    def _with_mean_user(self) -> Parameters:
+        """The parameters, with the users' mean as the only user."""
+        names = self.parameters.keys() & {"p", "b_u"}
+        means = {name: self.parameters[name].mean(0, float, keepdims=True) for name in names}
+        return self._scoring_parameters | means
 
     @abstractmethod
     def _groups(self, retrainings: Sequence[Retraining], threads: int) -> Iterable[Sequence[int]]:
@@ -60,7 +82,7 @@ def checked_parameters(parameters: Parameters, learning_rate: float, model: str)
 
 def _for_scoring(parameters: Parameters) -> Parameters:
     """The parameters with `q` in float64, as every user's scores read the whole of it."""
-    return parameters | {"q": parameters["q"].astype(np.float64)}
+    return parameters | {"q": np.asarray(parameters["q"], np.float64)}
 
 
 def _scores(parameters: Parameters, user: int, p_u: Floats | None = None) -> Floats:

@@ -18,6 +18,9 @@ from contrashift.models.probe import Probe
 from contrashift.own_code import is_reference, split_reference
 
 _NO_SETTINGS: Mapping[str, Any] = {}
+# In a model's file, the names of the ratings' arrays start with this.
+_HELD = "ratings."
+_HINT = "save it with its ratings (train --with-ratings, or with_ratings=True)"
 
 
 @functools.cache
@@ -80,7 +83,7 @@ def train_model(
     With `rescale=False` the ratings keep their values, even if the family would move them to 1-5.
     """
     name, fixed = named_model(model)
-    settings = _with_checked_device(name, family_of(name, fixed), settings)
+    settings = _with_checked_device(name, family_of(name, {**fixed, **settings}), settings)
     if fixed and (unknown := sorted(settings.keys() - {"seed"})):
         raise InputError(f"{unknown[0]} is not a setting of your own model: set it in its function")
     settings = {**fixed, **settings}
@@ -113,15 +116,29 @@ def nudge_grid(model: Model) -> Mapping[str, Option]:
     return {name: option for name, option in nudges.items() if name in taken}
 
 
-def save_model(model: Model, path: Path) -> None:
-    settings = dict(model.settings)
+def save_model(model: Model, path: Path, with_ratings: Ratings | None = None) -> None:
+    settings, arrays = dict(model.settings), dict(model.parameters)
     header = {"name": model.name, "settings": settings, "ratings": model.ratings.fingerprint}
+    if with_ratings is not None:
+        header["held_ratings"], columns = with_ratings.stored()
+        arrays |= {_HELD + name: column for name, column in columns.items()}
     version = family_of(model.name, model.settings).version
-    formats.MODEL.save(path, header | {"version": version}, model.parameters)
+    formats.MODEL.save(path, header | {"version": version}, arrays)
 
 
 def load_model(path: Path, ratings: Ratings) -> Model:
+    return open_model(path, ratings)[0]
+
+
+def open_model(path: Path, ratings: Ratings | None) -> tuple[Model, Ratings]:
+    """A saved model and its ratings: those that its file holds, or else the ones given."""
     header, parameters = formats.MODEL.load(path)
+    if "held_ratings" in header:
+        held = [name for name in parameters if name.startswith(_HELD)]
+        columns = {name.removeprefix(_HELD): parameters.pop(name) for name in held}
+        ratings = Ratings.from_stored(header["held_ratings"], columns)
+    if ratings is None:
+        raise InputError(f"{path} holds no ratings: give those that it was trained on, or {_HINT}")
     name, settings = header["name"], header["settings"]
     check_kind(name, ratings.kind, settings)
     family = family_of(name, settings)
@@ -130,9 +147,11 @@ def load_model(path: Path, ratings: Ratings) -> Model:
     is_as_today = data.fingerprint == header["ratings"]
     trained_on = data if is_as_today else ratings.as_trained(header["ratings"])
     if trained_on is None:
-        raise InputError(f"{path} was trained on other ratings than the ones given")
+        raise InputError(
+            f"{path} was trained on other ratings than the ones given; for a changed file, {_HINT}"
+        )
     typed = (family.settings or dict)(**settings)
-    return _model_class(name, settings)(name, trained_on, typed, parameters)
+    return _model_class(name, settings)(name, trained_on, typed, parameters), ratings
 
 
 def _model_class(name: str, settings: Mapping[str, Any]) -> type[Model]:

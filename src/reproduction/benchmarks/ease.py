@@ -1,11 +1,12 @@
-"""EASE's fit and retraining, and serving a large shop's users, beside Cornac and implicit."""
+"""EASE's fit and retraining, and serving visitors and a large shop, beside Cornac and implicit."""
 
 import collections
 import itertools
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,20 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from contrashift.api.recommender import Recommender
+from contrashift.arrays import Floats, Ints
 from contrashift.benchmarks.timing import beside_peer, fastest, peak_megabytes_of
 from contrashift.completion.api import complete
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler, draw_users
 from contrashift.models.base import Model, Retraining
 from contrashift.models.registry import train_model
+from contrashift.seeds import random_stream
 from reproduction.benchmarks import cornac_data, is_installed
 from reproduction.benchmarks.synthetic import many_short_histories
 
 _USERS, _SUBSETS = 20, 100
 _USERS_SERVED = 5000
+_VISITORS, _HISTORY_LENGTHS = 40, (5, 50, 500)
 _RECOMMEND = "from contrashift.cli.main import main; assert not main(['recommend', *sys.argv[1:]])"
 
 
@@ -48,6 +52,61 @@ def ease_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str
 
     seconds = fastest(retrain, repeats + 1) / (_USERS * _SUBSETS)
     yield {"task": "ease retraining"} | row | beside_peer("our fresh fit", seconds, fitting)
+    yield from visitor_rows(ratings, dataset, repeats)
+
+
+def visitor_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str, Any]]:
+    """Time a visitor's top ten with ten explanations, among all items and among a random half.
+
+    Each visitor has some of one user's ratings. We are given ids, and implicit its own row numbers.
+    """
+    ours = Recommender(train_model("ease", ratings, {}), ratings)
+    theirs, ids = _implicit_explaining(ratings), np.array(ratings.item_ids, object)
+    random = random_stream("visitors", dataset)
+    stock = np.flatnonzero(random.random(ratings.n_items) < 0.5)
+    for length, among in itertools.product(_HISTORY_LENGTHS, (None, stock)):
+        users = random.permutation(np.flatnonzero(np.diff(ratings.user_starts) >= length))
+        drawn = [random.choice(ratings.history(u), length, False) for u in users[:_VISITORS]]
+        if not drawn:
+            continue
+        rows = [(ratings.items[each], ratings.values[each]) for each in drawn]
+        histories = [dict(zip(ids[items], x.tolist(), strict=True)) for items, x in rows]
+        explain = partial(ours.explain_list, among=None if among is None else ids[among].tolist())
+        calls = (
+            [partial(explain, history=each) for each in histories],
+            [theirs(*row, among) for row in rows] if theirs else [],
+        )
+        seconds, peer = (_seconds_a_call(each, 5 * repeats) for each in calls)
+        setting = f"ease, history of {length}" + ("" if among is None else ", among half")
+        row = {"task": "explain a visitor's list", "dataset": dataset, "setting": setting}
+        yield row | beside_peer("implicit", seconds, peer)
+
+
+def _seconds_a_call(calls: Sequence[Callable[[], object]], repeats: int) -> float:
+    return fastest(lambda: [call() for call in calls], repeats) / len(calls) if calls else np.nan
+
+
+def _implicit_explaining(ratings: Ratings) -> Callable[..., Callable[[], None]] | None:
+    """From a history and the allowed items to ALS's `recommend` and ten calls of `explain`."""
+    if not is_installed("implicit"):
+        return None
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    # More iterations would change its answers, and not their time.
+    als = AlternatingLeastSquares(32, iterations=3, num_threads=1, random_state=0)
+    matrix = csr_matrix((ratings.values.astype("f"), (ratings.users, ratings.items)))
+    als.fit(matrix, show_progress=False)
+
+    def explain(row: csr_matrix, among: Ints | None) -> None:
+        weights = None
+        for item in als.recommend(0, row, N=10, recalculate_user=True, items=among)[0]:
+            weights = als.explain(0, row, item, user_weights=weights, N=3)[2]
+
+    def prepared(items: Ints, values: Floats, among: Ints | None) -> Callable[[], None]:
+        row = csr_matrix((values.astype("f"), (0 * items, items)), (1, ratings.n_items))
+        return partial(explain, row, among)
+
+    return prepared
 
 
 def large_data_rows(size: int, repeats: int) -> Iterator[dict[str, Any]]:

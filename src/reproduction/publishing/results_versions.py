@@ -11,6 +11,7 @@ CHANGES: dict[str, list[str]] = {
     "study": [
         "LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K",
         "the intervals of values on which all users agree",
+        "the unit in which EASE measures ratings",
     ],
     "completion": [],
     "benchmarks": [],

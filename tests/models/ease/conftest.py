@@ -16,13 +16,10 @@ def by_definition():
         table = np.full((ratings.n_users, ratings.n_items), np.nan)
         table[ratings.users, ratings.items] = ratings.values
 
-        def centred():
-            counts = np.maximum((~np.isnan(table)).sum(axis=1, keepdims=True), 1)
-            return table - np.nansum(table, axis=1, keepdims=True) / counts
-
-        spread = np.sqrt(np.nanmean(centred() ** 2)) or 1
         table[ratings.users[list(removed)], ratings.items[list(removed)]] = np.nan
-        x = np.nan_to_num(1 + centred() / (2 * spread))
+        counts = np.maximum((~np.isnan(table)).sum(axis=1, keepdims=True), 1)
+        # On five stars σ is 1.
+        x = np.nan_to_num(1 + (table - np.nansum(table, axis=1, keepdims=True) / counts) / 2)
         p = np.linalg.inv(x.T @ x + model.settings["penalty"] * np.eye(ratings.n_items))
         return x, np.eye(ratings.n_items) - p / p.diagonal()
 

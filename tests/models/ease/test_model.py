@@ -55,9 +55,10 @@ def test_any_users_may_lose_ratings_and_any_may_be_read(ease, by_definition, los
     assert_close(ease.retrain([Retraining(7, removed, sharing=[3, 0])]), x[[7, 3, 0]] @ weights)
 
 
-def test_no_user_s_shift_and_no_change_of_scale_moves_a_score(planted):
+@pytest.mark.parametrize("factor", [0.25, 1, 16])
+def test_no_user_s_shift_and_no_doubling_of_the_scale_moves_a_score(planted, factor):
     shifts = np.random.default_rng(0).normal(size=planted.n_users)[planted.users]
-    moved = replace(planted, values=(planted.values + shifts) * 20 - 70)
+    moved = replace(planted, values=(planted.values + shifts) * factor - 70)
     assert_close(*(all_scores(train_model("ease", each, {})) for each in (planted, moved)))
 
 

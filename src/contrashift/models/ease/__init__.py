@@ -47,11 +47,13 @@ def most_rated(ratings: Ratings, settings: Mapping[str, Any]) -> Ratings:
     rows = np.full(ratings.n_items, -1, np.int32)
     rows[items] = np.arange(limit)
     kept = rows[ratings.items] >= 0
+    non_clicks = ratings.non_clicks
+    if non_clicks is not None:
+        non_clicks = np.c_[non_clicks[:, 0], rows[non_clicks[:, 1]]][rows[non_clicks[:, 1]] >= 0]
     return replace(
-        ratings,
-        users=ratings.users[kept],
+        ratings.select(kept),
         items=rows[ratings.items[kept]],
-        values=ratings.values[kept],
+        non_clicks=non_clicks,
         item_ids=tuple(ratings.item_ids[item] for item in items),
         titles=ratings.titles and tuple(ratings.titles[item] for item in items),
         declared_scale=ratings.scale,
@@ -63,6 +65,7 @@ FAMILY = Family(
     labels={"ease": "EASE"},
     options=EaseSettings.options(),
     settings=EaseSettings,
+    version=2,
     # A retraining updates the trained model, and visits no other user's ratings.
     visit_seconds=lambda settings: 1e-9,
     kinds=("ratings", "clicks"),

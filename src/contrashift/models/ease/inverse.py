@@ -3,6 +3,7 @@
 With fewer users than items, P is never formed: `λP = I − XᵀKX`, where `K = (XXᵀ + λI)⁻¹`.
 """
 
+import threading
 from functools import cached_property
 from typing import Protocol
 
@@ -16,6 +17,10 @@ from contrashift.errors import ConvergenceError
 from contrashift.models.ease import kernels
 
 _FEW_COLUMNS = 8
+# Where P is not formed, the rows that were asked for are kept, up to this many entries (270 MB).
+_ENTRIES_KEPT = 2**25
+# If not all fit, working out more rows than this costs more than explaining without them.
+_MOST_ROWS = 100
 
 
 class Inverse(Protocol):
@@ -44,12 +49,18 @@ class ByItems:
     def block(self, rows: Ints, columns: Ints) -> Floats:
         return self._matrix[np.ix_(rows, columns)]
 
+    def rows(self, items: Ints) -> tuple[Floats, Ints] | None:
+        """A table that holds the items' rows of P, and where; None if they take too much room."""
+        return self._matrix, items
+
 
 class ByUsers:
     def __init__(self, matrix: Floats, diagonal: Floats, x: csr_array, penalty: float) -> None:
         self._matrix, self.diagonal, self._penalty = matrix, diagonal, penalty
         self._x, self._rows = x, _lines(x)
         self._latest: tuple[Ints, Floats] = np.empty(0, int), np.empty((len(matrix), 0))
+        self._table, self._slots = np.empty((0, 0)), np.full(len(diagonal), -1)
+        self._filled, self._filling = 0, threading.Lock()
 
     def times(self, items: Ints, weights: Floats) -> Floats:
         items = items.astype(np.int64)
@@ -74,6 +85,22 @@ class ByUsers:
             self._latest = rows.copy(), k_x
         return ((rows[:, None] == columns) - (self._transposed[columns] @ k_x).T) / self._penalty
 
+    def rows(self, items: Ints) -> tuple[Floats, Ints] | None:
+        """As in `ByItems`. A full table is replaced, since another thread may be reading it."""
+        size = len(self.diagonal)
+        room = min(size, _ENTRIES_KEPT // size)
+        if room < size and len(items) > min(room, _MOST_ROWS):
+            return None
+        with self._filling:
+            missing = items[self._slots[items] < 0]
+            if self._filled + len(missing) > len(self._table):
+                self._table, self._filled, missing = np.empty((room, size)), 0, items
+                self._slots[:] = -1
+            for item in missing.tolist():
+                self._table[self._filled] = self.times(np.array([item]), np.ones(1))
+                self._slots[item], self._filled = self._filled, self._filled + 1
+            return self._table, self._slots[items]
+
     def _mixed(self, weights: Floats) -> Floats:
         """`weights @ X`."""
         users = np.arange(len(weights))
@@ -86,6 +113,26 @@ class ByUsers:
     @cached_property
     def _columns(self) -> kernels.Sparse:
         return _lines(self._transposed)
+
+
+class Updated:
+    """P once a row is added to X (`sign` 1) or taken out (−1), by Sherman and Morrison."""
+
+    def __init__(self, inverse: Inverse, items: Ints, row: Floats, sign: int) -> None:
+        self._inverse, self._xp = inverse, inverse.times(items, row)
+        self._scaled = self._xp / (sign + (self._xp[items] * row).sum())
+        self.diagonal = inverse.diagonal - self._xp * self._scaled
+
+    def times(self, items: Ints, weights: Floats) -> Floats:
+        return (
+            self._inverse.times(items, weights) - (self._xp[items] * weights).sum() * self._scaled
+        )
+
+    def times_user(self, user: int, items: Ints, weights: Floats) -> Floats:
+        return self.times(items, weights)
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        return self._inverse.block(rows, columns) - np.outer(self._xp[rows], self._scaled[columns])
 
 
 def fit(x: csr_array, penalty: float) -> dict[str, np.ndarray]:

@@ -1,9 +1,10 @@
 """EASE: with `P = (XᵀX + λI)⁻¹`, the user with the row x gives item j `x_j − (xP)_j / P_jj`.
 
-A retraining keeps λ, the set of items and the ratings' spread σ. It takes each user's mean anew.
+A retraining keeps λ, the set of items and σ (see `spread.py`). It takes each user's mean anew.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
@@ -14,7 +15,9 @@ from contrashift.arrays import Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.models.base import Model, Retraining
 from contrashift.models.ease import EaseSettings
-from contrashift.models.ease.inverse import ByItems, ByUsers, Inverse, fit, rounded
+from contrashift.models.ease.checked_list import checked_list
+from contrashift.models.ease.inverse import ByItems, ByUsers, Inverse, Updated, fit, rounded
+from contrashift.models.ease.spread import Spread
 from contrashift.models.ease.user import User, inputs
 
 # Explaining a batch of users asks for each of them several times.
@@ -25,10 +28,11 @@ _MOST_UPDATED = 0.05
 
 class Ease(Model):
     settings: EaseSettings
+    takes_histories = True
 
     @classmethod
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
-        complete, spread = EaseSettings.checked(name, settings), spread_of(ratings)
+        complete, spread = EaseSettings.checked(name, settings), Spread(ratings).value
         parameters = fit(input_matrix(ratings, spread), complete.penalty)
         return cls(name, ratings, complete, parameters | {"spread": np.array(spread)})
 
@@ -46,6 +50,35 @@ class Ease(Model):
             scores[n] = row
         return scores
 
+    def for_history(self, history: Ratings, replaced: int | None) -> Self:
+        """Exactly what training with this history gives."""
+        model, inverse = replace(self, ratings=history), self.inverse
+        if replaced is not None:
+            inverse = Updated(inverse, self.user(replaced).history, self.user(replaced).x, -1)
+        model.inverse = Updated(inverse, history.items, self._row(history.values), 1)
+        return model
+
+    def checked_list(
+        self, items: Ints, values: Floats, replaced: int | None, listing: Any, top: int, size: int
+    ) -> tuple[Ints, Floats] | None:
+        """The kernel's results for a history; None where its rows of P take too much room."""
+        inverse = self.inverse
+        if not isinstance(inverse, ByItems | ByUsers) or (rows := inverse.rows(items)) is None:
+            return None
+        user = None if replaced is None else self.user(replaced)
+        p = (*rows, user.diagonal, user.lift) if user else (*rows, inverse.diagonal, np.empty(0))
+        top, size = int(min(top, self.ratings.n_items)), int(min(size, len(items)))
+        return checked_list(p, items, self._row(values), listing, top, size)
+
+    def keeps_spread(self, user: int | None, values: Floats) -> bool:
+        """Whether training finds this σ again, if the user or a visitor has any of these ratings.
+
+        A model of version 1 has another σ, which depended on every rating.
+        """
+        return self.ratings.kind == "clicks" or (
+            self._spreads.value == self._spread and self._spreads.stays(user, values)
+        )
+
     @cached_property
     def user(self) -> Callable[[int], User]:
         return lru_cache(_USERS_REMEMBERED)(partial(User, self.inverse, self.ratings, self._spread))
@@ -54,9 +87,18 @@ class Ease(Model):
     def inverse(self) -> Inverse:
         return self._inverse_from(self.parameters)
 
-    @property
+    @cached_property
     def _spread(self) -> float:
         return float(self.parameters["spread"])
+
+    @cached_property
+    def _spreads(self) -> Spread:
+        return Spread(self.ratings)
+
+    def _row(self, values: Floats) -> Floats:
+        if self.ratings.kind == "clicks":
+            return values
+        return inputs(values, values.sum() / len(values), self._spread)
 
     def _inverse_from(self, found: Mapping[str, Floats], removed: Ints | None = None) -> Inverse:
         if "item_inverse" in found:
@@ -97,14 +139,6 @@ class Ease(Model):
 
 
 MODEL = Ease
-
-
-def spread_of(ratings: Ratings) -> float:
-    """σ: the root mean square of each rating less its user's mean."""
-    spread = np.sqrt(np.mean((ratings.values - _user_means(ratings.users, ratings.values)) ** 2))
-    # Where each user's ratings are all alike, as clicks are, what is left is rounding.
-    largest = float(np.abs(ratings.values).max())
-    return float(spread) if spread > 1e-9 * largest else largest or 1.0
 
 
 def input_matrix(ratings: Ratings, spread: float, removed: Ints | None = None) -> csr_array:

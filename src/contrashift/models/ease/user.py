@@ -88,6 +88,11 @@ class User:
         return self._inverse.diagonal + self._xp**2 / self._rest
 
     @cached_property
+    def lift(self) -> Floats:
+        """The vector whose outer product with itself is `P₀ − P`."""
+        return self._xp / np.sqrt(self._rest)
+
+    @cached_property
     def _xp_here(self) -> Floats:
         return self._xp[self.history]
 
