@@ -144,13 +144,17 @@ def test_one_table_holds_all_studies_with_blanks_for_what_was_not_run():
 @pytest.mark.skipif(not all(map(shutil.which, ["pdflatex", "pdftotext"])), reason="needs LaTeX")
 def test_the_tables_compile_and_show_users_text(results, tmp_path):
     odd = boards(from_users({"random": [0, 1], "lime": [2, 3]}, dataset="[#1] 5% & }$x"))
-    tables = "".join([*map(as_latex, boards(results) + odd), overview_as_latex(odd * 6)])
+    tables = "".join([*map(as_latex, boards(results) + odd), overview_as_latex(odd * 8)])
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{tables}\\end{{document}}")
     for command in (["pdflatex", "-halt-on-error", "paper.tex"], ["pdftotext", "paper.pdf"]):
         subprocess.run(command, cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
     shown = (tmp_path / "paper.txt").read_text()
-    assert shown.count("[#1] 5% & }$x") == 7 and r"\input{y}" in shown
+    assert (
+        shown.count("[#1] 5% & }$x") == 9
+        and "Table 3: Continued." in shown
+        and r"\input{y}" in shown
+    )
 
 
 def test_text_shows_each_value_over_its_interval(results):

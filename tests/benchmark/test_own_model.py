@@ -269,3 +269,21 @@ def test_a_benchmark_tunes_contra_on_the_grid_that_suits_arrays(clicks, examples
     tuning = result.tables["tuning"]
     assert "gamma" in tuning and "steps" not in tuning
     assert "fia needs a declared loss" in result.tables["skipped"]["reason"].item()
+
+
+def test_evaluate_compares_the_lists_of_own_models(planted, tmp_path):
+    source = (
+        "import numpy as np, types\n"
+        "def fit(ratings, kept, seed):\n"
+        "    likes = np.bincount(ratings.items, kept & (ratings.values >= 4), ratings.n_items)\n"
+        "    return types.SimpleNamespace(scores=lambda user: likes)\n"
+    )
+    (tmp_path / "likes.py").write_text(source)
+    exec(source, defined := {})
+    methods = [f"{tmp_path}/likes.py:fit", defined["fit"]]
+    table = contrashift.evaluate(planted, lists=True, methods=methods, repeats=2, epochs=3)
+    assert table["method"].tolist() == ["popularity", methods[0], "fit"]
+    # This model is popularity over again.
+    assert table["ndcg"].nunique() == 1 and table["ndcg"][0] > 0
+    with pytest.raises(InputError, match="compare lists with --lists"):
+        contrashift.evaluate(planted, methods=methods)

@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -23,3 +26,16 @@ def test_a_character_that_no_font_has_is_written_as_its_number(monkeypatch):
     title = figure.suptitle("Иван 用\n7")
     style.make_legible(figure)
     assert title.get_text() == "Иван \\u7528\n7"
+
+
+def test_a_pdf_has_no_type_3_font_and_the_same_bytes_in_every_process(tmp_path):
+    program = (
+        "import pathlib, sys; from contrashift.report import style; style.use_style();"
+        "style.save_figure(style.nothing_to_draw('Иван, γ −1'), pathlib.Path(sys.argv[1]))"
+    )
+    for seed in "12":
+        command = [sys.executable, "-c", program, tmp_path / f"{seed}.png"]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+    pdf = (tmp_path / "1.pdf").read_bytes()
+    assert b"/Type3" not in pdf and b"/FontFile2" in pdf
+    assert pdf == (tmp_path / "2.pdf").read_bytes()

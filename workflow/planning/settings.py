@@ -59,6 +59,7 @@ def step_settings(plan: Plan, out: Outputs) -> dict[str, Settings]:
     tensors = config["completion"]["tensors"]["datasets"]
     sources = [Path(file) for tensor in tensors for file in tensor_source(config, tensor)]
     targets = (out.contra, out.further, out.sensitivity, out.completion)
+    shown = {"against": config.get("against"), **_code("report")}
     return {
         **dict(named for study in plan.studies for named in _of_study(study)),
         **_of_checks(plan.experiments + plan.variants),
@@ -74,13 +75,13 @@ def step_settings(plan: Plan, out: Outputs) -> dict[str, Settings]:
         "completion_tables": {"made_from": config["completion"], **_code("completion")},
         "benchmarks": {"tasks": benchmark_settings(config), **_code("benchmarks")},
         "tables": {"made_from": [target.parts for target in targets], **_code("tables")},
-        "figures": {"made_from": [target.tables for target in targets], **_code("report")},
+        "figures": {"made_from": [target.tables for target in targets], **shown},
         "report": {
             # The page shows these files, and never starts a job for them.
             "earlier": out.earlier_tables,
             "published": out.published_tables,
             "content": files_digest(map(Path, out.earlier_tables + out.published_tables)),
-            **_code("report"),
+            **shown,
         },
     }
 

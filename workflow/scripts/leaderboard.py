@@ -15,7 +15,7 @@ from contrashift.tables import write_table
 def main(job: Job) -> None:
     results = Pooled.of(Results.of_files(job.inputs["tables"]))
     write_table(pooled_table(results), job.output("pooled"))
-    every = boards(results, job.settings.get("against"))
+    every = boards(results, job.settings["against"])
     shown = [each for each in every if not each.study["as_printed"]]
     write_table(wide_table(every), job.output("wide"))
     write_table(all_pairs(results), job.output("pairs"))

@@ -15,7 +15,8 @@ def main(job: Job) -> None:
     earlier, published = ([*map(Path, job.settings[key])] for key in ("earlier", "published"))
     results, page = Tables.of_files(job.inputs["tables"] + earlier), job.output("page")
     runs, figures = [(formats.RUN.load_json(job.input("record")), ())], job.inputs["figures"]
-    report = Report(page.parent.name, results, figures, runs, Tables.of_files(published))
+    against = job.settings["against"]
+    report = Report(page.parent.name, results, figures, runs, Tables.of_files(published), against)
     write_table(claims_table(report.claims), job.output("claims"))
     report.write(page, job.output("verdicts"))
 

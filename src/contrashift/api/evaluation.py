@@ -18,6 +18,7 @@ from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.data.reading.reader import Source
 from contrashift.errors import InputError
 from contrashift.evaluation.statistics import bounds_of, t_interval
+from contrashift.own_code import is_reference
 
 COMPARED = ("sc", "uc", "sc-svd", "centred-svd", "svd", "svd-biased")
 
@@ -28,7 +29,7 @@ def evaluate(
     *,
     lists: bool = False,
     top: int | None = None,
-    methods: Sequence[str] | None = None,
+    methods: Sequence[Any] | None = None,
     fraction: float = 0.8,
     repeats: int = 5,
     threads: int | None = None,
@@ -38,7 +39,8 @@ def evaluate(
 
     All methods train on the same random `fraction` of the ratings, `repeats` times. `epochs`,
     `learning_rate` and `regularisation` are those of the plain SVDs; the fair ones choose theirs.
-    With `lists`, it is the nDCG and recall of each method's `top` (10) on held-out favourites.
+    With `lists`, it is the nDCG and recall of each method's `top` (10) on held-out favourites,
+    and a method may also be your own model: `file.py:fit` or a function.
     """
     check_count("repeats", repeats, least=2)
     if not isinstance(fraction, float) or not 0 < fraction < 1:
@@ -49,7 +51,9 @@ def evaluate(
     if lists:
         check_count("top", top := 10 if top is None else top)
         choices = list_methods(ratings.kind)
-        names = checked_methods(choices if methods is None else methods, choices)
+        names = checked_methods(choices if methods is None else methods, choices, with_own=True)
+        # Users' code may seed global random streams, which threads would share.
+        threads = 1 if any(map(_is_own, names)) else threads
         # Popularity is always compared, since a model that does not beat it is of no use.
         names = names if POPULARITY in names else [POPULARITY, *names]
         quality = ListQuality(ratings, fraction, top, settings, names)
@@ -73,16 +77,23 @@ def evaluate(
     return _means(splits, ["rmse", "mae"], ["tested", "undetermined"])
 
 
-def checked_methods(methods: Sequence[str], choices: Sequence[str]) -> list[str]:
+def checked_methods(
+    methods: Sequence[Any], choices: Sequence[str], with_own: bool = False
+) -> list[Any]:
     if isinstance(methods, str) or not len(methods):
         raise InputError(f"methods must be a list of some of {', '.join(choices)}")
     for method in methods:
-        if method not in choices:
-            is_known = method in (*list_methods("ratings"), *list_methods("clicks"))
+        if method not in choices and not (with_own and _is_own(method)):
+            built_in = (*list_methods("ratings"), *list_methods("clicks"))
+            is_known = method in built_in or _is_own(method)
             fault = f"{method} does not apply here" if is_known else f"unknown method {method!r}"
             hint = ", or compare lists with --lists" if is_known and choices is COMPARED else ""
             raise InputError(f"{fault}; choose from {', '.join(choices)}{hint}")
     return list(dict.fromkeys(methods))
+
+
+def _is_own(method: object) -> bool:
+    return callable(method) or (isinstance(method, str) and is_reference(method))
 
 
 def _run_splits(
@@ -99,7 +110,7 @@ def _means(splits: pd.DataFrame, metrics: list[str], counts: list[str]) -> pd.Da
     """One row a method: each metric's mean over the splits with its interval, and mean counts."""
     table = []
     for method, rows in splits.groupby("method", sort=False):
-        row: dict[Any, Any] = {"method": method}
+        row: dict[Any, Any] = {"method": getattr(method, "__name__", method)}
         for metric in metrics:
             interval = t_interval(rows[metric].to_numpy(), bounds_of(metric))
             row[metric] = interval.pop("value")

@@ -18,7 +18,7 @@ from contrashift.completion.fit import FAIR_SVDS, METHODS, fit_tensor, why_unusa
 from contrashift.completion.tensor import Index, Numbering, Tensor, select
 from contrashift.data.ratings import Ratings
 from contrashift.models.base import Model
-from contrashift.models.registry import family_of, train_model
+from contrashift.models.registry import family_of, named_model, train_model
 from contrashift.seeds import random_stream
 
 # The papers' plain product, and Surprise's default.
@@ -83,9 +83,10 @@ def with_fixed_hyperparameters(
     )
 
 
-def settings_for(model: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+def settings_for(model: str | Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The seed, and those of the other settings that the model's family has."""
-    return {key: settings[key] for key in ("seed", *family_of(model).options) if key in settings}
+    options = family_of(*named_model(model)).options
+    return {key: settings[key] for key in ("seed", *options) if key in settings}
 
 
 def why_not(method: str, tensor: Tensor) -> str:

@@ -5,7 +5,7 @@ Every interval is made here. It lies within its metric's bounds, and has a width
 
 import functools
 from collections.abc import Iterator, Sequence
-from math import inf
+from math import ceil, floor, inf, isnan
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,15 @@ def interval_around(value: Any, half: Any, bounds: Any) -> tuple[Any, Any]:
     scale = np.where(np.isfinite(most - least), most - least, np.abs(value))
     half = np.where(half > _ROUNDING * scale, half, np.nan)
     return np.maximum(value - half, least), np.minimum(value + half, most)
+
+
+def interval_ends(low: float, high: float, digits: int) -> list[str]:
+    """An interval's ends as text, if it has any. Rounding never takes away its width."""
+    if isnan(low):
+        return []
+    if low < high and round(low, digits) == round(high, digits):
+        low, high = floor(low * 10**digits) / 10**digits, ceil(high * 10**digits) / 10**digits
+    return [f"{end:z.{digits}f}" for end in (low, high)]
 
 
 def t_quantile(count: Any, looks: int = 1) -> Any:

@@ -4,19 +4,17 @@ import base64
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, floor, inf, isnan
+from math import isnan
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
+from contrashift.evaluation.statistics import interval_ends
 from contrashift.report.names import CONTROLS, study_label
 from contrashift.report.results import Results, records, study_of
 
-Bounds = tuple[float, float]
-PERCENT: Bounds = (0, 100)
-UNBOUNDED: Bounds = (-inf, inf)
 BLANK = "–"
 
 
@@ -78,34 +76,24 @@ def _environment(package: str) -> jinja2.Environment:
     )
 
 
-def interval_ends(low: float, high: float, digits: int) -> list[str]:
-    """An interval's ends as text, if it has any. Rounding never takes away its width."""
-    if isnan(low):
-        return []
-    if low < high and round(low, digits) == round(high, digits):
-        low, high = floor(low * 10**digits) / 10**digits, ceil(high * 10**digits) / 10**digits
-    return [f"{end:z.{digits}f}" for end in (low, high)]
-
-
-def estimate(row: Mapping[str, Any], digits: int = 1, within: Bounds = UNBOUNDED) -> str:
+def estimate(row: Mapping[str, Any], digits: int = 1) -> str:
     """A value with its interval."""
     if isnan(row["value"]):
         return BLANK
-    ends = interval_ends(row["ci_low"], row["ci_high"], digits)
-    return f"{row['value']:z.{digits}f}{f' [{ends[0]}, {ends[1]}]' if ends else ''}".replace(
-        "-", "−"
-    )
+    value = f"{row['value']:z.{digits}f}"
+    ends = ", ".join(interval_ends(row["ci_low"], row["ci_high"], digits))
+    return (f"{value} [{ends}]" if ends else value).replace("-", "−")
 
 
-def first_estimate(rows: pd.DataFrame, digits: int = 1, within: Bounds = UNBOUNDED) -> str:
-    return estimate(records(rows)[0], digits, within) if len(rows) else BLANK
+def first_estimate(rows: pd.DataFrame, digits: int = 1) -> str:
+    return estimate(records(rows)[0], digits) if len(rows) else BLANK
 
 
 def controls_grid(results: Results) -> Grid:
     rows = [
         [study_label(study)]
         + [
-            first_estimate(results.rows("controls", control=name, **study_of(study)), 1, PERCENT)
+            first_estimate(results.rows("controls", control=name, **study_of(study)))
             for name in CONTROLS
         ]
         + [f"{study['distinct_recommendations']:,} of {study['data_items']:,}"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import seaborn as sns
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -106,7 +106,8 @@ def save_figure(figure: Figure, png: Path) -> None:
     with Image.open(drawn) as image, written_whole(png) as scratch:
         # With a palette the picture looks the same, at a third of the size.
         image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(scratch, "PNG")
-    with written_whole(png.with_suffix(".pdf")) as scratch:
+    # TrueType fonts, since many publishers refuse the Type 3 fonts that are matplotlib's default.
+    with written_whole(png.with_suffix(".pdf")) as scratch, rc_context({"pdf.fonttype": 42}):
         figure.savefig(scratch, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from contrashift.report.leaderboard.board import Board, board
 from contrashift.report.names import dataset_label, study_label
-from contrashift.report.page import BLANK, PERCENT, Grid, estimate, first_estimate
+from contrashift.report.page import BLANK, Grid, estimate, first_estimate
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
 from reproduction.completion.claims import usual_fraction
 from reproduction.names import completion_label
@@ -35,7 +35,7 @@ def _side_by_side(results: Results, title: str, boards: Sequence[Board], column:
     rows = [
         [
             results.label(method),
-            *(estimate(own[method], 1, PERCENT) if method in own else BLANK for own in estimates),
+            *(estimate(own[method]) if method in own else BLANK for own in estimates),
         ]
         for method in means.sort_values(ascending=False, kind="stable").index
     ]
@@ -55,11 +55,8 @@ def masking_grid(results: Results, studies: Sequence[Mapping[str, Any]]) -> Grid
     for study in studies:
         if len(own := results.rows("masking", **study)):
             own = own[own["method"].isna()]
-            shares = [
-                first_estimate(where(own, metric=m), 1, PERCENT)
-                for m in ("agreement", "among_changes")
-            ]
-            correlation = first_estimate(where(own, metric="rank_correlation"), 2, (-1, 1))
+            shares = [first_estimate(where(own, metric=m)) for m in ("agreement", "among_changes")]
+            correlation = first_estimate(where(own, metric="rank_correlation"), 2)
             rows.append([study_label(study), *shares, correlation])
     columns = [
         "Setting",

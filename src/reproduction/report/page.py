@@ -58,6 +58,8 @@ class Report:
     runs: Sequence[tuple[Mapping[str, Any], Sequence[str]]] = ()
     # What to compare the run with; None for the published results themselves.
     published: Results | None = None
+    # The method that the leaderboards test the others against.
+    against: str | None = None
 
     @cached_property
     def results(self) -> Pooled:
@@ -116,7 +118,7 @@ class Report:
             grids=grids,
             overview=studies,
             leaderboard=leaderboard_studies(self.results),
-            boards=map(as_html, shown_boards(self.results) if self.is_own else []),
+            boards=map(as_html, shown_boards(self.results, self.against) if self.is_own else []),
             controls=controls_grid(self.results),
             examples={study_label(study): list(self._examples(study)) for study in studies},
             agreement=agreement_grid(self.compared),

@@ -14,9 +14,9 @@ from contrashift.report.results import records
 from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
 
 _PANELS = {
-    "m_contra_mean": "M_contra, mean over sizes (%)",
-    "counterfactual_mean": "Counterfactual, mean over sizes (%)",
-    "recurs": "Recurs under another seed (%)",
+    "m_contra_mean": "{}, mean over sizes (%)",
+    "counterfactual_mean": "{}, mean over sizes (%)",
+    "recurs": "{} under another seed (%)",
 }
 _LEAD = {"marker": "o", "color": "0.4", "markerfacecolor": "white", "markeredgecolor": "0.4"}
 _MOST_ABREAST = 4
@@ -34,10 +34,13 @@ def leaderboard_figure(boards: Sequence[Board]) -> Figure:
     for board, row in zip(boards, rows, strict=True):
         left, middle, *_ = panels = row.subplots(1, len(columns), sharey=True)
         left.axvline(board.chance, **CHANCE)
-        middle.axvline(board.placebo, color="black", linestyle=":", linewidth=1.2, label="Placebo")
+        if not np.isnan(board.placebo):
+            middle.axvline(board.placebo, color="black", ls=":", linewidth=1.2, label="Placebo")
         for axes, column in zip(panels, columns, strict=True):
             _draw(axes, board, column, _labels([board]))
-            axes.set(xlabel=_PANELS[column], xlim=(0, None))
+            names = board.metrics | {"recurs": "Recurs"}
+            label = _PANELS[column].format(names[column.removesuffix("_mean")])
+            axes.set(xlabel=label, xlim=(0, None))
         row.suptitle(board.title, size="medium")
     return with_legend(figure)
 

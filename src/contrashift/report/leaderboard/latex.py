@@ -19,7 +19,7 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-_STUDIES_ABREAST = 5
+_STUDIES_ABREAST = 7
 
 
 def as_latex(board: Board) -> str:
@@ -31,28 +31,32 @@ def as_latex(board: Board) -> str:
 
 
 def overview_as_latex(boards: Sequence[Board]) -> str:
-    """One table over all studies, with each metric's mean over the sizes."""
-    lines = []
-    for start in range(0, len(boards), _STUDIES_ABREAST):
-        abreast = boards[start : start + _STUDIES_ABREAST]
-        rows: dict[tuple[str, str], list[Entry]] = {}
-        for place, board in enumerate(abreast):
-            for row in records(board.rows):
-                blank = [Entry("")] * 2 * len(abreast)
-                entries = rows.setdefault((row["method"], row["label"]), blank)
-                entries[2 * place : 2 * place + 2] = [
-                    entry(row, f"{metric}_mean")._replace(interval="") for metric in board.metrics
-                ]
-        labelled = [(label, entries) for (_, label), entries in rows.items()]
-        names = ["Method", *["M", "CF"] * len(abreast)]
-        lines += [*_tabular([*map(_study_heading, abreast)], 2, names, labelled), r"\par\medskip"]
+    """One table of each study's means over the sizes. It continues after every seven studies."""
     caption = [
         "M_contra (M) and the counterfactual metric (CF), in percent and averaged over the sizes.",
         "Each study's heading ends with its numbers of users, subsets and replicates.",
         marks_note("Bold", next((b.against_label for b in boards if b.against_label), "")),
         "A blank was not run, and a study without that method has no + or -.",
     ]
-    return _table(caption, "leaderboard", lines)
+    floats = []
+    for start in range(0, len(boards), _STUDIES_ABREAST):
+        tabular = _side_by_side(boards[start : start + _STUDIES_ABREAST])
+        names = (["Continued."], "") if start else (caption, "leaderboard")
+        floats.append(_table(*names, tabular, padding=4))
+    return "".join(floats)
+
+
+def _side_by_side(boards: Sequence[Board]) -> list[str]:
+    rows: dict[tuple[str, str], list[Entry]] = {}
+    for place, board in enumerate(boards):
+        for row in records(board.rows):
+            entries = rows.setdefault((row["method"], row["label"]), [Entry("")] * 2 * len(boards))
+            entries[2 * place : 2 * place + 2] = [
+                entry(row, f"{metric}_mean")._replace(interval="") for metric in board.metrics
+            ]
+    labelled = [(label, entries) for (_, label), entries in rows.items()]
+    names = ["Method", *["M", "CF"] * len(boards)]
+    return _tabular([*map(_study_heading, boards)], 2, names, labelled)
 
 
 def _study_heading(board: Board) -> str:
@@ -64,14 +68,15 @@ def _study_heading(board: Board) -> str:
     return r"\shortstack{" + r"\\".join(rf"\strut {line}" for line in lines) + "}"
 
 
-def _table(caption: Sequence[str], label: str, content: Sequence[str]) -> str:
+def _table(caption: Sequence[str], label: str, content: Sequence[str], padding: int = 2) -> str:
+    """A float. Without a label, it goes on under the number of the one before."""
     text = _escaped(" ".join(caption)).replace("+ or -", "$+$ or $-$")
+    key = re.sub("[^a-z0-9]+", "-", label.lower())
     lines = [
         r"% Needs \usepackage{booktabs}.",
-        r"\begin{table*}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{text}}}",
-        rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', label.lower())}}}\smallskip",
+        r"\begin{table*}" + ("" if label else r"\addtocounter{table}{-1}"),
+        rf"\caption{{{text}}}" + (rf"\label{{tab:{key}}}" if label else ""),
+        rf"\smallskip\centering\scriptsize\setlength{{\tabcolsep}}{{{padding}pt}}",
         *content,
         r"\end{table*}",
     ]
@@ -95,7 +100,7 @@ def _tabular(
         # In braces, or a label's `[` or `*` would be read as part of the `\\` before it.
         lines.append(_row(f"{{{_escaped(label)}}}", *map(_value, entries)))
         if any(each.interval for each in entries):
-            lines[-1] += "[-3pt]"
+            lines[-1] += "[-2pt]"
             lines.append(
                 _row("", *(rf"{{\tiny {e.interval.replace('-', '--')}}}" for e in entries))
             )

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from contrashift.evaluation.statistics import interval_ends
 from contrashift.report.leaderboard.board import Board, marks_note
 from contrashift.report.leaderboard.pairs import LEVEL
-from contrashift.report.page import Grid, interval_ends, render
+from contrashift.report.page import Grid, render
 from contrashift.report.results import records
 
 
