@@ -34,8 +34,9 @@ _MB_AN_OUTCOME = 3e-3
 # One method on one user and one list length takes this long. It grows in proportion beyond so many
 # items, or so long a side of EASE's matrix.
 _METHOD_SECONDS, _MANY_ITEMS, _LONG_SIDE = {"tune": 0.15, "explain": 0.04}, 20_000, 4000
-# A method that solves with the curvature or follows the training also takes this many epochs.
-_METHOD_EPOCHS = {
+# What a method needs beyond that, in solves with the curvature, and a solve's cost in epochs.
+_SOLVES = {"curvature": 1, "replay": 0.1, "traced_gains": 0.1}
+_SOLVE_EPOCHS = {
     "tune": {"svd": 20, "mlp": 60, "bpr": 300},
     "explain": {"svd": 10, "mlp": 40, "bpr": 50},
 }
@@ -119,9 +120,11 @@ class Estimates:
 
     def further(self, wildcards: Any) -> Work:
         # Its few hundred retrainings must run where the model was trained.
-        work, explaining = self._trainings(self._plan.study(wildcards), 600), self.tune(wildcards)
-        serial = explaining.seconds + self.explain(wildcards).seconds
-        return replace(work, serial_seconds=serial, memory_mb=explaining.memory_mb)
+        work, explaining = (
+            self._trainings(self._plan.study(wildcards), 600),
+            self.explain(wildcards),
+        )
+        return replace(work, serial_seconds=explaining.seconds, memory_mb=explaining.memory_mb)
 
     def tune(self, wildcards: Any) -> Work:
         study = self._plan.study(wildcards)
@@ -200,11 +203,11 @@ class Estimates:
     def _explaining(self, study: StudyPlan, step: str, users: int) -> Work:
         data, settings, design = self.size_of(study.dataset), self._settings_of(study), study.design
         methods = [built_in_methods().get(split_name(name).plain) for name in design.methods]
-        costly = [m for m in methods if m and {"curvature", "replay", "traced_gains"} & {*m.needs}]
+        solves = sum(_SOLVES.get(need, 0) for method in methods if method for need in method.needs)
         growth = max(1, data.items / _MANY_ITEMS, self._ease_side(study) / _LONG_SIDE)
         epoch = study.family.visit_seconds(settings) * data.ratings
         seconds = len(methods) * len(design.top) * growth * _METHOD_SECONDS[step]
-        seconds += len(costly) * _METHOD_EPOCHS[step].get(study.family.name, 1) * epoch
+        seconds += solves * _SOLVE_EPOCHS[step].get(study.family.name, 1) * epoch
         seconds += len(design.explainers) * _OWN_SECONDS_A_USER
         # The curvature has a block for each user and item, and a replay the items of each epoch.
         factors = settings.get("factors", 0)
