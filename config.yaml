@@ -54,6 +54,9 @@ subsets: 100
 # How often each experiment is repeated, with a new seed, users and subsets. With several, intervals
 # come from their spread. Raising it redoes nothing.
 replicates: 1
+# With N above 0, an experiment is judged by the mean of N models from other seeds, which no method
+# sees. A retraining then trains all N. No claim of the paper is decided on such a study.
+judge_seeds: 0
 # How many users' subsets are removed in one retraining. 1 is the paper's protocol, and about 1% of
 # the data's users is safe for SVD. Above 1, `users_alone` users are also retrained alone.
 users_per_retraining: 1

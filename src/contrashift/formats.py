@@ -18,8 +18,6 @@ REMOVALS = Format("removals", 1)
 OUTCOMES = Format("outcomes", 1)
 TUNED = Format("tuned", 1)
 EXPLANATIONS = Format("explanations", 1)
-# Figures read from retrainings of which no outcome is kept.
-MEASURED = Format("measured", 1)
 
 # What a step of the workflow is asked for, and the files that it found or made.
 SETTINGS = Format("settings", 1)

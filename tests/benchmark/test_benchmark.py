@@ -93,12 +93,16 @@ def test_tuning_finds_the_option_that_is_right_by_construction(planted):
 
     oracle.grid = {"sign": [1, -1]}
     result = contrashift.benchmark(
-        planted, Model, [oracle, "random", "margin"], **SMALL | {"subsets": 30}, threads=1
+        planted,
+        Model,
+        [oracle, "random", "margin"],
+        **SMALL | {"subsets": 30, "users": 12},
+        threads=1,
     )
     assert where(result.tables["tuning"], method="oracle", chosen=True)["sign"].item() == -1
     assert where(result.scores, method="oracle", size=1)["value"].tolist() == [100, 100, 100]
     assert result.tables["leaderboard"]["m_contra_1_best"].tolist() == [True, False]
-    assert result.tables["leaderboard"]["recurs"][0] == 100
+    assert result.tables["leaderboard"]["recurs"].isna().all()
     assert "Skipped: margin." in " ".join(str(result).split())
     assert "margin needs gradients" in result._repr_html_()
 

@@ -14,9 +14,8 @@ from contrashift.evaluation.metrics import Trials, m_contra
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.statistics import rank_correlation
-from contrashift.evaluation.store import Store
 from contrashift.evaluation.study import Study
-from contrashift.evaluation.transfer import Transfer, transfer
+from contrashift.evaluation.transfer import from_another_seed, transfer
 from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model
@@ -37,7 +36,7 @@ def study(svd, planted):
     counterfactuals = Counterfactuals(svd, design, USERS)
     without = retrain(svd, counterfactuals.groups({"main": explained}))
     matched = counterfactuals.match(explained, [[each] for each in without])
-    return Study(svd, design, Variant(), USERS, explained, subsets, matched)
+    return Study(svd, svd, design, Variant(), USERS, explained, subsets, matched)
 
 
 def random_subsets(stream, count, history, size):
@@ -86,7 +85,7 @@ def test_rank_correlation_is_spearmans_with_ties():
 
 
 def test_replay_predicts_retrained_scores_best(study):
-    table = datamodel(study, METHODS, OPTIONS)
+    table = datamodel(study, METHODS, OPTIONS, {})
     scores = values(table, "method", "target", "prediction")
     assert 0.3 < scores["influence", "score", "sum"] < scores["replay", "score", "sum"]
     assert 0.3 < scores["margin", "lead", "sum"] < scores["replay", "lead", "sum"]
@@ -95,32 +94,25 @@ def test_replay_predicts_retrained_scores_best(study):
 
 def test_datamodel_takes_the_tuned_options_and_skips_methods_that_predict_nothing(study):
     light, heavy = (
-        datamodel(study, METHODS[1:2], {"influence": {"scope": "user", "damping": d}})
+        datamodel(study, METHODS[1:2], {"influence": {"scope": "user", "damping": d}}, {})
         for d in (1, 1e3)
     )
     assert light["value"].item() != heavy["value"].item()
-    assert datamodel(study, [find_method("contra")], {"contra": {}}).empty
+    assert datamodel(study, [find_method("contra")], {"contra": {}}, {}).empty
 
 
-def test_everything_carries_over_to_the_same_model(study, tmp_path):
-    itself = Transfer(study, study.model, Store(tmp_path, study.model))
-    for method in METHODS:
-        found = values(itself.rows(method, OPTIONS[method.name]), "metric")
-        assert found["same_recommendation"] == found["overlap"] == 100
-        assert found["score_fall"] == pytest.approx(found["own_score_fall"])
-        assert found["lead_fall"] == pytest.approx(found["own_lead_fall"])
+def test_everything_carries_over_to_the_same_model(study):
+    assert {row["value"] for row in transfer(study, study.model, METHODS, OPTIONS, {})} == {100}
 
 
-def test_a_part_carries_over_to_another_seed(study, tmp_path):
-    rows = pd.DataFrame(transfer(study, METHODS, OPTIONS, Store(tmp_path, study.model)))
+def test_a_part_carries_over_to_another_seed(study):
+    rows = pd.DataFrame(transfer(study, from_another_seed(study.model), METHODS, OPTIONS, {}))
     found = values(rows, "method", "metric")
     chances = rows[rows["metric"] == "overlap"].set_index("method")["chance"]
     lengths = np.diff(study.model.ratings.user_starts)[USERS]
     assert chances["random"] == pytest.approx(np.mean(500 / lengths))
     assert chances["replay-liked"] > chances["margin"]
     assert chances["influence"] < found["influence", "overlap"] < 100
-    assert found["random", "score_fall"] < found["influence", "score_fall"]
-    assert found["margin", "lead_fall"] < found["margin", "own_lead_fall"]
 
 
 def test_a_given_items_rivals_are_those_behind_it(svd):

@@ -79,7 +79,8 @@ def test_masks_give_what_a_dense_ease_gives(ease):
                 expected = [each >= variant.list_length for each in ranks]
                 assert masked.changed(variant)[row].tolist() == expected
             counts = np.cumsum([0, *map(len, np.array_split(order, 10))])
-            for found, ranking in ((masked.pos(5), order), (masked.neg(5), order[::-1])):
+            shares = masked.shares(Variant(list_length=5))
+            for found, ranking in ((shares["pos"], order), (shares["neg"], order[::-1])):
                 assert found[row] == np.mean([rank(case, ranking[:n]) < 5 for n in counts])
 
 

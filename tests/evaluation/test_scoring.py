@@ -51,7 +51,7 @@ def study(counterfactuals=ALL, variant="main", picks=PICKS, liked_stars=4):
     model, users = SimpleNamespace(ratings=RATINGS), [0, 1]
     retrained = [[outcome(*each)] for each in counterfactuals]
     matched = Counterfactuals(model, design, users).match(explained, retrained)
-    return Study(model, design, design.variants[variant], users, explained, subsets, matched)
+    return Study(model, model, design, design.variants[variant], users, explained, subsets, matched)
 
 
 def test_both_metrics_and_the_users_left_out():

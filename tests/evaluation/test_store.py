@@ -14,7 +14,6 @@ from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.store import MODEL_FILE, Store, stored_model
-from contrashift.models.base import Retraining
 from contrashift.models.registry import families, train_model
 from contrashift.storage import Format
 
@@ -217,6 +216,3 @@ def test_retrainings_from_before_there_were_times_are_reused(planted, tmp_path):
     store.source = {key: store.source[key] for key in ("model", "version", "imports")}
     Steps(ALONE, store, tmp_path / "study").outcomes("scored", True)
     assert scored(tmp_path, new, ALONE, compute=False) == fresh(new, ALONE)
-    asked = [(Retraining(0, np.array([0])), 3)]
-    store.measured(old, asked, lambda *_: np.array([7.0]))
-    assert Store(tmp_path, new).measured(new, asked, pytest.fail) == [7]

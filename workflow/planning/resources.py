@@ -100,23 +100,24 @@ class Estimates:
         study = self._plan.study(wildcards)
         # Inverting EASE's matrix took 27 s at a side of 10,000.
         inverting = 4e-11 * self._ease_side(study) ** 3
-        return replace(self._trainings(study, 1), is_parallel=False, serial_seconds=inverting)
+        work = self._trainings(study, 1 + study.design.judge_seeds)
+        return replace(work, is_parallel=False, serial_seconds=inverting)
 
     def check(self, wildcards: Any) -> Work:
-        work = self._trainings(self._plan.study(wildcards), 80)
+        work = self._retrainings(self._plan.study(wildcards), 80)
         return replace(work, is_parallel=False, memory_mb=self.tune(wildcards).memory_mb)
 
     def retrain(self, wildcards: Any) -> Work:
         count = len(Shard.parse(wildcards["shard"]) or ())
         sharing = Series.parse(wildcards["series"]).group_size
-        return self._trainings(self._plan.study(wildcards), count, sharing=sharing)
+        return self._retrainings(self._plan.study(wildcards), count, sharing)
 
     def retrain_explained(self, wildcards: Any) -> Work:
         study = self._plan.study(wildcards)
         design, groups = study.design, len(study.design.block("scored").whole.indices)
         each = len(design.methods) * len(design.sizes) * len(design.variants) * _DISTINCT
         count = round(each * groups / study.explanation_parts)
-        return self._trainings(study, count, sharing=design.users_per_retraining)
+        return self._retrainings(study, count, design.users_per_retraining)
 
     def further(self, wildcards: Any) -> Work:
         # Its few hundred retrainings must run where the model was trained.
@@ -175,6 +176,11 @@ class Estimates:
         ratings = self.size_of(wildcards["dataset"]).ratings
         return Work(seconds_each * ratings, _LEAST_MB + _FURTHER_MB + _MB_A_RATING * ratings)
 
+    def _retrainings(self, study: StudyPlan, count: int, sharing: int = 1) -> Work:
+        """The work of retrainings, each of which trains all of the judge's models."""
+        work, each = self._trainings(study, count, None, sharing), study.design.judge_seeds or 1
+        return replace(work, seconds=each * work.seconds, models=each * work.models)
+
     def _trainings(
         self, study: StudyPlan, count: int, given: Mapping[str, Any] | None = None, sharing: int = 1
     ) -> Work:
@@ -184,7 +190,10 @@ class Estimates:
         memory_mb = _LEAST_MB + _MB_A_RATING * data.ratings + _MB_AN_OUTCOME * outcomes
         # A batch of scores and its copy, and then a group of replicas.
         memory_mb += 2 * 8e-6 * min(outcomes * data.items, 2**24)
-        memory_mb += 120e-6 * settings.get("factors", 0) * (data.users + data.items)
+        replicas_mb = 120e-6 * settings.get("factors", 0) * (data.users + data.items)
+        memory_mb += replicas_mb
+        # Each of a judge's models keeps its own arrangement of the ratings.
+        memory_mb += study.design.judge_seeds * (replicas_mb + _MB_A_RATING * data.ratings)
         # Up to three copies of EASE's matrix: the stored one, a new one, and one to hash.
         memory_mb += 3 * 8e-6 * self._ease_side(study) ** 2
         memory_mb += _FURTHER_MB * (study.family is own.FAMILY)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from contrashift.errors import InputError
-from contrashift.evaluation.design import MAIN, VARIANTS, Design, model_key, replicate_settings
+from contrashift.evaluation.design import MAIN, Design, Variant, model_key, replicate_settings
 from contrashift.explain.own import check_entry
 from contrashift.explain.registry import built_in_methods, find_method, split_name
 from contrashift.models.family import Family
@@ -107,7 +107,9 @@ class StudyPlan:
     @cached_property
     def design(self) -> Design:
         given = {**self.config, **self.config["protocol"], **self.entry}
-        given |= {"variant": self.variant, "replicate": self.replicate}
+        given |= {"variant": self.variant, "replicate": self.replicate, "masking_only": False}
+        # A claim rests on the sensitivity study, so that keeps the paper's judge.
+        given |= {} if self.variant == MAIN else {"judge_seeds": 0}
         names = dict.fromkeys([*self.config["methods"], *self.config["explainers"]])
         given["methods"] = [n for n in names if n not in self.entry.get("skip_methods", [])]
         given["sizes"], given["top"] = sorted(given["sizes"]), sorted(given["top"])
@@ -125,7 +127,8 @@ class StudyPlan:
 
     @property
     def model_key(self) -> str:
-        return model_key(self.model, self.family, self._first_settings, self.replicate)
+        seeds = self.design.judge_seeds
+        return model_key(self.model, self.family, self._first_settings, self.replicate, seeds)
 
     @property
     def key(self) -> str:
@@ -168,6 +171,8 @@ class StudyPlan:
             raise InputError(f".factors: the size of {self.model} comes from {origin}")
         if "top" in self.entry and self.variant != MAIN:
             raise InputError(".top: only an experiment is scored on longer lists")
+        if self.entry.get("judge_seeds") and self.variant != MAIN:
+            raise InputError(".judge_seeds: only an experiment is judged by other seeds")
         if "replicates" in self.entry and self.variant != MAIN:
             raise InputError(".replicates: only an experiment is replicated")
         if self.is_gpu_mlp and (most := max(self.eligible_factors)) > MOST_FACTORS_ON_GPU:
@@ -201,7 +206,7 @@ def plan_studies(config: Config) -> tuple[list[StudyPlan], list[StudyPlan]]:
     for key in ("variants", "further_variants"):
         for index, variant in enumerate(section[key]):
             where, name = f"sensitivity.{key}[{index}]", variant["name"]
-            if name in VARIANTS:
+            if Variant.parse(name):
                 raise InputError(f"{where}: the name {name!r} is kept for the experiments")
             variants[where] = StudyPlan(section["base"] | variant, config, name)
     return _checked(experiments), _checked(variants)

@@ -32,6 +32,7 @@ datasets:
 users: &count { type: integer, minimum: 1 }
 subsets: *count
 replicates: *count
+judge_seeds: &judge_seeds { type: integer, minimum: 0 }
 tuning_users: *count
 users_per_retraining: *count
 users_alone: *count
@@ -83,6 +84,7 @@ experiments:
       users: *count
       subsets: *count
       replicates: *count
+      judge_seeds: *judge_seeds
       tuning_users: *count
       users_per_retraining: *count
       users_alone: *count

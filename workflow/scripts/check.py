@@ -7,13 +7,12 @@ from step import Job, run_step
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.checks import check_study
 from contrashift.evaluation.design import Design
-from contrashift.evaluation.store import MODEL_FILE, Store
-from contrashift.models.registry import load_model
+from contrashift.evaluation.store import Store, load_with_judge
 
 
 def main(job: Job) -> None:
     folder = Path(job.params["folder"])
-    store = Store(folder, load_model(folder / MODEL_FILE, Ratings.load(job.input("ratings"))))
+    store = Store(folder, *load_with_judge(folder, Ratings.load(job.input("ratings"))))
     for design in job.settings["designs"]:
         check_study(Design(**design), store)
 

@@ -60,15 +60,13 @@ def _training_jobs(plan: Plan) -> Iterator[dict[str, Any]]:
                 if "series" in wildcards
                 else design.users_per_retraining
             )
+            outcomes = work.models * sharing / max(design.judge_seeds, 1)
             yield {
                 "still to do": f"{study.dataset} {replace(study, replicate=1).model_key}",
                 "jobs": 1,
                 "models": work.models,
                 "core-hours": work.seconds * _slowness(study.model) / 3600,
-                "disk (MB)": work.models
-                * sharing
-                * (_OUTCOME_BYTES + _REMOVED_BYTES * removed)
-                / 1e6,
+                "disk (MB)": outcomes * (_OUTCOME_BYTES + _REMOVED_BYTES * removed) / 1e6,
             }
 
 

@@ -13,7 +13,7 @@ _USERS_OF_A_WIDE_STUDY = 200
 def main(job: Job) -> None:
     study = open_study(job)
     count = _USERS_OF_A_WIDE_STUDY if study.design.shares_retrainings else None
-    users = TuningSet(study.model, study.design, study.outcomes("scored")[:count])
+    users = TuningSet(study.model, study.design, study.outcomes("scored")[:count], study.lists)
     write_tables(job, study.tables(nudge_tables(users, job.settings["further_nudges"])))
 
 

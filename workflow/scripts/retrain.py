@@ -7,13 +7,12 @@ from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import load_groups
-from contrashift.evaluation.store import MODEL_FILE, Store
-from contrashift.models.registry import load_model
+from contrashift.evaluation.store import Store, load_with_judge
 
 
 def main(job: Job) -> Iterable[Path]:
     folder, ratings = Path(job.params["folder"]), Ratings.load(job.input("ratings"))
-    store = Store(folder, load_model(folder / MODEL_FILE, ratings), job.threads)
+    store = Store(folder, *load_with_judge(folder, ratings), threads=job.threads)
     store.shard(*load_groups(job.input("removals")), compute=True)
     return store.used
 

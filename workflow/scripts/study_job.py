@@ -7,8 +7,7 @@ from step import Job
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.steps import Steps, Tables
-from contrashift.evaluation.store import MODEL_FILE, Store
-from contrashift.models.registry import load_model
+from contrashift.evaluation.store import Store, load_with_judge
 from contrashift.tables import write_table
 
 
@@ -16,8 +15,9 @@ def open_study(job: Job) -> Steps:
     design, key = Design(**job.settings["design"]), job.settings["model_key"]
     run = Path("results", job.config["name"])
     folder = design.model_folder(run, key)
-    model = load_model(folder / MODEL_FILE, Ratings.load(job.input("ratings")))
-    return Steps(design, Store(folder, model, job.threads), design.study_folder(run, key))
+    model, judge = load_with_judge(folder, Ratings.load(job.input("ratings")))
+    store = Store(folder, model, judge, threads=job.threads)
+    return Steps(design, store, design.study_folder(run, key))
 
 
 def write_tables(job: Job, tables: Tables) -> None:

@@ -1,4 +1,4 @@
-"""Train a base model, with the settings chosen on a validation split if its family has such."""
+"""Train a base model and any judge of it, with the settings that validation chose, if any."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +7,7 @@ from step import Job, run_step
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.store import MODEL_FILE, stored_model
+from contrashift.evaluation.store import MODEL_FILE, model_folders, stored_with_judge
 from contrashift.models.fit_check import warn_of_poor_fit
 from contrashift.models.own import OwnSettings
 from contrashift.own_code import source_files
@@ -18,10 +18,10 @@ def main(job: Job) -> Iterable[Path]:
     for path in job.inputs["choice"]:
         settings |= formats.CHOICE.load_json(path)["settings"]
     ratings = Ratings.load(job.input("ratings"))
-    model = stored_model(folder, job.settings["name"], ratings, settings)
+    model, _ = stored_with_judge(folder, job.settings["name"], ratings, settings)
     warn_of_poor_fit(model)
     own_code = source_files(model.settings.fit) if isinstance(model.settings, OwnSettings) else []
-    return [folder / MODEL_FILE, *own_code]
+    return [*(own / MODEL_FILE for own in model_folders(folder)), *own_code]
 
 
 if __name__ == "__main__":

@@ -22,20 +22,21 @@ from contrashift.errors import InputError
 from contrashift.evaluation.checks import check_study
 from contrashift.evaluation.design import LONGEST_LIST, Design, model_key, replicate_settings
 from contrashift.evaluation.further import method_tables
+from contrashift.evaluation.judges import Masking
 from contrashift.evaluation.replicates import replicate_values
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.store import Store, stored_model
+from contrashift.evaluation.store import Store, stored_with_judge
 from contrashift.evaluation.study import Tables
 from contrashift.explain.registry import built_in_methods, default_benchmark_methods, split_name
 from contrashift.models.fit_check import warn_of_poor_fit
 from contrashift.models.own import Fit
-from contrashift.models.registry import family_of, named_model
+from contrashift.models.registry import family_of, named_model, train_model
 from contrashift.own_code import is_reference, split_reference
 from contrashift.processes import end_workers
 
 Explainer = str | Callable[..., Any]
 
-# The most work that is lost when a run is stopped.
+# The most work that is lost when a run is stopped, for each of the judge's models.
 _SAVE_EVERY_SECONDS = 8
 
 
@@ -55,6 +56,8 @@ def benchmark(
     min_ratings: int = Design.min_ratings,
     removed_may_return: bool = False,
     allow_noise: bool = False,
+    judge_seeds: int = 0,
+    masking_only: bool = False,
     name: str | None = None,
     output: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -73,8 +76,18 @@ def benchmark(
 
     Each of the `replicates` repeats the study with a new seed, users and subsets. With several,
     the intervals come from their spread. With `device="cuda"`, the SVDs and MLPs train on a GPU.
+
+    With `judge_seeds`, the recommendations and their changes are those of the mean of so many
+    models from other seeds, which no method sees. With `masking_only`, the model is fitted once,
+    and removed ratings are only hidden from it.
     """
     check_count("replicates", replicates)
+    check_count("judge_seeds", judge_seeds, least=0)
+    if masking_only and (judge_seeds or replicates > 1):
+        raise InputError(
+            "`masking_only` fits one model, and `judge_seeds` and `replicates` need several: leave "
+            "them out. More `users` give narrower intervals"
+        )
     counts: dict[str, Any] = {
         "users": users,
         "subsets": subsets,
@@ -94,6 +107,8 @@ def benchmark(
         removed_may_return=bool(removed_may_return),
         top=_checked_counts("top", lengths, LONGEST_LIST, f"lengths up to {LONGEST_LIST}"),
         allow_noise=bool(allow_noise),
+        judge_seeds=int(judge_seeds),
+        masking_only=bool(masking_only),
         as_printed=False,
         explainers=own,
     )
@@ -105,13 +120,16 @@ def benchmark(
     design.draw_users(ratings)
     if output is not None:
         check_output(Path(output), SAVED_FILES)
-        claim_folders(Path(output))
+    # Masks are quick, and the next fit need not give the same model, so none are kept.
+    kept_in = None if masking_only else output
+    if kept_in is not None:
+        claim_folders(Path(kept_in))
     if isinstance(model, str) and is_reference(model):
         # However its path is spelt, it is the same model.
         file, function = split_reference(model)
         model = f"{os.path.relpath(file)}:{function}"
     with ExitStack() as stack:
-        root = Path(stack.enter_context(TemporaryDirectory()) if output is None else output)
+        root = Path(stack.enter_context(TemporaryDirectory()) if kept_in is None else kept_in)
         stack.callback(end_workers)
         studies = [
             _run_study(root, replace(design, replicate=number), model, ratings, settings, threads)
@@ -129,11 +147,18 @@ def _run_study(
     threads: int,
 ) -> Tables:
     progress.log.info("replicate %d: training the model", design.replicate)
+    if design.masking_only:
+        trained = train_model(model, ratings, settings, retrainable=False)
+        store = Store(root, trained, Masking(trained))
+        check_study(design, store)
+        return Steps(design, store, root).run()
     name, fixed = named_model(model)
-    key = model_key(name, family_of(name, fixed), settings, design.replicate)
-    folder = design.model_folder(root, key)
-    trained = stored_model(folder, model, ratings, replicate_settings(settings, design.replicate))
-    store = Store(folder, trained, threads, _SAVE_EVERY_SECONDS)
+    key = model_key(name, family_of(name, fixed), settings, design.replicate, design.judge_seeds)
+    folder, own = design.model_folder(root, key), replicate_settings(settings, design.replicate)
+    trained, judge = stored_with_judge(folder, model, ratings, own)
+    # Shorter batches would leave each of the judge's models too few retrainings to run in step.
+    save_every = _SAVE_EVERY_SECONDS * max(design.judge_seeds, 1)
+    store = Store(folder, trained, judge, threads=threads, save_every=save_every)
     steps = Steps(design, store, design.study_folder(root, key))
     if design.replicate > 1:
         return steps.run()

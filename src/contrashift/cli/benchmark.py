@@ -24,6 +24,8 @@ _CHOICES = (
     "sizes",
     "top",
     "allow_noise",
+    "judge_seeds",
+    "masking_only",
     "removed_may_return",
     "min_ratings",
     "output",

@@ -22,6 +22,13 @@ def add_benchmark(command: ArgumentParser) -> None:
     add("--replicates", type=int, metavar="N", help="studies, each with a new seed (default 1)")
     add("--sizes", type=sizes, metavar="K,L", help="of the explanations (default 1,2,3,5)")
     add("--top", type=sizes, metavar="K,L", help="lists that the item must leave (default 1)")
+    add(
+        "--judge-seeds",
+        type=int,
+        metavar="N",
+        help="judge by the mean of N models from other seeds, which no method sees",
+    )
+    add("--masking-only", action="store_true", help="fit once, and hide ratings from that model")
     add("--allow-noise", action="store_true", help="go on even if training is mostly noise")
     add("--min-ratings", type=int, metavar="N", help="that a user needs to be drawn (default 20)")
     add("--removed-may-return", action="store_true", help="a removed item may be recommended")

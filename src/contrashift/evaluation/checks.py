@@ -8,11 +8,11 @@ import numpy as np
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.explanations import Explanations
+from contrashift.evaluation.judges import lists_of
 from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
 from contrashift.evaluation.statistics import POINTS, agreement_shares, bootstrap_mean
 from contrashift.evaluation.store import Store
-from contrashift.models.base import Model
 from contrashift.models.own import OwnSettings
 from contrashift.models.registry import probe_model
 
@@ -23,22 +23,22 @@ _NOISY_PLACEBO = 0.25
 
 def check_study(design: Design, store: Store) -> None:
     """The quick checks, which come before the many retrainings."""
-    check_methods(store.model, design)
+    check_methods(design, store)
     # With a seed for each retraining, noise is what was asked for.
-    if not (design.allow_noise or design.fresh_seeds):
+    if not (design.allow_noise or design.fresh_seeds or design.masking_only):
         check_noise(design, store)
 
 
-def check_methods(model: Model, design: Design) -> None:
+def check_methods(design: Design, store: Store) -> None:
     """Try own models and explainers on one user, so that a mistake in them shows at once."""
-    probe, methods = probe_model(model), design.find_methods()
+    model, probe, methods = store.model, probe_model(store.model), design.find_methods()
     reasons = [method.why_not(model, probe) for method in methods]
     if all(reasons):
         raise InputError(f"no method is left: {'; '.join(map(str, reasons))}")
     user = design.draw_users(model.ratings)[0]
     for method, reason in zip(methods, reasons, strict=True):
         if not reason and (method.origin == "own" or isinstance(model.settings, OwnSettings)):
-            method.rank(model, probe, user)
+            method.rank(model, probe, user, lists=lists_of(store.judge, [user]))
 
 
 def placebo_is_too_noisy(placebo: float, own: float) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from urllib.parse import quote
 
 from contrashift.data.ratings import Ratings
@@ -22,9 +22,15 @@ MAIN = "main"
 # An outcome keeps this many of the best items, so no longer list can be scored.
 LONGEST_LIST = 10
 # The tables' columns that spell out `variant`.
-VARIANT_COLUMNS = ["as_printed", "shares_retrainings", "list_length"]
+JUDGE_COLUMNS = ["judge_seeds", "masking_only"]
+VARIANT_COLUMNS = ["as_printed", "shares_retrainings", "list_length", *JUDGE_COLUMNS]
+# The columns that name a study, in each of its tables.
+STUDY = ["dataset", "model", "factors", "seed", "variant", *VARIANT_COLUMNS]
 # The keys that concern only the controls and checks. They move no method's score.
 CONTROL_KEYS = ("placebos", "users_alone", "allow_noise")
+
+_VARIANT_NAME = r"(main|as-printed)(?:-judge([1-9]\d*))?(-masking)?(-wide)?(?:-top([2-9]|10))?"
+_END_OF_KEY = r"-seed\d+(?:-judge(\d+))?(-replicate\d+)?(?:-wide)?$"
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,23 @@ class Variant:
     # The Contra+ paper's own protocol: removed items may return, whatever the config says.
     as_printed: bool = False
     shares_retrainings: bool = False
+    judge_seeds: int = 0
+    masking_only: bool = False
+
+    @classmethod
+    def parse(cls, name: str) -> Self | None:
+        """The experiments' variant of this name. Any other name is of the sensitivity study."""
+        if not (match := re.fullmatch(_VARIANT_NAME, name)):
+            return None
+        start, seeds, masking, wide, top = match.groups()
+        printed = start != MAIN
+        return cls(printed, int(top or 1), printed, bool(wide), int(seeds or 0), bool(masking))
 
     @property
     def name(self) -> str:
         name = "as-printed" if self.as_printed else MAIN
+        name += f"-judge{self.judge_seeds}" if self.judge_seeds else ""
+        name += "-masking" if self.masking_only else ""
         name += "-wide" if self.shares_retrainings else ""
         return name if self.list_length == 1 else f"{name}-top{self.list_length}"
 
@@ -51,17 +70,6 @@ class Variant:
         """The keywords for `Method.rank`. Only a method that looks at the rivals needs any."""
         keys = ("removed_may_return", "list_length") if method.has_rivals else ()
         return {key: getattr(self, key) for key in keys}
-
-
-# The experiments' variants. Any other name is that of a variant of the sensitivity study.
-VARIANTS = {
-    each.name: each
-    for shares in (False, True)
-    for each in (
-        *(Variant(False, length, False, shares) for length in range(1, LONGEST_LIST + 1)),
-        Variant(True, 1, True, shares),
-    )
-}
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,10 @@ class Design:
     fresh_seeds: bool = False
     as_printed: bool = True
     allow_noise: bool = False
+    # The judge is the mean of so many models from other seeds; with 0, the explained model itself.
+    judge_seeds: int = 0
+    # Whether removed ratings are only hidden from the trained model. The workflow has no such key.
+    masking_only: bool = False
     explainers: Mapping[str, Any] = field(default_factory=dict)
     # By method or family: the options to tune over, in place of the default grid.
     tuning: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
@@ -105,7 +117,8 @@ class Design:
     @property
     def variants(self) -> dict[str, Variant]:
         """The ways in which this study is scored, by the name that the tables give each."""
-        main = Variant(self.removed_may_return, shares_retrainings=self.shares_retrainings)
+        facts = {key: getattr(self, key) for key in ("shares_retrainings", *JUDGE_COLUMNS)}
+        main = Variant(self.removed_may_return, **facts)
         if self.variant != MAIN:
             return {self.variant: main}
         variants = [replace(main, list_length=length) for length in self.top]
@@ -165,7 +178,9 @@ class Design:
 
     @property
     def parts(self) -> list[Part]:
-        parts: list[Part] = ["tuning", "scored", "controls"]
+        parts: list[Part] = ["tuning", "scored"]
+        # The controls measure the noise of training.
+        parts += [] if self.masking_only else ["controls"]
         return [*parts, "alone"] if self.checks_sharing else parts
 
     @property
@@ -173,19 +188,26 @@ class Design:
         return self.shares_retrainings and self.replicate == 1
 
 
-def model_key(name: str, family: Family, settings: Mapping[str, Any], replicate: int = 1) -> str:
+def model_key(
+    name: str, family: Family, settings: Mapping[str, Any], replicate: int = 1, judge_seeds: int = 0
+) -> str:
     """The name of a model's folder, from the first replicate's `settings`.
 
     Shards are named for users' indices, so replicates, whose users differ, must not share one.
     """
     if "factors" in family.options and not family.tuned_on_validation:
         name = f"{name}-{(family.defaults | dict(settings))['factors']}"
-    key = f"{name}-seed{settings['seed']}"
+    key = f"{name}-seed{settings['seed']}" + (f"-judge{judge_seeds}" if judge_seeds else "")
     return key if replicate == 1 else f"{key}-replicate{replicate}"
 
 
 def is_later_replicate(study_folder: Path) -> bool:
-    return bool(re.search(r"-seed\d+-replicate\d+(-wide)?$", study_folder.name))
+    return bool((match := re.search(_END_OF_KEY, study_folder.name)) and match[2])
+
+
+def judge_seeds_of(model_folder: Path) -> int:
+    """The number of models in the judge, which `model_key` has put in the folder's name."""
+    return int(match[1] or 0) if (match := re.search(_END_OF_KEY, model_folder.name)) else 0
 
 
 def replicate_settings(settings: Mapping[str, Any], replicate: int) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from contrashift.arrays import Floats, Ints
 from contrashift.evaluation.design import Design
+from contrashift.evaluation.judges import Lists
 from contrashift.evaluation.masking import Masked, mask_rankings
 from contrashift.evaluation.tuning import Tuned, mean_notes
 from contrashift.explain.case import Case
@@ -44,7 +45,12 @@ Explained = dict[str, dict[str, Explanations]]
 
 
 def explain(
-    model: Model, design: Design, users: Sequence[int], tuned: Tuned, with_masks: bool = True
+    model: Model,
+    design: Design,
+    users: Sequence[int],
+    tuned: Tuned,
+    lists: Lists,
+    with_masks: bool = True,
 ) -> Explained:
     """Explain with each method's tuned options. Variants that ask the same share the work."""
     methods = {method.name: method for method in design.find_methods()}
@@ -55,9 +61,12 @@ def explain(
             options = chosen | variant.rank_keywords(methods[name])
             task = tasks.setdefault(key, {})[name] = json.dumps([name, options])
             if task not in done:
-                done[task] = explain_users(model, methods[name], users, max(design.sizes), options)
+                done[task] = explain_users(
+                    model, methods[name], users, max(design.sizes), options | {"lists": lists}
+                )
     by_task = {task: each for task, (each, _) in done.items()}
-    if with_masks and allows_masking(probe := probe_model(model)):
+    # A mask on this model says nothing of the lists of a judge from other seeds.
+    if with_masks and not lists and allows_masking(probe := probe_model(model)):
         cases = (Case(model, probe, user) for user in users)
         orders = [own for _, own in done.values()]
         for task, masked in zip(done, mask_rankings(cases, orders, design.sizes), strict=True):

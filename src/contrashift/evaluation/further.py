@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from contrashift.evaluation.judges import Lists
 from contrashift.evaluation.statistics import CORRELATION, bootstrap_mean, rank_correlation
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.study import Study, Tables
-from contrashift.evaluation.transfer import transfer
+from contrashift.evaluation.study import Rows, Study, Tables
+from contrashift.evaluation.transfer import from_another_seed, transfer
 from contrashift.explain.case import Case
 from contrashift.explain.method import Method
 from contrashift.explain.registry import split_name
@@ -29,18 +30,20 @@ def further_studies(steps: Steps) -> dict[str, Study]:
 
 
 def method_tables(steps: Steps) -> Tables:
-    """transfer.csv for each variant, and datamodel.csv for the first."""
+    """transfer.csv for each variant, unless the model has no seed; datamodel.csv for the first."""
     studies, tuned, first = further_studies(steps), steps.tuned, steps.design.first_variant
     methods = [method for method in steps.design.find_methods() if method.name in tuned[first]]
-    tables = steps.tables(
-        {v: {"transfer": transfer(s, methods, tuned[v], steps.store)} for v, s in studies.items()}
-    )
-    predictions = datamodel(studies[first], methods, tuned[first])
-    return tables | steps.tables({first: {"datamodel": predictions}})
+    other, lists = from_another_seed(steps.model), steps.lists
+    rows: dict[str, dict[str, Rows]] = {
+        name: {"transfer": transfer(study, other, methods, tuned[name], lists) if other else []}
+        for name, study in studies.items()
+    }
+    rows[first]["datamodel"] = datamodel(studies[first], methods, tuned[first], lists)
+    return steps.tables(rows)
 
 
 def datamodel(
-    study: Study, methods: Sequence[Method], options: Mapping[str, Mapping[str, Any]]
+    study: Study, methods: Sequence[Method], options: Mapping[str, Mapping[str, Any]], lists: Lists
 ) -> pd.DataFrame:
     """The linear datamodeling score: the rank correlation of predicted and retrained scores.
 
@@ -58,7 +61,8 @@ def datamodel(
         for user, trials, outcomes in zip(study.users, study.trials, study.subsets, strict=True):
             item, runner_up = np.array([outcome.base_scores for outcome in outcomes]).T
             retrained = {"score": item, "lead": item - runner_up}
-            predictions = method.predict(Case(study.model, probe, user), trials.removed, **own)
+            case = Case(study.model, probe, user, listed=lists.get(user))
+            predictions = method.predict(case, trials.removed, **own)
             for (target, how), values in predictions.items():
                 correlations[name, target, how].append(rank_correlation(values, retrained[target]))
     subsets = len(study.subsets[0])

@@ -28,13 +28,13 @@ class Masked:
         ahead = self.unrated + self.returning if variant.removed_may_return else self.unrated
         return ahead >= variant.list_length
 
-    def pos(self, top: int) -> Floats:
-        """POS@K: the share of the steps at which the item stays in the list. Lower is better."""
-        return (self.from_first < top).mean(axis=1)
+    def shares(self, variant: Variant) -> dict[str, Floats]:
+        """POS@K and NEG@K: the share of the steps at which the item stays in the list.
 
-    def neg(self, top: int) -> Floats:
-        """NEG@K: the same, with the least important ratings masked first. Higher is better."""
-        return (self.from_last < top).mean(axis=1)
+        POS masks the most important ratings first, so lower is better; NEG the least important.
+        """
+        counts = {"pos": self.from_first, "neg": self.from_last}
+        return {name: (own < variant.list_length).mean(axis=1) for name, own in counts.items()}
 
 
 def masking_rows(
@@ -43,9 +43,11 @@ def masking_rows(
     """The rows of masking.csv. `retrained` has retraining's changes by method, user and size."""
     masked = np.array([counts.changed(variant) for counts in by_method.values()])
     for (method, counts), agrees in zip(by_method.items(), masked == retrained, strict=True):
-        shares = {"pos": counts.pos(variant.list_length), "neg": counts.neg(variant.list_length)}
-        for metric, values in (shares | {"agreement": agrees.mean(axis=1)}).items():
+        agreement = {} if variant.masking_only else {"agreement": agrees.mean(axis=1)}
+        for metric, values in (counts.shares(variant) | agreement).items():
             yield {"method": method, "metric": metric, **bootstrap_mean(100 * values)}
+    if variant.masking_only:
+        return
     for row, _ in agreement_shares(masked.swapaxes(0, 1), retrained.swapaxes(0, 1)):
         yield {"method": None, **row}
     means = [each.mean(axis=(1, 2)) for each in (masked, retrained)]

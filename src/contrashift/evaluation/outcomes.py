@@ -9,8 +9,9 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
 from contrashift.evaluation.design import LONGEST_LIST, Variant
+from contrashift.evaluation.judges import Judge
 from contrashift.evaluation.removals import Group, Removal, pack_removals, unpack_removals
-from contrashift.models.base import Model, Retraining, best_items
+from contrashift.models.base import Retraining, best_items
 
 _MAIN = Variant()
 _FIXED_LENGTH = ("base_items", "base_scores", "best_items", "best_scores")
@@ -25,7 +26,7 @@ class Outcome:
     """The user's scores after a retraining. Only items outside the original history are ranked."""
 
     removal: Removal
-    # The base model's recommendation and runner-up, and their scores now.
+    # The recommendation and runner-up before the removal, and their scores now.
     base_items: Ints
     base_scores: Floats
     # Best first, padded with -1 and NaN where fewer are left.
@@ -48,7 +49,7 @@ class Outcome:
         return bool((self.removed_scores > self.best_scores[0]).any())
 
 
-def require_repeatable(model: Model, user: int) -> None:
+def require_repeatable(model: Judge, user: int) -> None:
     """Refuse a model that retraining does not repeat, since rounding would pass for an effect."""
     (scores,) = model.retrain([Retraining(user, np.empty(0, dtype=np.int64))])
     if not np.array_equal(scores, model.scores(user)):
@@ -56,11 +57,11 @@ def require_repeatable(model: Model, user: int) -> None:
             f"a retraining with nothing removed differs from the base model by "
             f"{np.abs(scores - model.scores(user)).max():.1e}: this machine rounds differently "
             f"from the one that trained it, so run every job of a model on one kind of CPU or GPU, "
-            "or delete its model.npz to start again on this one"
+            "or delete its folder under models/ to start again on this one"
         )
 
 
-def retrain(model: Model, groups: Sequence[Group], threads: int = 1) -> list[Outcome]:
+def retrain(model: Judge, groups: Sequence[Group], threads: int = 1) -> list[Outcome]:
     """Train one model for each group, and return one outcome for each removal."""
     scores_held = _SCORES_AT_ONCE * (
         _TIMES_MORE_ON_A_GPU if model.settings.get("device") == "cuda" else 1
@@ -101,11 +102,11 @@ def unpack_outcomes(arrays: Mapping[str, np.ndarray]) -> list[Outcome]:
     return [Outcome(*fields) for fields in zip(*columns, strict=True)]
 
 
-def _history(model: Model, user: int) -> Ints:
+def _history(model: Judge, user: int) -> Ints:
     return model.ratings.items[model.ratings.history(user)]
 
 
-def _outcome(model: Model, removal: Removal, scores: Floats, leaders: Ints) -> Outcome:
+def _outcome(model: Judge, removal: Removal, scores: Floats, leaders: Ints) -> Outcome:
     ratings = model.ratings
     best = best_items(scores, _history(model, removal.user), LONGEST_LIST)
     is_own = ratings.users[removal.removed] == removal.user

@@ -5,7 +5,7 @@ from math import nan
 
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANT_COLUMNS
+from contrashift.evaluation.design import JUDGE_COLUMNS, STUDY
 from contrashift.evaluation.study import Tables
 
 # By table, the columns that tell its rows apart within a study.
@@ -20,16 +20,16 @@ ROW_KEYS = {
 TIMES = ["median_seconds", "p10_seconds", "p90_seconds"]
 
 # The columns that name a study, whatever its variant.
-SETTING = ["dataset", "model", "factors", "seed"]
+SETTING = ["dataset", "model", "factors", "seed", *JUDGE_COLUMNS]
 _COLUMNS = [
-    *(*SETTING, "variant", *VARIANT_COLUMNS, "replicate", "base_seed", "source", "method"),
+    *(*STUDY, "replicate", "base_seed", "source", "method"),
     *("metric", "size", "control", "liked_by", "steps", "eta", "value", *TIMES, "users"),
 ]
 
 
 def replicate_values(replicates: Sequence[Tables]) -> pd.DataFrame:
     """The rows of replicates.csv. `seed` names the study, and `base_seed` trained each model."""
-    names = replicates[0]["studies"][[*SETTING, "variant", *VARIANT_COLUMNS]]
+    names = replicates[0]["studies"][STUDY]
     parts = [
         rows.assign(source=name, replicate=number, base_seed=tables["studies"]["seed"].iloc[0])
         for number, tables in enumerate(replicates, 1)

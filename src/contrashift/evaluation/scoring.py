@@ -27,15 +27,15 @@ _BASELINES, _CONTROL = ("random", "similarity", "influence"), "blind"
 def score_tables(study: Study, controls: Sequence[Sequence[Outcome]]) -> dict[str, Rows]:
     scores = Scores(study)
     masked = {method: each.masked for method, each in study.explanations.items() if each.masked}
-    retrained = [scores.values[method, "counterfactual"] > 0 for method in masked]
+    retrained = np.array([scores.values[method, "counterfactual"] > 0 for method in masked])
     return {
         "explanations": scores.by_size(),
         "summary": scores.over_sizes(),
         "comparisons": scores.comparisons(),
         "user_scores": scores.by_user(),
-        "masking": masking_rows(masked, np.array(retrained), study.variant) if masked else [],
+        "masking": masking_rows(masked, retrained, study.variant) if masked else [],
         "studies": side_tables.overview(study),
-        "controls": side_tables.controls(study, controls),
+        "controls": side_tables.controls(study, controls) if controls else [],
         "comebacks": side_tables.comebacks(study),
         "contingency": side_tables.contingency(study),
         "timings": side_tables.timings(study),
@@ -86,10 +86,14 @@ class Scores:
     def by_user(self) -> Iterator[dict[str, Any]]:
         """The rows of user_scores.csv."""
         study, user_ids = self._study, self._study.model.ratings.user_ids
-        for method in study.explanations:
+        for method, explanations in study.explanations.items():
+            masked = explanations.masked if study.variant.masking_only else None
+            shares = masked.shares(study.variant) if masked else {}
             for index, user in enumerate(study.users):
                 changed = int(study.trials[index].changed.sum())
-                yield {"method": method, "user": user_ids[user], "subsets_changed": changed} | {
+                row = {"method": method, "user": user_ids[user], "subsets_changed": changed}
+                row |= {name: round(100 * values[index], 2) for name, values in shares.items()}
+                yield row | {
                     f"{metric}_{size}": round(value, 2)
                     for metric in ("m_contra", "counterfactual")
                     for size, value in zip(

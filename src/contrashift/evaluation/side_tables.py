@@ -21,11 +21,11 @@ _CONTINGENCY = ("removed_changed", "removed_unchanged", "kept_changed", "kept_un
 
 def overview(study: Study) -> Rows:
     """The row of studies.csv: the study's size, and how many different items are recommended."""
-    model, ratings = study.model, study.model.ratings
+    judge, ratings = study.judge, study.model.ratings
     recommended = {
         int(item)
         for user in range(ratings.n_users)
-        for item in best_items(model.scores(user), ratings.items[ratings.history(user)], 1)
+        for item in best_items(judge.scores(user), ratings.items[ratings.history(user)], 1)
     }
     yield {
         "users": len(study.users),

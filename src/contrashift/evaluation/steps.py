@@ -19,6 +19,7 @@ from contrashift.evaluation.explanations import (
     unkeyed,
     unpack_explanations,
 )
+from contrashift.evaluation.judges import Lists, lists_of
 from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.scoring import score_tables
@@ -70,14 +71,14 @@ class Steps:
 
     def tune(self) -> Tables:
         made_for = self._made_for
-        tuned, rows = tune(TuningSet(self.model, self.design, self.outcomes("tuning")))
+        tuned, rows = tune(TuningSet(self.model, self.design, self.outcomes("tuning"), self.lists))
         formats.TUNED.save_json(self.folder / TUNED_FILE, made_for | {"options": keyed(tuned)})
         return self.tables(rows)
 
     def explain(self) -> None:
         """Explain the scored users' recommendations, without reading any of their outcomes."""
         made_for = self._made_for
-        explained = explain(self.model, self.design, self._scored_users, self.tuned)
+        explained = explain(self.model, self.design, self._scored_users, self.tuned, self.lists)
         header, arrays = pack_explanations(explained)
         formats.EXPLANATIONS.save(self.folder / EXPLANATIONS_FILE, made_for | header, arrays)
 
@@ -89,7 +90,7 @@ class Steps:
         return self.store.any_removals(self.folder / "outcomes", groups, compute)
 
     def score(self) -> Tables:
-        controls = self.outcomes("controls")
+        controls = self.outcomes("controls") if "controls" in self.design.parts else []
         return self.tables({v: score_tables(study, controls) for v, study in self.studies.items()})
 
     def check_sharing(self) -> Tables:
@@ -97,7 +98,7 @@ class Steps:
         everyone = self.outcomes("tuning") + self.outcomes("scored")
         both_ways = [everyone[index] for index in checked], self.outcomes("alone")
         users = [self._users[index] for index in checked]
-        explained = explain(self.model, design, users, self.tuned, with_masks=False)
+        explained = explain(self.model, design, users, self.tuned, self.lists, with_masks=False)
         rows = {}
         for name, variant in design.variants.items():
             trials = ([Trials.of(self.model.ratings, o, variant) for o in own] for own in both_ways)
@@ -106,6 +107,10 @@ class Steps:
 
     def tables(self, by_variant: Mapping[str, Mapping[str, Rows]]) -> Tables:
         return study_tables(by_variant, self.model, self.design)
+
+    @cached_property
+    def lists(self) -> Lists:
+        return lists_of(self.store.judge, self._users)
 
     @cached_property
     def tuned(self) -> Tuned:
@@ -127,7 +132,9 @@ class Steps:
         for name, variant in design.variants.items():
             explained = self.explained[name]
             matched = self._counterfactuals.match(explained, retrained)
-            studies[name] = Study(model, design, variant, users, explained, subsets, matched)
+            studies[name] = Study(
+                model, self.store.judge, design, variant, users, explained, subsets, matched
+            )
         return studies
 
     @property

@@ -15,12 +15,11 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from contrashift import formats
-from contrashift.arrays import Floats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
+from contrashift.evaluation.design import judge_seeds_of
+from contrashift.evaluation.judges import Judge, Masking, MeanOfSeeds, ignores_seed, judge_seed
 from contrashift.evaluation.outcomes import (
     Outcome,
     pack_outcomes,
@@ -30,7 +29,7 @@ from contrashift.evaluation.outcomes import (
 )
 from contrashift.evaluation.removals import Group
 from contrashift.evaluation.shards import Series, Shard, gaps
-from contrashift.models.base import Model, Retraining
+from contrashift.models.base import Model
 from contrashift.models.own import Fit, OwnSettings
 from contrashift.models.registry import family_of, load_model, save_model, train_model
 from contrashift.own_code import imports_digest
@@ -81,6 +80,32 @@ def stored_model(
     return trained
 
 
+def stored_with_judge(
+    folder: Path, model: str | Fit, ratings: Ratings, settings: Mapping[str, Any]
+) -> tuple[Model, Judge]:
+    """`stored_model`, and the judge that the folder is named for, whose models are kept alike."""
+    trained, members = stored_model(folder, model, ratings, settings), []
+    for number, own in enumerate(model_folders(folder)[1:]):
+        seed = judge_seed(trained.settings["seed"], number)
+        members.append(stored_model(own, model, ratings, {**settings, "seed": seed}))
+        if ignores_seed(trained, members[-1]):
+            raise InputError(
+                f"{trained.name} gives the same scores from another seed, so it is its own fair "
+                "judge: leave out `judge_seeds`"
+            )
+    return trained, MeanOfSeeds(members) if members else trained
+
+
+def load_with_judge(folder: Path, ratings: Ratings) -> tuple[Model, Judge]:
+    model, *members = (load_model(own / MODEL_FILE, ratings) for own in model_folders(folder))
+    return model, MeanOfSeeds(members) if members else model
+
+
+def model_folders(folder: Path) -> list[Path]:
+    """The folder of an explained model, and those of its judge's models."""
+    return [folder, *(folder / "judge" / str(number) for number in range(judge_seeds_of(folder)))]
+
+
 def stored_curve(path: Path, asked: Mapping[str, Any], validate: Callable[[], Any]) -> None:
     """Save a validation curve, unless `path` has one for the `asked` data, options and version."""
     if path.exists():
@@ -91,21 +116,28 @@ def stored_curve(path: Path, asked: Mapping[str, Any], validate: Callable[[], An
 
 
 class Store:
-    """The retrainings of one model.
+    """The retrainings of one model, or of the `judge` that stands in for it.
 
     With `save_every` seconds, work is saved in batches of about that length as it is done.
     Otherwise each call saves once. `used` collects the files that hold what was asked for.
     """
 
     def __init__(
-        self, folder: Path, model: Model, threads: int = 1, save_every: float | None = None
+        self,
+        folder: Path,
+        model: Model,
+        judge: Judge | None = None,
+        *,
+        threads: int = 1,
+        save_every: float | None = None,
     ) -> None:
-        self.folder, self.model, self.threads = folder, model, threads
-        self.source = {"model": model.fingerprint, **_code_of(model)}
+        self.folder, self.model, self.judge, self.threads = folder, model, judge or model, threads
+        self.source = {"model": self.judge.fingerprint, **_code_of(model)}
         if isinstance(model.settings, OwnSettings):
             self.source[_EXTRA_DATA] = _digest_of_extra_data(model.ratings)
         self.used: set[Path] = set()
-        self._save_every, self._is_checked = save_every, False
+        self._save_every, self._is_masking = save_every, isinstance(judge, Masking)
+        self._is_checked = self._is_masking
         first_batch = _FIRST_BATCH_ON_A_GPU if model.settings.get("device") == "cuda" else threads
         self._batch_size = first_batch if save_every else 2**62
 
@@ -117,7 +149,7 @@ class Store:
         wanted = dict(zip(shard.slots(), groups, strict=True))
         found = self._find(wanted, self._stored_slots(folder, series, shard), folder, compute)
         missing = gaps(shard, found)
-        with _progress(series.kind, len(wanted), len(found)) as bar:
+        with self._progress(series.kind, len(wanted), len(found)) as bar:
             while missing:
                 piece, *rest = missing.pop(0).split(self._batch_size)
                 missing[:0] = rest
@@ -143,34 +175,6 @@ class Store:
             self._save(folder / f"{digest([self.source, batch])}.npz", _EXPLANATIONS, done)
             found.update(zip(batch, done, strict=True))
         return [found[_key(group)] for group in groups]
-
-    def measured(
-        self,
-        model: Model,
-        asked: Sequence[tuple[Retraining, int]],
-        measure: Callable[[Floats, int, int], Floats],
-    ) -> list[Floats]:
-        """`measure(scores, user, item)` after each retraining of another `model` of this code."""
-        path, source = self.folder / "measured.json", self.source | {"model": model.fingerprint}
-        wanted = {
-            digest([source, r.user, r.removed.tolist(), item]): (r, item) for r, item in asked
-        }
-        known: dict[str, list[float]] = {}
-        if path.exists():
-            with _skipped_if_unreadable():
-                known = formats.MEASURED.load_json(path)["values"]
-        earlier = {name: part for name, part in source.items() if name != _EXTRA_DATA}
-        for key, (r, item) in wanted.items():
-            if (earlier_key := digest([earlier, r.user, r.removed.tolist(), item])) in known:
-                known[key] = known[earlier_key]
-        for batch in self._batches("another seed", [key for key in wanted if key not in known]):
-            with self._batch(len(batch)):
-                rows = model.retrain([wanted[key][0] for key in batch], self.threads)
-            for key, scores in zip(batch, rows, strict=True):
-                retraining, item = wanted[key]
-                known[key] = measure(scores, retraining.user, item).tolist()
-            formats.MEASURED.save_json(path, {"values": known})
-        return [np.array(known[key]) for key in wanted]
 
     def _find(
         self, wanted: Mapping[Any, Group], stored: _Stored, folder: Path, compute: bool
@@ -222,18 +226,22 @@ class Store:
 
     def _retrain(self, groups: Sequence[Group]) -> list[Retrained]:
         if not self._is_checked:
-            require_repeatable(self.model, groups[0][0].user)
+            require_repeatable(self.judge, groups[0][0].user)
             self._is_checked = True
         with self._batch(len(groups)):
-            outcomes = iter(retrain(self.model, groups, self.threads))
+            outcomes = iter(retrain(self.judge, groups, self.threads))
         return [list(islice(outcomes, len(group))) for group in groups]
 
     def _batches(self, kind: str, keys: Sequence[Any], reused: int = 0) -> Iterator[list[Any]]:
         rest = iter(keys)
-        with _progress(kind, reused + len(keys), reused) as bar:
+        with self._progress(kind, reused + len(keys), reused) as bar:
             while batch := list(islice(rest, self._batch_size)):
                 yield batch
                 bar.update(len(batch))
+
+    def _progress(self, kind: str, total: int, reused: int) -> Any:
+        doing, unit = ("masking", "masks") if self._is_masking else ("retraining", "models")
+        return progress(doing=f"{doing} ({kind})", unit=unit, total=total, reused=reused)
 
     @contextmanager
     def _batch(self, count: int) -> Iterator[None]:
@@ -278,10 +286,6 @@ def _key(group: Group) -> Hashable:
 
 def _key_of(outcomes: Retrained) -> Hashable:
     return _key([each.removal for each in outcomes])
-
-
-def _progress(kind: str, total: int, reused: int) -> Any:
-    return progress(doing=f"retraining ({kind})", unit="models", total=total, reused=reused)
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANT_COLUMNS, VARIANTS, Design, Variant
+from contrashift.evaluation.design import VARIANT_COLUMNS, Design, Variant
 from contrashift.evaluation.explanations import Explanations
+from contrashift.evaluation.judges import Judge
 from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.models.base import Model
@@ -23,6 +24,7 @@ class Study:
     """The explanations and retrainings that are scored. Each list has an entry for each user."""
 
     model: Model
+    judge: Judge
     design: Design
     variant: Variant
     users: Sequence[int]
@@ -73,14 +75,15 @@ def study_tables(
 
 
 def with_variant_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Upgrade a table of release 0.3.0 or earlier, which has `variant` but no `VARIANT_COLUMNS`.
+    """Upgrade a table that has `variant` but lacks `VARIANT_COLUMNS`, as those of 0.3.0 do.
 
     An unknown name is a sensitivity variant's, whose users are taken to be retrained alone.
     """
     if "variant" not in table or set(VARIANT_COLUMNS) <= set(table.columns):
         return table
-    facts = {name: VARIANTS.get(name, Variant()).columns for name in table["variant"].unique()}
-    table, place = table.copy(), list(table.columns).index("variant") + 1
-    for column in reversed(VARIANT_COLUMNS):
-        table.insert(place, column, table["variant"].map({n: facts[n][column] for n in facts}))
+    facts = {n: (Variant.parse(n) or Variant()).columns for n in table["variant"].unique()}
+    table = table.copy()
+    for place, column in enumerate(VARIANT_COLUMNS, list(table.columns).index("variant") + 1):
+        if column not in table:
+            table.insert(place, column, table["variant"].map({n: facts[n][column] for n in facts}))
     return table

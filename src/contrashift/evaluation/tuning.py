@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from contrashift.arrays import Floats
 from contrashift.evaluation.design import Design
+from contrashift.evaluation.judges import Lists
 from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.explain.case import Ranking
@@ -53,6 +54,7 @@ class TuningSet:
     model: Model
     design: Design
     subsets: Sequence[Sequence[Outcome]]
+    lists: Lists = field(default_factory=dict)
 
     @cached_property
     def probe(self) -> Probe:
@@ -79,6 +81,9 @@ class TuningSet:
             for name, variant in self.design.variants.items()
         }
 
+    def rank(self, method: Method, **options: Any) -> list[Ranking]:
+        return method.rank_users(self.model, self.probe, self.users, lists=self.lists, **options)
+
     def try_grid(self, method: Method, grid: Sequence[Options]) -> dict[str, list[Tried]]:
         """Try each choice under each variant. Variants that ask the same share the rankings."""
         ranked: dict[str, tuple[list[Ranking], float]] = {}
@@ -87,7 +92,7 @@ class TuningSet:
             asked = options | variant.rank_keywords(method)
             if str(asked) not in ranked:
                 started = time.process_time()
-                rankings = method.rank_users(self.model, self.probe, self.users, **asked)
+                rankings = self.rank(method, **asked)
                 ranked[str(asked)] = rankings, (time.process_time() - started) / len(rankings)
             rankings, seconds = ranked[str(asked)]
             scores = [self._score(*each) for each in zip(self.trials[name], rankings, strict=True)]
@@ -115,7 +120,7 @@ def tune(tuning_set: TuningSet) -> tuple[Tuned, dict[str, dict[str, list[dict[st
             continue
         grid = option_grid(method, option_axes(method, model, design))
         # A first call compiles the kernels, which must not count as the method's time.
-        method.rank(model, tuning_set.probe, tuning_set.users[0], **grid[0])
+        method.rank(model, tuning_set.probe, tuning_set.users[0], lists=tuning_set.lists, **grid[0])
         for variant, tried in tuning_set.try_grid(method, grid).items():
             best = best_of(tried)
             tuned[variant][method.name] = best.options

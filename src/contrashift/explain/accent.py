@@ -54,7 +54,7 @@ def smallest_swap(case: Case, top: int = _TOP, damping: float = DAMPING) -> Swap
         return None
     falls = _falls(case, np.append(case.item, rivals), damping)
     gains = falls[:, :1] - falls[:, 1:]
-    gaps = case.scores[case.item] - case.scores[rivals]
+    gaps = case.standings[case.item] - case.standings[rivals]
     entry = entry_gains(case, gains, gaps)
     gains, gaps = gains + entry, gaps + entry.sum(axis=0)
     sizes, left = np.array(

@@ -41,6 +41,8 @@ class Case:
     about_lead: bool = False
     # Items beside the history that are neither listed nor rivals.
     barred: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    # Another recommender's list. Its first item is explained, and the others are the rivals.
+    listed: Ints | None = None
 
     @cached_property
     def positions(self) -> Ints:
@@ -64,6 +66,19 @@ class Case:
     def scores(self) -> Floats:
         """The user's score for every item."""
         return self.model.scores(self.user)
+
+    @cached_property
+    def standings(self) -> Floats:
+        """The scores that say how far apart the items are in the list.
+
+        The model may order the items of `listed` otherwise, so each gets the score that the model
+        has at that place of its own list.
+        """
+        if self.listed is None:
+            return self.scores
+        standings, own = self.scores.copy(), best_items(self.scores, self.history, len(self.listed))
+        standings[self.listed] = self.scores[own]
+        return standings
 
     @cached_property
     def loss_terms(self) -> UserTerms:
@@ -91,6 +106,8 @@ class Case:
     @cached_property
     def item(self) -> int:
         """The recommendation."""
+        if self.listed is not None:
+            return int(self.listed[0])
         if self.asked is not None:
             return self.asked
         best = best_items(self.scores, self._unlisted, 1)
@@ -105,6 +122,8 @@ class Case:
 
     def rivals(self, count: int) -> Ints:
         """The items next in line, best first; fewer than `count` if fewer are left."""
+        if self.listed is not None:
+            return self.listed[1 : count + 1].copy()
         return best_items(self.scores, self._not_rivals, count)
 
     @cached_property
@@ -112,7 +131,7 @@ class Case:
         """How many rivals must pass the item for it to leave the list; at least one."""
         if self.instead_of is not None or self.list_length == 1:
             return 1
-        ahead = np.delete(self.scores, self._unlisted) > self.scores[self.item]
+        ahead = np.delete(self.standings, self._unlisted) > self.standings[self.item]
         return max(self.list_length - int(ahead.sum()), 1)
 
     @cached_property

@@ -187,7 +187,7 @@ def trained_network(case: Case, lambda_pos: float, lambda_neg: float) -> MaskNet
     lengths = np.diff(ratings.user_starts)
     users = np.flatnonzero((lengths > 0) & (lengths < ratings.n_items))
     for user in random_stream("lxr users", seed).permutation(users)[:_MOST_USERS].tolist():
-        each = replace(case, user=user, asked=None, instead_of=None)
+        each = replace(case, user=user, asked=None, instead_of=None, listed=None)
         examples.append(Example(each.history, each.item, _log_probability(each)))
         # Any user may be scored, so the epoch is chosen on runners-up, which no study scores.
         checks.append(replace(each, asked=int(np.append(each.rivals(1), each.item)[0])))

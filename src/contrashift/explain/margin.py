@@ -31,7 +31,7 @@ def margin(case: Case, damping: float = DAMPING, size: int = 5) -> Ranking:
     falls = estimated_falls(case, items, np.array([1.0, -1.0])[: len(items)], damping)
     if len(returning) and len(runner_up):
         items = case.history[returning]
-        head_start = case.scores[items] - case.scores[runner_up]
+        head_start = case.standings[items] - case.standings[runner_up]
         gains = _gains(case, items, damping)[returning].diagonal()
         falls[returning] = np.maximum(falls[returning], head_start + gains)
     return Ranking.by_weight(case, falls)

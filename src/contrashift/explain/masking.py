@@ -56,13 +56,19 @@ def masks_in_steps(order: Ints) -> Bools:
     return np.argsort(order) >= steps * tenth + np.minimum(steps, rest)
 
 
-def passing_counts(case: Case, kept: Bools) -> tuple[Ints, Ints]:
-    """How many unrated items, and how many masked ones, are ahead of the item under each mask."""
+def scores_under_masks(case: Case, kept: Bools) -> Floats:
+    """Every item's score: a first row with nothing masked, and then a row for each mask."""
     items, everything = np.arange(len(case.scores)), np.ones_like(kept[:1])
     scores = masked_scores(case, np.vstack([everything, kept]), items)
     if not case.probe.offers("masked_scores"):
         # A refitted user moves even if nothing is masked, and that move is no effect of a mask.
         scores += case.scores - scores[0]
+    return scores
+
+
+def passing_counts(case: Case, kept: Bools) -> tuple[Ints, Ints]:
+    """How many unrated items, and how many masked ones, are ahead of the item under each mask."""
+    items, scores = np.arange(len(case.scores)), scores_under_masks(case, kept)
     own = scores[1:, [case.item]]
     ahead = (scores[1:] > own) | ((scores[1:] == own) & (items < case.item))
     rated = ahead[:, case.history]

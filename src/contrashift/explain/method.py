@@ -6,11 +6,12 @@ module here, so each imports numba, SciPy or torch only inside the function that
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
 from contrashift.arguments import check_count
-from contrashift.arrays import Bools, Floats
+from contrashift.arrays import Bools, Floats, Ints
 from contrashift.errors import InputError
 from contrashift.explain.case import Case, LikedBy, Ranking
 from contrashift.models.base import Model
@@ -123,13 +124,13 @@ class Method:
         users: Sequence[int],
         removed_may_return: bool = False,
         list_length: int = 1,
+        lists: Mapping[int, Ints] | None = None,
         **options: Any,
     ) -> list[Ranking]:
+        """Explain each user's recommendation: the model's own, or the first of their `lists`."""
         check_count("list_length", list_length)
-        cases = [
-            Case(model, probe, user, removed_may_return=removed_may_return, list_length=list_length)
-            for user in users
-        ]
+        asked = partial(Case, removed_may_return=removed_may_return, list_length=list_length)
+        cases = [asked(model, probe, user, listed=(lists or {}).get(user)) for user in users]
         return self.rank_cases(cases, **options)
 
     def rank_cases(

@@ -46,7 +46,7 @@ class Overtaking:
     def __init__(
         self, case: Case, gains: Floats, replayed: Callable[[Ints], Floats] | None = None
     ) -> None:
-        gaps = case.scores[case.item] - case.scores[contenders(case)]
+        gaps = case.standings[case.item] - case.standings[contenders(case)]
         self._case, self._unrated = case, len(gaps) - len(case.returning)
         self._needed = min(case.overtakers_needed, self._unrated)
         self._replayed = replayed or (lambda removals: gains[removals].sum(axis=1))

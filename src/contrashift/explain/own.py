@@ -29,6 +29,7 @@ _TAKEN = (
     *("list_length", "removed", "self", "user", "users"),
     *("chosen", "dataset", "factors", "method", "model", "mostly_ignores_item", "seed"),
     *("seconds", "users_counted", "value", "variant", "as_printed", "shares_retrainings"),
+    *("judge_seeds", "masking_only", "lists"),
 )
 _VALUE = {"type": ["number", "string", "boolean", "null"]}
 

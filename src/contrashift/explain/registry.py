@@ -124,6 +124,6 @@ def _comebacks_first(case: Case, ranking: Ranking) -> Ranking:
 
     That takes scores alone, so it serves methods whose weights are on no scale of scores too.
     """
-    ahead = case.scores[case.history[case.returning]] > case.scores[case.item]
+    ahead = case.scores[case.history[case.returning]] > case.standings[case.item]
     first = case.returning[ahead & case.preferred[case.returning]]
     return ranking.starting_with(first)

@@ -54,7 +54,7 @@ class Race:
         # The last rivals are the items of these ratings. They alone can start ahead.
         self.returning = case.returning
         self.returning_rivals = np.arange(len(self.rivals) - len(self.returning), len(self.rivals))
-        gaps = case.scores[case.item] - case.scores[self.rivals]
+        gaps = case.standings[case.item] - case.standings[self.rivals]
         self.gaps = np.where(np.abs(gaps) < _SMALLEST_GAP, _SMALLEST_GAP, gaps)
         self._items = np.append(case.item, self.rivals)
 

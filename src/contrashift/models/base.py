@@ -56,6 +56,11 @@ class Model(ABC):
     def train(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
         """Train with the code that `retrain` uses. Settings left out take their defaults."""
 
+    @classmethod
+    def train_once(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
+        """Train a model that will never be retrained, so without any trial of that."""
+        return cls.train(name, ratings, settings)
+
     @abstractmethod
     def scores(self, user: int, p_u: Floats | None = None) -> Floats:
         """The unclipped score of every item, optionally with the user's embedding replaced."""

@@ -76,11 +76,17 @@ def named_model(model: str | own.Fit) -> tuple[str, dict[str, Any]]:
 
 
 def train_model(
-    model: str | own.Fit, ratings: Ratings, settings: Mapping[str, Any], *, rescale: bool = True
+    model: str | own.Fit,
+    ratings: Ratings,
+    settings: Mapping[str, Any],
+    *,
+    rescale: bool = True,
+    retrainable: bool = True,
 ) -> Model:
     """Train a built-in model or a user's own. Settings that are left out take their defaults.
 
     With `rescale=False` the ratings keep their values, even if the family would move them to 1-5.
+    With `retrainable=False`, a user's `fit` is called once, and need not repeat itself.
     """
     name, fixed = named_model(model)
     settings = _with_checked_device(name, family_of(name, {**fixed, **settings}), settings)
@@ -89,7 +95,8 @@ def train_model(
     settings = {**fixed, **settings}
     check_kind(name, ratings.kind, settings)
     data = family_of(name, settings).training_data(ratings, settings, rescale)
-    return _model_class(name, settings).train(name, data, settings)
+    kind = _model_class(name, settings)
+    return (kind.train if retrainable else kind.train_once)(name, data, settings)
 
 
 def _with_checked_device(name: str, family: Family, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The names and columns of a study's tables. Planning imports this, so it must not load pandas."""
 
-from contrashift.evaluation.design import VARIANT_COLUMNS
+from contrashift.evaluation.design import STUDY
 
 # One job writes these for a study, so a study that has them all is finished.
 SCORE_TABLES = (
@@ -22,8 +22,6 @@ FURTHER_TABLES = (
     "smallest_compared",
 )
 
-# The columns that name a study, in each of its tables.
-STUDY = ["dataset", "model", "factors", "seed", "variant", *VARIANT_COLUMNS]
 ESTIMATE = "value ci_low ci_high"
 _TIMES = "median_seconds p10_seconds p90_seconds"
 _OTHER_COLUMNS = {

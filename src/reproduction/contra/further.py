@@ -28,15 +28,17 @@ def further_tables(steps: Steps) -> Tables:
     """The tables of `snakemake further`: the leaderboard's, the ceiling, and the smallest sets."""
     # These come first, so that only one record of a training is in memory at a time.
     tables, studies = method_tables(steps), further_studies(steps)
-    model, probe, threads = steps.model, probe_model(steps.model), steps.store.threads
-    users = studies[steps.design.first_variant].users
-    by_user = None if probe.lacks(["replay"]) else smallest_by_user(model, probe, users, threads)
     rows: dict[str, dict[str, Rows]] = {v: {"ceiling": ceiling(s)} for v, s in studies.items()}
-    rows[steps.design.first_variant] |= {
-        "smallest": [] if by_user is None else by_user,
-        "smallest_summary": [] if by_user is None else smallest_summary(by_user),
-        "smallest_compared": smallest_compared(model, probe, users, by_user, threads),
-    }
+    first = steps.design.first_variant
+    rows[first] |= {"smallest": [], "smallest_summary": [], "smallest_compared": []}
+    # The search for the smallest sets is about the explained model's own recommendations.
+    if not steps.design.judge_seeds:
+        model, probe, threads = steps.model, probe_model(steps.model), steps.store.threads
+        users, by_user = studies[first].users, None
+        if not probe.lacks(["replay"]):
+            by_user = smallest_by_user(model, probe, users, threads)
+            rows[first] |= {"smallest": by_user, "smallest_summary": smallest_summary(by_user)}
+        rows[first]["smallest_compared"] = smallest_compared(model, probe, users, by_user, threads)
     return tables | steps.tables(rows)
 
 

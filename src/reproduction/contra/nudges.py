@@ -54,9 +54,7 @@ def _similar(tuning_set: TuningSet, axes: Mapping[str, Sequence[Any]]) -> dict[s
     if method.why_not(tuning_set.model, tuning_set.probe):
         return {}
     return {
-        by: method.rank_users(
-            tuning_set.model, tuning_set.probe, tuning_set.users, liked_by=by, liked_stars=stars
-        )
+        by: tuning_set.rank(method, liked_by=by, liked_stars=stars)
         for by, stars in product(axes["liked_by"], axes["liked_stars"])
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from contrashift.evaluation.replicates import SETTING
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import Results, distinct, records, study_of, where
 from reproduction.contra.paper import BIASED_SVD, DATASETS, FACTORS, MLP, RELU_MLP, SVD
@@ -87,14 +88,14 @@ class Reading:
                 yield name, reading
 
     def _candidates(self) -> list[Key]:
-        """The paper asks only whether the recommendation loses first place."""
+        """The paper asks only whether the explained model's recommendation loses first place."""
         wanted = {"model": self.model, "dataset": list(self.datasets), "list_length": 1}
-        return records(self.results.rows("studies", **wanted))
+        return records(self.results.rows("studies", judge_seeds=0, **wanted))
 
 
 def on_papers_data(results: Pooled, model: str) -> Reading:
     """The paper as printed, on its three data sets or their stand-ins."""
-    present = distinct(results["studies"], "dataset")
+    present = distinct(results.rows("studies", judge_seeds=0), "dataset")
     return Reading(results, model, [nearest(name, present) for name in DATASETS])
 
 
@@ -103,7 +104,7 @@ def headline_studies(results: Results, by: Sequence[str] = ()) -> list[Key]:
     rows = records(results.rows("studies", list_length=1))
     rows = [row | {"may_return": _may_return(row)} for row in rows]
     chosen: dict[Any, Key] = {}
-    for row in sorted(rows, key=lambda row: (not row["may_return"], *_preference(row))):
+    for row in sorted(rows, key=lambda r: (r["judge_seeds"], not r["may_return"], *_preference(r))):
         chosen.setdefault(
             tuple(row[c] for c in ("dataset", "model", "factors", *by)), study_of(row)
         )
@@ -122,10 +123,11 @@ def overview_studies(results: Results) -> list[Key]:
 
 
 def leaderboard_studies(results: Results) -> list[Key]:
-    """The overview's studies with removed items barred, and any that score longer lists."""
+    """The overview's studies with removed items barred, and any with longer lists or a judge."""
     every = results.studies()
     # A smaller study of the same model may be the only one that was scored on longer lists.
-    wanted = [*overview_studies(results), *(each for each in every if each["list_length"] > 1)]
+    wanted = overview_studies(results)
+    wanted += [each for each in every if each["list_length"] > 1 or each["judge_seeds"]]
     shown = []
     for study in wanted:
         barred = [s for s in every if _experiment(s) == _experiment(study) and not s["as_printed"]]
@@ -138,7 +140,11 @@ def leaderboard_studies(results: Results) -> list[Key]:
     return [
         study
         for study, own in zip(kept, methods, strict=True)
-        if (len(own) >= fewest or study["model"] not in (SVD, BIASED_SVD, MLP))
+        if (
+            len(own) >= fewest
+            or study["judge_seeds"]
+            or study["model"] not in (SVD, BIASED_SVD, MLP)
+        )
         and not any(
             own < theirs and _setting(study) == _setting(other)
             for other, theirs in zip(kept, methods, strict=True)
@@ -147,11 +153,11 @@ def leaderboard_studies(results: Results) -> list[Key]:
 
 
 def _experiment(study: Key) -> list[Any]:
-    return [study[c] for c in ("dataset", "model", "factors", "seed", "shares_retrainings")]
+    return [study[c] for c in (*SETTING, "shares_retrainings")]
 
 
 def _setting(study: Key) -> list[Any]:
-    return [study[c] for c in ("dataset", "model", "factors", "list_length")]
+    return [study[c] for c in ("dataset", "model", "factors", "list_length", "judge_seeds")]
 
 
 def _may_return(row: Key) -> bool:

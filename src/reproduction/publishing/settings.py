@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.evaluation.design import VARIANTS, is_later_replicate
+from contrashift.evaluation.design import Variant, is_later_replicate
+from contrashift.evaluation.replicates import SETTING
 from contrashift.models.registry import families
 from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.report.names import dataset_label, study_label
@@ -100,10 +101,10 @@ def _finished_study(folder: Path) -> Setting | None:
 
 
 def _study_setting(study: Mapping[str, Any]) -> Setting:
-    if study["variant"] not in VARIANTS:
+    if not Variant.parse(study["variant"]):
         label = f"{dataset_label(study['dataset'])}, variant {study['variant']}"
         return Setting(label, "variant", {c: study[c] for c in ("dataset", "variant")}, {})
-    key = {c: study[c] for c in ("dataset", "model", "factors", "seed", "shares_retrainings")}
+    key = {c: study[c] for c in (*SETTING, "shares_retrainings")}
     # A size that validation chose is no part of the setting: another choice replaces this one.
     if study["model"] in families() and families()[study["model"]].tuned_on_validation:
         del key["factors"]

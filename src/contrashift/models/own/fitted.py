@@ -34,7 +34,9 @@ def _escaped(limited: ThreadpoolController) -> bool:
 
 
 class Fitted:
-    def __init__(self, name: str, fit: Fit, ratings: Ratings, removed: Ints, seed: int) -> None:
+    def __init__(
+        self, name: str, fit: Fit, ratings: Ratings, removed: Ints, seed: int, once: bool = False
+    ) -> None:
         self._name, self._ratings = name, ratings
         kept = np.ones(len(ratings), dtype=bool)
         kept[removed] = False
@@ -43,7 +45,8 @@ class Fitted:
         # A library that `fit` itself imported has escaped the limit on threads.
         if len(sys.modules) > modules and _escaped(self._pools):
             self._pools = ThreadpoolController()
-            self.returned = self._call(fit, kept, seed)
+            if not once:
+                self.returned = self._call(fit, kept, seed)
         if type(self.returned) is tuple and len(self.returned) == 2:
             p, q = self.returned
             self.returned = SimpleNamespace(user_factors=p, item_factors=q)

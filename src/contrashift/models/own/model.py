@@ -32,8 +32,16 @@ class OwnModel(Model):
         if len(halves) and np.array_equal(model._fit(halves).scores_of(model._check_users), scores):
             raise InputError(
                 f"the model {name!r} gives the same scores without {len(halves)} of the ratings: "
-                "fit(ratings, kept, seed) must train on those alone for which `kept` is true"
+                "fit(ratings, kept, seed) must train on those alone for which `kept` is true. To "
+                "benchmark a model that is already trained, use `masking_only`"
             )
+        return model
+
+    @classmethod
+    def train_once(cls, name: str, ratings: Ratings, settings: Mapping[str, Any]) -> Self:
+        model = cls(name, ratings, OwnSettings.checked(name, settings), {})
+        model.fitted = model._fit(once=True)
+        model.parameters["scores"] = model.fitted.scores_of(model._check_users)
         return model
 
     @cached_property
@@ -92,9 +100,9 @@ class OwnModel(Model):
     def _check_users(self) -> list[int]:
         return check_users(self.ratings)
 
-    def _fit(self, removed: Ints = NOTHING_REMOVED.removed) -> Fitted:
+    def _fit(self, removed: Ints = NOTHING_REMOVED.removed, once: bool = False) -> Fitted:
         fit, seed = self.settings.function(), self.settings.seed
-        return Fitted(self.name, fit, self.ratings, removed, seed)
+        return Fitted(self.name, fit, self.ratings, removed, seed, once)
 
 
 MODEL = OwnModel

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from contrashift.evaluation.design import VARIANTS
+from contrashift.evaluation.design import Variant
 from contrashift.models.registry import families
 from reproduction.catalogue import Contents, Entry
 from reproduction.contra.paper import BIASED_SVD, MLP, RELU_MLP, SVD
@@ -34,12 +34,19 @@ def comparison_figure(study: tuple[str, str, str], contents: Contents) -> str:
     """The figure that has a study's bars. It gets the plain name if there is no other reading."""
     name = _comparison(study, contents)
     beside = [each for each in contents.studies if _comparison(each, contents) == name]
-    has_printed = any(VARIANTS[variant].as_printed for _, _, variant in beside)
-    return name + _BARRED if has_printed and not VARIANTS[study[2]].as_printed else name
+    has_printed = any(_variant(each).as_printed for each in beside)
+    return name + _BARRED if has_printed and not _variant(study).as_printed else name
+
+
+def _variant(study: tuple[str, str, str]) -> Variant:
+    return Variant.parse(study[2]) or Variant()
 
 
 def _comparison(study: tuple[str, str, str], contents: Contents) -> str:
     dataset, model, _ = study
+    if _variant(study).judge_seeds:
+        # The paper's figures are of the paper's judge. The leaderboard has this study.
+        return "methods"
     if model in (SVD, BIASED_SVD):
         return f"figure_{2 if dataset == 'ml-1m' else 3}{'_biased' * (model == BIASED_SVD)}"
     if model == RELU_MLP and any(each == MLP for _, each, _ in contents.studies):
@@ -53,7 +60,7 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
     compared = {
         comparison_figure(study, contents)
         for study in contents.studies
-        if VARIANTS[study[2]].columns["list_length"] == 1
+        if _variant(study).list_length == 1
     }
     yield "answer", _FIGURES["answer"]
     yield "figure_1", _FIGURES["figure_1"]
@@ -67,7 +74,8 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
             drawer = f"{_HERE}.comparison:comparison"
             yield name, Entry(section, title, caption, "explanations", drawer, [name])
     has_gamma = any("gamma" in families()[m].nudges for m in models if m in families())
-    has_printed_svd = any(m == SVD and VARIANTS[v].as_printed for _, m, v in contents.studies)
+    of_svd = [_variant(study) for study in contents.studies if study[1] == SVD]
+    has_printed_svd = any(each.as_printed and not each.judge_seeds for each in of_svd)
     is_absent = {
         "crossover": not has_printed_svd,
         "grid": not has_gamma,
@@ -164,17 +172,6 @@ _FIGURES = {
         "The rank correlation, over a user's subsets, of predicted and retrained values.",
         "datamodel",
         f"{_HERE}.further:datamodel",
-        target="further",
-    ),
-    "transfer": Entry(
-        "further",
-        "What carries over to a model from another seed",
-        "An explanation explains one trained model. Left: the share of its items that also "
-        "explain the same item in another. Right: how often removing it lowers that item's rank "
-        "there, measured on the first users only. A model with no seed, such as EASE, is "
-        "compared with itself.",
-        "transfer",
-        f"{_HERE}.further:transfer",
         target="further",
     ),
     "smallest": Entry(

@@ -1,4 +1,4 @@
-"""What no verdict needs: time, the ceiling, datamodeling, transfer and smallest explanations."""
+"""What no verdict needs: time, the ceiling, datamodeling and smallest explanations."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -26,10 +26,6 @@ _CEILINGS = {
     "in_sample": plain_look("In-sample bound", "o"),
 }
 _TARGETS = {"score": "The recommendation's score", "lead": "Its lead over the runner-up"}
-_TRANSFERS = {
-    "overlap": "Items shared with the other model's (%)",
-    "rank_fell": "Item's rank fell in the other model (%)",
-}
 _AT_MOST = {
     1: ("o", "white"),
     2: ("s", "0.8"),
@@ -102,24 +98,6 @@ def datamodel(results: Pooled) -> Figure:
         dot_rows(panel, studies, series)
         panel.axvline(0, **CHANCE)
         panel.set(title=title, xlabel="Rank correlation", xlim=(None, 1.03))
-    return with_legend(figure)
-
-
-def transfer(results: Pooled) -> Figure:
-    table = results["transfer"]
-    methods = main_forms(table)
-    figure, axes, studies = _study_rows(results, "transfer", len(_TRANSFERS), len(methods))
-    for panel, (metric, label) in zip(axes, _TRANSFERS.items(), strict=True):
-        series = [
-            (method_look(m, results.label(m)), where(table, method=m, metric=metric))
-            for m in methods
-        ]
-        dot_rows(panel, studies, series)
-        panel.set(xlabel=label, xlim=(-2, 102))
-    overlaps = where(table, metric="overlap")
-    chances = overlaps.assign(value=overlaps["chance"], ci_low=float("nan"), ci_high=float("nan"))
-    ticks = [(plain_look("Chance", "|"), where(chances, method=m)) for m in methods]
-    dot_rows(axes[0], studies, ticks)
     return with_legend(figure)
 
 

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+import contrashift
+from contrashift.errors import InputError
+from contrashift.evaluation.design import Design
+from contrashift.models.svd.model import Svd
+from contrashift.report.results import where
+
+SMALL = {"users": 12, "tuning_users": 4, "subsets": 10, "sizes": [1, 3]}
+
+
+class Checkpoint:
+    """A model that heeds neither `kept` nor `seed`, and is another each time."""
+
+    fits = 0
+
+    def __init__(self, ratings, kept, seed):
+        Checkpoint.fits += 1
+        self.ratings, shape = ratings, (ratings.n_items, ratings.n_items)
+        self.weights = Checkpoint.weights = np.random.default_rng(self.fits).normal(size=shape)
+
+    def scores(self, user):
+        return self.weights[self.ratings.items[self.ratings.history(user)]].sum(axis=0)
+
+    def masked_scores(self, user, kept, items):
+        return kept @ self.weights[self.ratings.items[self.ratings.history(user)]][:, items]
+
+
+def by_weight(case, sign):
+    return sign * Checkpoint.weights[case.history, case.item]
+
+
+by_weight.grid = {"sign": [-1, 1]}
+
+
+def masked(ratings, model=Checkpoint, methods=(by_weight, "random"), **keywords):
+    keywords = SMALL | {"masking_only": True} | keywords
+    return contrashift.benchmark(ratings, model, list(methods), **keywords)
+
+
+def test_one_fit_gives_the_scores_of_masks_applied_by_hand(planted):
+    Checkpoint.fits = 0
+    tables = masked(planted).tables
+    assert Checkpoint.fits == 1
+    assert where(tables["tuning"], method="by_weight", chosen=True)["sign"].item() == 1
+    design, expected = Design("ratings", [], **SMALL), []
+    for user in design.draw_users(planted)[4:]:
+        positions = planted.history(user)
+        history = planted.items[positions]
+
+        def best(hidden, history=history):
+            scores = Checkpoint.weights[np.delete(history, hidden)].sum(axis=0)
+            scores[history] = -np.inf
+            return scores.argmax()
+
+        item = best([])
+        order = np.argsort(-Checkpoint.weights[history, item])
+        subsets = [design.sampler(planted).subset(user, n).removed for n in range(10)]
+        hidden = [np.searchsorted(positions, each) for each in subsets]
+        hits = [np.isin(order[:3], each).mean() for each in hidden if best(each) != item]
+        steps = np.cumsum([0, *map(len, np.array_split(order, 10))])
+        pos, neg = (np.mean([best(o[:n]) == item for n in steps]) for o in (order, order[::-1]))
+        expected.append([np.mean(hits) if hits else np.nan, best(order[:3]) != item, pos, neg])
+    found = where(tables["user_scores"], method="by_weight")
+    columns = ["m_contra_3", "counterfactual_3", "pos", "neg"]
+    np.testing.assert_allclose(found[columns], 100 * np.array(expected), atol=0.01)
+    (pos,) = where(tables["masking"], method="random", metric="pos").itertuples()
+    by_user = where(tables["user_scores"], method="random")["pos"]
+    assert pos.ci_low < pos.value == pytest.approx(by_user.mean(), abs=0.01)
+    assert where(tables["pairs"], metric="neg")["p_value"].item() < 0.05
+
+
+def test_a_built_in_model_is_never_retrained(planted, monkeypatch):
+    monkeypatch.setattr(Svd, "retrain", None)
+    summary = masked(planted, "svd", ["fia"], learning_rate=0.03, users=30).tables["summary"]
+    values = summary.set_index("metric")["value"]
+    assert values["counterfactual"] == values["masked"] > 0
+
+
+class WithoutMasks:
+    def __init__(self, ratings, kept, seed):
+        self.scores = lambda user: np.arange(ratings.n_items)
+
+
+class AtOdds(Checkpoint):
+    def scores(self, user):
+        return -super().scores(user)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"judge_seeds": 2}, "fits one model"),
+        ({"replicates": 2}, "fits one model"),
+        ({"model": WithoutMasks}, "needs scores under a masked history"),
+        ({"model": AtOdds}, "with nothing masked"),
+    ],
+)
+def test_refusals(keywords, message, planted):
+    with pytest.raises(InputError, match=message):
+        masked(planted, methods=["random"], **keywords)
