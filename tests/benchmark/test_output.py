@@ -191,3 +191,12 @@ def test_against_names_one_of_the_methods_as_it_was_given(capsys):
     assert not Path("fits").exists()
     fits(*OWN, "--methods", "low.py:low", "--against", "low.py:low", "--latex")
     assert "above or below that of low," in capsys.readouterr().out
+
+
+def test_evaluate_prints_possible_intervals_and_nothing_of_what_an_own_model_prints(capsys):
+    Path("counted.py").write_text(MODEL.replace("    limit = ", "    print('hi')\n    limit = "))
+    command = "evaluate ratings.csv --lists --methods counted.py:fit --repeats 2 --fraction 0.99"
+    assert main(command.split()) == 0
+    printed = capsys.readouterr()
+    assert "counted.py:fit" in printed.out and "[0.0, 100.0]" in printed.out
+    assert "hi\n" in printed.err and "hi\n" not in printed.out

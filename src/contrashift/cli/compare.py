@@ -12,12 +12,13 @@ from contrashift.api.evaluation import evaluate
 from contrashift.api.explanation import aligned, printable
 from contrashift.api.request import LIKED_STARS
 from contrashift.cli.flags import given, training_flags
-from contrashift.cli.output import json_records, print_json, print_notes
+from contrashift.cli.output import json_records, print_json, print_notes, prints_aside
 from contrashift.completion.comparison import PLAIN_SVDS
 from contrashift.completion.fit import FAIR_SVDS
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_source, to_ratings
+from contrashift.evaluation.statistics import interval_ends
 
 _TUNED = (
     "The fair SVDs choose their regularisation on a validation split. svd and svd-biased are as\n"
@@ -35,7 +36,8 @@ _AUDIT_HEADINGS = {
 def run_evaluate(arguments: Namespace, options: ReadOptions) -> None:
     choices = given(arguments, "lists", "top", "methods", "fraction", "repeats", "threads")
     ratings = to_ratings(read_source(arguments.file, options))
-    table = evaluate(ratings, **choices, **training_flags(arguments))
+    with prints_aside():
+        table = evaluate(ratings, **choices, **training_flags(arguments))
     if arguments.json:
         print_json(json_records(table))
     elif arguments.lists:
@@ -47,7 +49,7 @@ def run_evaluate(arguments: Namespace, options: ReadOptions) -> None:
 def _print_list_quality(table: pd.DataFrame, top: int, ratings: Ratings) -> None:
     records = json_records(table)
     rows = [[r["method"], *(_interval(r, m, 1, 100) for m in ("ndcg", "recall"))] for r in records]
-    print(aligned([("method", f"nDCG@{top}", f"recall@{top}"), *rows], "<>>"), end="\n\n")
+    print(aligned([("method", f"nDCG@{top}", f"recall@{top}"), *rows], "<<<"), end="\n\n")
     wanted, counted = "click", "chosen"
     if ratings.kind == "ratings":
         wanted, counted = f"rating of at least {ratings.from_stars(LIKED_STARS):g}", "liked"
@@ -75,11 +77,13 @@ def _print_errors(table: pd.DataFrame, ratings: Ratings) -> None:
 
 
 def _interval(row: dict[str, Any], metric: str, decimals: int, unit: int = 1) -> str:
-    value, high = row[metric], row[f"{metric}_ci_high"]
+    value, low, high = (row[metric + end] for end in ("", "_ci_low", "_ci_high"))
     if value is None:
         return "-"
-    half = "" if high is None else f" ± {unit * (high - value):.{decimals}f}"
-    return f"{unit * value:.{decimals}f}{half}"
+    ends = (
+        "" if low is None else f" [{', '.join(interval_ends(unit * low, unit * high, decimals))}]"
+    )
+    return f"{unit * value:.{decimals}f}{ends}"
 
 
 def run_audit(arguments: Namespace, options: ReadOptions) -> None:

@@ -115,7 +115,7 @@ def _add_complete(command: ArgumentParser) -> None:
 def _add_evaluate(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--lists", action="store_true", help="compare lists with popularity's, and not errors")
-    flags.add_methods(command, "; with --lists also any model")
+    flags.add_methods(command, "; with --lists also any model, or your own file.py:fit")
     add(
         "--fraction", type=float, metavar="F", help="share of the ratings to train on (default 0.8)"
     )
