@@ -52,8 +52,11 @@ class OwnModel(Model):
             raise InputError(
                 f"the training of the model {self.name!r} does not repeat itself: with the same "
                 f"ratings and seed, scores differ by up to {gap:.1e}, which would pass for the "
-                "effect of a removal. Draw every random number from `seed`, iterate over no set "
-                "of strings, and run every job on one kind of machine. If a module that it "
+                "effect of a removal. If it was trained on another kind of CPU, as on a cluster "
+                "that mixes AVX2 and AVX-512 nodes, BLAS rounds differently here: export "
+                "OPENBLAS_CORETYPE=Haswell for the whole run, or keep to one kind of node, and "
+                "delete the model's model.npz (see docs/cluster.md). Otherwise draw every random "
+                "number from `seed`, and iterate over no set of strings. If a module that it "
                 "imports was edited, train it again"
             )
         return fitted
