@@ -67,7 +67,12 @@ def adjacency(after_user=" ", between=" ", end=""):
         (adjacency(",", ","), {"lines": "users"}),
         (lines("{u},{i},play,0"), {"clicks": True}),
         ("9,9,3.5\n" + lines("{u},{i},4") + "0,9,5\n0,9,1\n", {"clicks_from": 4}),
-        (pd.DataFrame(MATRIX).to_csv(), {"clicks": True}),
+        (pd.DataFrame(MATRIX).to_csv(index_label="user"), {"clicks": True}),
+        ("Kunde;Artikel\n" + lines("{u};{i}"), {}),
+        ("customer,product,qty,rate\n" + lines("{u},{i},2,4.{n}"), {}),
+        ("customer,product,cost\n" + lines("{u},{i},4.{n}"), {}),
+        ("user,app_id,hours,is_recommended\n9,9,3,false\n" + lines("{u},{i},2,true"), {}),
+        ("user,item,click\n9,9,0\n0,0,7\n" + lines("{u},{i},1")[6:], {"clicks_from": 1}),
         (pd.DataFrame(np.where(MATRIX, "x", "")).to_csv(), {"clicks": True, "matrix": True}),
     ],
 )
@@ -90,6 +95,10 @@ def test_every_form_gives_the_same_clicks(content, options, saved, triples):
 def test_clicks_in_memory(source, options, triples, caplog):
     assert triples(source, **options) == CLICKS
     assert not caplog.messages
+
+
+def test_a_header_of_unknown_words_above_codes_is_no_click(saved, triples):
+    assert triples(saved("Kunde;Artikel\nK1;A7\nK2;A7\n")) == [("K1", "A7", 1), ("K2", "A7", 1)]
 
 
 def test_titles_with_spaces_are_one_field(saved, triples):
@@ -119,6 +128,11 @@ def test_equal_values_stay_ratings_on_request(saved):
         ("user,item,click\n" + lines("{u},{i},1") + "9,9,7\n", {}, "line 13: the label '7'"),
         (lines("{u},{i},1") + "9,9,0\n", {}, "line 12: the rating is 0.* for no click"),
         ("user,item,a,b\n1,2,3,4\n", {}, "--clicks"),
+        ('{"user": 1, "item": [4, 5]}\n', {}, "row 1: the item is a list"),
+        ("buyer,sku,item name\n" + lines("{u},,Mug {i}"), {}, "no row has both"),
+        ("movieId,title,genres\n" + lines("{n},Film {n},Drama"), {}, "usual name for the user"),
+        ("user,age\n" + lines("{n},3{i}"), {}, "column 1 never repeats"),
+        (lines("{u},160000000{i},{i},170000000{u}"), {}, "column 2 could hold times or ids"),
         ("user,item\n" + lines("{u},{i}") + "Total,11\n", {}, "line 13: the user 'Total'"),
         ("a;x;450\na;y;2.286\n", {"clicks_from": 9}, "line 2: .* or a thousands mark"),
         (adjacency() + "7 8 9.5\n", {}, "line 5: expected a user and the items"),
@@ -175,7 +189,7 @@ def test_baskets_are_read_on_request(saved, triples):
     assert found[:4] == ["1 rye loaf", "1 figs", "1 salt, fine", "2 figs"]
 
 
-@pytest.mark.parametrize("guest", ["", "NA", "null", "\\N"])
+@pytest.mark.parametrize("guest", ["", "NA", "null", "\\N", "Guest"])
 @pytest.mark.parametrize("value", ["", ",1"])
 def test_guests_are_left_out_and_counted(guest, value, saved, triples, caplog):
     header = "user,item" + value.replace("1", "rating")

@@ -49,6 +49,7 @@ def written(write, matrix):
             NAMED.assign(user=[4, 2, 1, 3]).to_csv(index=False),
             cells([4, 2, 1, 3], ITEMS),
         ),
+        (NAMED.reset_index(names="user").to_csv(), cells(USERS, ITEMS)),
         (NAMED.to_parquet(), cells(USERS, ITEMS)),
         (NUMBERED.to_csv(index_label="userId"), cells(NUMBERED.index, NUMBERED.columns)),
         (NUMBERED.to_csv(sep="\t"), cells(NUMBERED.index, NUMBERED.columns)),
@@ -57,7 +58,7 @@ def written(write, matrix):
         (written(scipy.io.mmwrite, scipy.sparse.coo_array(DENSE)), FROM_1),
         (written(scipy.io.mmwrite, GAPS), FROM_1),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_files(content, expected, saved, triples):
     assert triples(saved(content)) == expected
@@ -79,6 +80,36 @@ def test_without_ids_on_top_and_at_the_side_a_matrix_must_be_declared(
     with pytest.raises(InputError, match="--matrix"):
         read_ratings(saved(content))
     assert triples(saved(content), matrix=True) == expected
+
+
+@pytest.mark.parametrize("copies", [1, 6])
+def test_items_down_the_side_are_not_taken_for_users(copies, saved, triples):
+    wide = pd.concat([NAMED.rename(lambda user, n=n: f"{user}{n}") for n in range(copies)])
+    for source in (saved(wide.T.to_csv(index_label="movie")), wide.T.rename_axis("movie")):
+        with pytest.raises(InputError, match="--matrix"):
+            read_ratings(source)
+        with pytest.raises(InputError, match="--axes 2,1"):
+            read_ratings(source, matrix=True)
+        assert sorted(triples(source, matrix=True, axes=[2, 1])) == sorted(triples(wide))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pd.DataFrame(DENSE, columns=list("abcde")).to_csv(),
+        NAMED.assign(Alien="paid").to_csv(index_label="Name"),
+        "3,,1,4,\n,2,2,,5\n1,1,,3,4\n",
+    ],
+    ids=["a list beside row numbers", "text between numbers", "no ids"],
+)
+def test_what_could_be_a_list_is_no_matrix_of_clicks(content, saved):
+    with pytest.raises(InputError, match="--matrix"):
+        read_ratings(saved(content), clicks=True)
+
+
+def test_a_wide_log_whose_users_differ_is_a_list(saved, triples):
+    log = pd.DataFrame(np.tile(GAPS, 5)).add_prefix("f").assign(item_id=7, user_id=USERS)
+    assert triples(saved(log.to_csv(index=False)), clicks=True) == [(u, "7", 1) for u in USERS]
 
 
 def test_a_header_may_be_very_long(saved):

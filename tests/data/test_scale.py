@@ -38,6 +38,8 @@ def listed(values, last="u0", name="rating"):
         ([0.13, 0.5, 0.77, 0.92], [5], "u0", "0.13 to 0.92"),
         ([*STARS, 9], [], "u0", "--unrated=9"),
         ([*STARS, *[99] * 9], [], "u0", "--unrated=99"),
+        ([*STARS, 8, 9], [], "u0", "8 lies outside .* 1 to 5"),
+        ([*STARS, -8, -9], [], "u0", "-8 lies outside .* 1 to 5"),
         ([7, 8, -1, 10], [], "u0", "--unrated=-1"),
         ([*STARS, *[0] * 9], [], "u0", "--unrated 0"),
         (STARS, [0], "u0", "--unrated 0"),
@@ -179,6 +181,8 @@ def test_a_measurement_far_from_the_others_can_be_completed():
     assert contrashift.complete(lengths).predict(lengths[-1:]) == [80]
     with pytest.raises(InputError, match="--unrated=99"):
         contrashift.complete(listed([*STARS * 3, 99]))
+    with pytest.raises(InputError, match="98 lies outside"):
+        contrashift.complete(listed([*STARS, 98, 99] * 3))
 
 
 @pytest.mark.parametrize("size", [3, 6, 7])
@@ -197,6 +201,8 @@ def test_a_mark_for_unrated_is_no_click_but_a_high_count_is():
     with pytest.raises(InputError, match="--unrated=99"):
         read_ratings(listed([*STARS, 99] * 9), clicks_from=4)
     assert len(read_ratings(listed([1, 3, 1, 12, 2, 40, 900] * 9), clicks_from=4)) == 27
+    ratios = listed([*np.linspace(0.1, 1.9, 100), 2.5, 40.2, 573.5], name="watch_ratio")
+    assert len(read_ratings(ratios, value="watch_ratio", clicks_from=2)) == 3
 
 
 def test_equal_ratings_on_request_still_rank_the_items(planted):

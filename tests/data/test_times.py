@@ -6,6 +6,7 @@ import pytest
 
 import contrashift
 from contrashift.data.reading.reader import read_entries, read_ratings
+from contrashift.errors import InputError
 
 # 31 January and 1 February 2024, at midnight UTC.
 SECONDS = [1_706_659_200, 1_706_745_600]
@@ -20,7 +21,13 @@ SECONDS = [1_706_659_200, 1_706_745_600]
         ["2024-01-31", "2024-02-01"],
         ["2024/01/31", "2024/02/01"],
         [20240131, 20240201],
-        [45322, 45323],
+        ["2024-01-31 00:00:00 UTC", "2024-02-01 00:00:00 UTC"],
+        ["2024/01/31 1:00:00 AM GMT+1", "2024/01/31 7:00:00 PM GMT-5"],
+        ["Tue Jan 30 17:00:00 -0700 2024", "Thu Feb 01 00:00:00 +0000 2024"],
+        ["January 31, 2024", "February 1, 2024"],
+        ["1/31/24", "2/1/24"],
+        ["31.01.24", "01.02.24"],
+        ["31/01/2024", "01/02/2024 00:00"],
         ["2024-01-31T01:00:00+01:00", "2024-02-01T00:00:00Z"],
         ["31.01.2024", "01.02.2024"],
         ["1/31/2024 0:00", "2/1/2024 0:00"],
@@ -28,7 +35,7 @@ SECONDS = [1_706_659_200, 1_706_745_600]
         pd.to_datetime(SECONDS, unit="s"),
         pd.to_datetime(SECONDS, unit="s", utc=True).tz_convert("Asia/Tokyo"),
     ],
-    ids=range(13),
+    ids=range(19),
 )
 def test_times_become_seconds(cells, saved):
     frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": [1, 2], "date": cells})
@@ -40,6 +47,14 @@ def test_a_day_that_could_be_the_month_is_not_guessed(saved, caplog):
     path = saved("user,item,rating,date\na,x,1,01/02/2024\na,y,2,02/01/2024\n")
     assert read_ratings(path).times is None
     assert "the times in column 4 are unclear" in caplog.text
+
+
+def test_unclear_dates_do_not_let_the_order_of_rows_decide(saved):
+    text = "user,item,rating,date\na,x,1,01/03/2024\na,x,5,02/01/2024\n"
+    with pytest.raises(InputError, match="the last of repeated ratings is unknown"):
+        read_ratings(saved(text))
+    assert read_ratings(saved(text), duplicates="mean").values.tolist() == [3]
+    assert read_ratings(saved(text.replace("/", "."))).values.tolist() == [1]
 
 
 def test_a_missing_time_is_nan_and_any_column_can_be_named(saved):
@@ -54,8 +69,9 @@ def test_a_placeholder_date_is_no_obstacle(saved):
     assert times[0] == SECONDS[0]
 
 
-def test_an_item_s_release_is_no_time_of_its_ratings(saved):
-    assert read_ratings(saved("user,item,rating,released\na,x,1,1999-03-01\n")).times is None
+@pytest.mark.parametrize("name", ["released", "signup_date"])
+def test_an_item_s_or_a_user_s_date_is_no_time_of_the_ratings(name, saved):
+    assert read_ratings(saved(f"user,item,rating,{name}\na,x,1,1999-03-01\n")).times is None
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,8 @@ def _cut(files: list[DataFile], seed: int) -> tuple[Table, DataFile | None]:
 def _check_published(name: str, file: DataFile, ratings: Ratings) -> None:
     published = DATASETS[name]
     if not published.admits(count(ratings)):
-        expected = f"{published.counts}{', or fewer users and items' * published.are_bounds}"
+        fewer = ", or fewer users and items" if published.are_bounds else ""
+        expected = f"{published.counts}{fewer}"
         raise InputError(f"{file} has {count(ratings)}; {name} has {expected}; {_OWN_NAME}")
     if published.fingerprint not in (None, ratings.fingerprint):
         raise InputError(f"{file} differs from {name} in its ratings or their order; {_OWN_NAME}")

@@ -46,7 +46,8 @@ def _open(part: Any, options: ReadOptions) -> Sheet:
     content: Any
     content, form = load(part, options.encoding) if isinstance(part, DataFile) else (part, "frame")
     if hasattr(content, "tocoo"):
-        content = np.transpose(content.tocoo().coords) + (form == "MatrixMarket")
+        first = 1 if form == "MatrixMarket" else 0
+        content = np.transpose(content.tocoo().coords) + first
     if not isinstance(content, bytes):
         return frame_sheet(as_frame(content), "the frame" if form == "frame" else part, form)
     separator, rows = delimited.find_separator(part, content, options.separators)
@@ -61,26 +62,24 @@ def _id_columns(sheet: Sheet, names: list[str | int], data: Table, options: Read
         # The data's column numbers do not fit this file, so it goes by the usual names or order.
         options = ReadOptions()
     axes = choose_columns(sheet, options, ids_only=True).axes
-    first, known = (
-        sheet.sample(0),
-        [data.entries[a].cat.categories for a in data.entries.columns[: len(axes)]],
-    )
-    if (
-        sheet.header
-        or 0 not in axes
-        or max(axes) + 1 >= sheet.width
-        or len(set(first)) < len(first)
-    ):
-        return Columns(axes)
-    # Without a header, only the data's ids tell pandas's row numbers from users.
-    shifted = tuple(position + 1 for position in axes)
-    fits, shifted_fits = (
-        all(cell in ids for p, ids in zip(each, known, strict=True) for cell in sheet.sample(p))
-        for each in (axes, shifted)
-    )
-    if shifted_fits and not fits:
+    return Columns(axes if sheet.header else _after_row_numbers(sheet, axes, data))
+
+
+def _after_row_numbers(sheet: Sheet, axes: tuple[int, ...], data: Table) -> tuple[int, ...]:
+    """Without a header, only the data's ids tell pandas's row numbers from users."""
+    first, shifted = sheet.sample(0), tuple(position + 1 for position in axes)
+
+    def are_known(positions: tuple[int, ...]) -> bool:
+        known = (data.entries[axis].cat.categories for axis in data.entries)
+        columns = zip(positions, known, strict=False)
+        return all(cell in ids for position, ids in columns for cell in sheet.sample(position))
+
+    could_be_skipped = 0 in axes and max(shifted) < sheet.width and len(set(first)) == len(first)
+    if not could_be_skipped or not are_known(shifted):
+        return axes
+    if not are_known(axes):
         _log.warning("%s: skipping the first column, which holds row numbers", sheet.source)
-        return Columns(shifted)
-    if shifted_fits and first == [str(row) for row in range(len(first))]:
+        return shifted
+    if first == [str(row) for row in range(len(first))]:
         raise InputError(f"{sheet.source}: column 1 may hold users or row numbers: add a header")
-    return Columns(axes)
+    return axes

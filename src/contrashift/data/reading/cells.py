@@ -1,15 +1,11 @@
-"""Cells as ids, numbers and times. Each distinct cell is converted once."""
+"""Cells as ids and numbers. Each distinct cell is converted once."""
 
 import re
-import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.tseries.api import guess_datetime_format
 
 from contrashift.arrays import Bools, Floats
 from contrashift.errors import InputError
@@ -22,12 +18,22 @@ Place = Callable[[int], str]
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?")
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-_DATE = r"\d{1,4}([-/]\d\d?[-/]|\.\d\d?\.\d{4}\b)|\d\d?:\d\d|\d\d?[- ][A-Z][a-z]{2}[- ]\d\d"
-# Seconds or milliseconds since 1970, from 1989 to 2039.
-_STAMP = r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3})?(\.\d+)?$|1\.\d*[eE]\+09|[6-9]\.\d*[eE]\+08"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+# The start of 2024-01-31, 1/31/24, 31.01.24, 20240131, 31 Jan 2024 or Wed Jan 31.
+DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?(?:\D|$)|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}\b"
+    r"|(?:19|20)\d\d(?:0\d|1[012])[0-3]\d$"
+    rf"|(?:\w{{3}},? )?(?:\d\d?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d\d))"
+)
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 is_number = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?").fullmatch
+
+
+def most(flags: Iterable[object]) -> bool:
+    """Whether more than half are true, so that a few faulty cells cannot change what a file is."""
+    found = [bool(flag) for flag in flags]
+    return 2 * sum(found) > len(found)
 
 
 def id_text(cell: object) -> str:
@@ -74,46 +80,23 @@ def is_marked(cells: pd.Index, *marks: object) -> Bools:
 
 def exact_numbers(column: pd.Categorical, decimal: str | None, place: Place) -> Floats:
     """Ratings as numbers. A cell that is no number, or could be either of two, is refused."""
-    refuse(column, column.categories == "", place, "the rating is missing")
+    refuse(column, column.categories == "", place, "the rating is missing (--unrated NA skips it)")
     text = column.categories.str.replace("−", "-")
     decimal = decimal or _decimal_mark(column, text, place)
     group = "," if decimal == "." else "."
     grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{decimal}\d*)?")
     text = text.where(~grouped, text.str.replace(group, "")).str.replace(decimal, ".")
     if (is_word := ~text.str.fullmatch(_NUMBER)).any():
-        refuse(column, text.str.match(_DATE), place, "{!r} is a date or a time, not a rating")
+        refuse(
+            column, is_word & text.str.match(DATE), place, "{!r} is a date or a time, not a rating"
+        )
+        fault = "the rating {!r} is not a number; to leave out such rows, set --unrated NA"
+        refuse(column, text.isin(MISSING), place, fault)
         advice = "; if each row is a click, set --clicks" if is_word.all() else ""
         refuse(column, is_word, place, "the rating {!r} is not a number" + advice)
     numbers = text.astype("float64[pyarrow]").to_numpy(dtype=np.float64)
     refuse(column, ~np.isfinite(numbers), place, "the rating {!r} is too large")
     return numbers[column.codes]
-
-
-def are_times(sample: list[str]) -> bool:
-    return sum(bool(re.match(f"{_DATE}|{_STAMP}", cell)) for cell in sample) > 0.8 * len(sample)
-
-
-def to_seconds(column: pd.Series, name: str) -> Floats:
-    """Dates or numbers as seconds since 1970, with NaN where a cell holds no time."""
-    if column.dtype.kind == "M":
-        return _since_1970(pd.to_datetime(column, utc=True))
-    seconds = None
-    with suppress(pa.ArrowException):
-        # A cast that fails is slow, so a few cells go first.
-        for part in (column[:10], column):
-            numbers = pa.array(part).cast(pa.float64(), safe=False)
-        seconds = numbers.to_numpy(zero_copy_only=False)
-    # Eight digits may be a date, such as 20240131.
-    if seconds is None or ((seconds[:100] > 19e6) & (seconds[:100] < 21e6)).all():
-        text = text_of(column)
-        seconds = _parse_times(text.categories)[text.codes]
-    elif "date" in name.lower() and ((seconds[:100] > 25_569) & (seconds[:100] < 60_000)).all():
-        # Spreadsheets count days, and 1 January 1970 is their day 25,569.
-        seconds = np.round((seconds - 25_569) * 86_400)
-    # Larger stamps count thousandths, millionths or billionths of a second.
-    while np.median(np.nan_to_num(seconds[:1000], posinf=0)) > 1e11:
-        seconds = seconds / 1000
-    return seconds
 
 
 def refuse(column: pd.Categorical, faulty: Bools, place: Place, fault: str) -> None:
@@ -136,25 +119,3 @@ def _decimal_mark(column: pd.Categorical, text: pd.Index, place: Place) -> str:
         fault = "the rating {!r} may have a decimal mark or a thousands mark: set decimal to , or ."
         refuse(column, unclear, place, fault)
     return "," if commas.any() else "."
-
-
-def _parse_times(cells: pd.Index) -> Floats:
-    """01/02/2024 is a time only if other dates show whether the day or the month comes first."""
-    example = next((cell for cell in cells[:100] if re.match(rf"{_DATE}|\d{{8}}$", cell)), None)
-    if example is None:
-        return rough_numbers(cells)
-    with warnings.catch_warnings(action="ignore"):
-        formats = {guess_datetime_format(example, dayfirst) for dayfirst in (False, True)}
-    formats = {"ISO8601"} if example[:4].isdecimal() else formats
-    readings = [
-        _since_1970(pd.to_datetime(cells, format=each or "ISO8601", utc=True, errors="coerce"))
-        for each in formats
-    ]
-    first, *other = sorted(readings, key=lambda seconds: np.isnan(seconds).sum())
-    is_tie = other and np.isnan(first).sum() == np.isnan(other[0]).sum()
-    return first * np.nan if is_tie and not np.array_equal(first, other[0], True) else first
-
-
-def _since_1970(dates: pd.Series | pd.DatetimeIndex) -> Floats:
-    moments = pd.DatetimeIndex(dates).tz_localize(None).to_numpy()
-    return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from contrashift.data.reading.cells import are_times, rough_numbers
+from contrashift.data.reading.cells import most, rough_numbers
 from contrashift.data.reading.names import NAMES, ROW_NUMBERS, columns_named, is_never_rating, plain
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.sheet import Sheet
+from contrashift.data.reading.times import are_times
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -19,10 +20,12 @@ _log = logging.getLogger(__name__)
 # What a column's name says of its values. It is "unknown" if the name is not a usual one.
 Meaning = Literal["rating", "label", "amount", "unknown", "unnamed"]
 
+LABELS = (1, 0, -1)
 # Fewer rows show nothing about a column.
 FEW_ROWS = 10
 # From -10 to 10 there are this many whole numbers.
 _STAR_LEVELS = 21
+_OTHER_DATES = re.compile("(?i)release|publi|birth|sign.?up|regist|join|expir")
 _ONE_PERSON = "If these are one person's ratings, add other people's, and a column called user"
 
 
@@ -79,27 +82,26 @@ def check_order(
     sheet: Sheet, columns: Columns, text: dict[int, pd.Categorical], options: ReadOptions
 ) -> None:
     """Refuse columns that were taken by their order, if their distinct values contradict it."""
-    (user, item, *more), value, time = columns.axes, columns.value, columns.time
+    (user, item, *more), value = columns.axes, columns.value
     users, items = text[user], text[item]
     if more or not columns.by_order or len(users) < FEW_ROWS:
         return
-    fewest = min(len(users.categories), len(items.categories))
-    like_ratings = fewest <= _STAR_LEVELS and (abs(rough_numbers(items.categories)) <= 10).all()
-    if len(users.categories) == len(users) and (like_ratings or value is not None):
+    if len(users.categories) == len(users):
         raise sheet.refusal(f"column {user + 1} never repeats, so it holds no users. {_ONE_PERSON}")
-    if like_ratings and value is None and time is not None and time < item:
-        raise sheet.refusal(f"column {time + 1} could hold times or ids")
-    if value not in text or columns.meaning not in ("unknown", "unnamed"):
+    fewest = min(len(users.categories), len(items.categories))
+    if fewest > _STAR_LEVELS:
         return
-    # A few users may use more ratings than that, but would not rate the same items again.
-    values, pairs = text[value].categories, pd.DataFrame({0: users.codes, 1: items.codes})
-    repeats = fewest <= _STAR_LEVELS and pairs.duplicated().mean() > 0.1
-    is_rating = not (options.clicks or options.needs_values)
-    like_ids = is_rating and len(values) > _STAR_LEVELS and values.str.isdecimal().all()
-    if len(values) > fewest and (repeats or like_ids):
-        raise sheet.refusal(
-            f"column {value + 1} has more distinct values than the users or the items would have"
-        )
+    if value is None and (abs(rough_numbers(items.categories)) <= 10).all():
+        if dated := [p for p in range(item) if are_times(sheet.sample(p))]:
+            raise sheet.refusal(f"column {dated[0] + 1} could hold times or ids")
+    elif value in text and columns.meaning in ("unknown", "unnamed"):
+        # A few users may use more ratings than that, but would not rate the same items again.
+        pairs = pd.DataFrame({"user": users.codes, "item": items.codes})
+        if len(text[value].categories) > fewest and pairs.duplicated().any():
+            raise sheet.refusal(
+                f"column {value + 1} has more distinct values than the users or the items, so the "
+                "columns may stand in another order"
+            )
 
 
 def _find(sheet: Sheet, name: str, is_given: bool = True) -> int | None:
@@ -143,7 +145,7 @@ def _named_value(
         found = _named_among(sheet, left if given is None else [given], meaning)
         if meaning == "label":
             # Some libraries call their ratings `label`.
-            found = [p for p in found if _are_labels(sheet.sample(p))]
+            found = [p for p in found if most(np.isin(rough_numbers(sheet.sample(p)), LABELS))]
         if found:
             return _only(sheet, found, meaning), meaning
     return given, "rating"
@@ -154,12 +156,8 @@ def _time_column(sheet: Sheet, left: list[int], dated: list[int]) -> int | None:
     for position in _named_among(sheet, left, "time"):
         if re.search(r"\d", " ".join(sheet.sample(position))):
             return position
-    is_sole = len(dated) == 1 and not re.search("(?i)release|publi|birth", sheet.name(dated[0]))
+    is_sole = len(dated) == 1 and not _OTHER_DATES.search(sheet.name(dated[0]))
     return dated[0] if is_sole else None
-
-
-def _are_labels(sample: list[str]) -> bool:
-    return np.isin(rough_numbers(sample), (-1, 0, 1)).sum() >= 0.9 * len(sample)
 
 
 def _fill_in_order(
@@ -176,13 +174,20 @@ def _fill_in_order(
     ids = tuple(next(rest, -1) if position is None else position for position in axes)
     is_third = len(spare) == 1 and value is None and spare[0] > max(ids)
     is_settled = not sheet.header and (ids_only or value is not None)
-    if -1 in ids or (lacking and spare and not is_third and not is_settled):
+    is_crowded = lacking and spare and not is_third and not is_settled
+    # A list of items, such as `movieId,title,genres`, has no user after its item.
+    is_backward = lacking and list(ids) != sorted(ids) and not ids_only
+    if -1 in ids or is_crowded or is_backward:
+        if not sheet.header:
+            count = (
+                "many columns to go by their order" if is_crowded else "few columns besides times"
+            )
+            raise sheet.refusal(f"there is no header, and too {count}")
         cause = f"no column has a usual name for the {' or the '.join(lacking)}"
-        cause += f". {_ONE_PERSON}" * ("user" in lacking and value is not None)
-        count = "few columns besides times" if -1 in ids else "many columns to go by their order"
-        raise sheet.refusal(cause if sheet.header else f"there is no header, and too {count}")
-    for name, position in zip(lacking, others, strict=False):
-        if sheet.header and not ids_only:
+        is_own_export = "user" in lacking and value is not None
+        raise sheet.refusal(f"{cause}. {_ONE_PERSON}" if is_own_export else cause)
+    if sheet.header and not ids_only:
+        for name, position in zip(lacking, others, strict=False):
             _log.warning(
                 "%s: taking the column %r as the %s", sheet.source, sheet.name(position), name
             )

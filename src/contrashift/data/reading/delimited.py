@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from contrashift.data.files import BLOCK
-from contrashift.data.reading.cells import MISSING, Place, is_number
+from contrashift.data.reading.cells import MISSING, Place, is_number, most
 from contrashift.data.reading.names import plain, roles_named
 from contrashift.data.reading.options import SEPARATORS, ReadOptions
 from contrashift.data.reading.sheet import SAMPLE_ROWS, Sheet
@@ -58,7 +58,7 @@ def split_rows(
 
 
 def find_separator(source: object, text: bytes, choices: list[str]) -> tuple[str, list[Row]]:
-    """The first of the choices that gives rows of one width, and the file's first rows."""
+    """The first of the choices that gives most rows one width, and the file's first rows."""
     ten_lines = sum(map(len, itertools.islice(io.BytesIO(text), 10)))
     sample = text[: text.find(b"\n", max(_SAMPLE_BYTES, ten_lines - 1)) + 1 or None]
     splits: dict[str, list[Row]] = {}
@@ -80,21 +80,22 @@ def open_table(
     width = _usual_width(rows)
     if rows[0].cells[0] in _COMMENT_MARKS:
         # numpy.savetxt puts "# " before its header.
-        rows = [Row(n, c[c[0] in _COMMENT_MARKS and len(c) == width + 1 :]) for n, c in rows]
+        rows = [
+            Row(
+                line, cells[1:] if cells[0] in _COMMENT_MARKS and len(cells) == width + 1 else cells
+            )
+            for line, cells in rows
+        ]
     start, has_header = _find_start(rows, width, options)
     for line, cells in rows[:start]:
         title = " ".join(filter(None, cells))[:60]
         _log.warning("%s: skipping line %d, above the table: %r", source, line, title)
-    first, body = rows[start], rows[start + has_header :]
+    first, *body = rows[start:]
+    if not has_header:
+        return text_sheet(source, text, separator, None, _data_rows(source, rows[start:], options))
     if not body:
         raise InputError(f"{source} has a header and no rows")
-    header = [""] * _lacks_corner(first, body) + first.cells if has_header else None
-    if options.header is None and not has_header and _are_positions(first.cells):
-        # pandas writes this line above a frame without names. As data, it would be user 0's.
-        is_data = len(body) == 1 or any(row.cells[0] == "0" for row in body[1:])
-        reading = "data; if it is not, set --header" if is_data else "a header, unless --no-header"
-        _log.warning("%s: line %d is read as %s", source, first.line, reading)
-        body = body if is_data else body[1:]
+    header = ["", *first.cells] if _lacks_corner(first, body) else first.cells
     while header and not header[-1] and not any(any(c[len(header) - 1 :]) for _, c in body):
         header.pop()
     return text_sheet(source, text, separator, header, body)
@@ -109,13 +110,20 @@ def text_sheet(
     def checked(row: Row) -> Row:
         if len(row.cells) >= width and not any(row.cells[width:]):
             return row
-        surplus = "a field that holds the separator needs quotation marks, and each column a name"
-        lists = "; for a list of items on each line, set --lines baskets, or --lines users if the "
+        if len(row.cells) < width:
+            advice = "a rating or another field is missing"
+        else:
+            advice = (
+                "a field that holds the separator needs quotation marks, and each column a name"
+            )
+        if not header:
+            advice += (
+                "; for a list of items on each line, set --lines baskets, or --lines users if "
+            )
+            advice += "the line starts with the user"
         raise InputError(
             f"{source}, line {row.line}: expected {width} fields and found {len(row.cells)} in "
-            f"{separator.join(row.cells)[:60]!r}; "
-            + ("a rating or another field is missing" if len(row.cells) < width else surplus)
-            + ("" if header else lists + "line starts with the user")
+            f"{separator.join(row.cells)[:60]!r}; {advice}"
         )
 
     def load(used: list[int]) -> tuple[pd.DataFrame, Place]:
@@ -130,6 +138,17 @@ def text_sheet(
     frame = pd.DataFrame([(cells + [""] * width)[:width] for _, cells in head], dtype=object)
     form = {mark: name for name, mark in SEPARATORS.items()}.get(separator, separator)
     return Sheet(source, f"text separated by {form}", header, frame, load)
+
+
+def _data_rows(source: object, rows: list[Row], options: ReadOptions) -> list[Row]:
+    """The rows without the line `0,1,2` that pandas writes above a frame that has no names."""
+    (line, cells), *later = rows
+    if options.header is not None or cells != [str(position) for position in range(len(cells))]:
+        return rows
+    is_data = not later or any(row.cells[0] == "0" for row in later)
+    reading = "data; if it is not, set --header" if is_data else "a header, unless --no-header"
+    _log.warning("%s: line %d is read as %s", source, line, reading)
+    return rows if is_data else later
 
 
 def _with_delimiter(text: bytes, separator: str) -> tuple[bytes, str]:
@@ -154,7 +173,7 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _fit(rows: list[Row], separator: str) -> tuple[bool, ...]:
-    """Whether the rows have one width, whether they have a header, and whether most are split."""
+    """Whether most rows have one width, whether they have a header, and whether most are split."""
     split = [row for row in rows if len(row.cells) > 1]
     # `kim Up 4,5` is not two fields, but three with a decimal comma.
     spaced = r"\S+\s+\S+\s+-?\d\d?([.,]\d+)?"
@@ -163,7 +182,7 @@ def _fit(rows: list[Row], separator: str) -> tuple[bool, ...]:
     width = _usual_width(split)
     regular = [row.cells for row in split if len(row.cells) == width]
     has_header = any(len(roles_named(cells[:100])) > 1 for cells in regular[:5])
-    return len(regular) >= 0.8 * len(rows), has_header, 2 * len(split) >= len(rows)
+    return 2 * len(regular) > len(rows), has_header, 2 * len(split) >= len(rows)
 
 
 def _find_start(rows: list[Row], width: int, options: ReadOptions) -> tuple[int, bool]:
@@ -175,7 +194,7 @@ def _find_start(rows: list[Row], width: int, options: ReadOptions) -> tuple[int,
     for index, (_, cells) in enumerate(rows[:_TOP_ROWS]):
         count = max(len(roles_named(cells) - {"title"}), len(given & set(map(plain, cells))))
         has_number = any(map(is_number, cells))
-        if count > 1 + has_number:
+        if count >= (3 if has_number else 2):
             named.append((count, index))
         elif has_number and len(cells) == width and sum(map(bool, cells)) >= min(width, 3):
             break
@@ -195,17 +214,20 @@ def _is_title(row: Row, later: list[Row], width: int) -> bool:
 
 
 def _is_header(row: Row, later: list[Row]) -> bool:
-    """A matrix's top row, or words that never recur and are usual names or stand above numbers."""
+    """A matrix's top row, or words that never recur and are usual names or stand above digits."""
     corner = row.cells[0]
     if later and (not corner or "user" in roles_named([corner])) and _starts_differ(later):
         return True
-    if (
-        any(is_number(cell) or (cell and cell in MISSING) for cell in row.cells)
-        or not row.cells[-1]
-    ):
+    has_value = any(is_number(cell) or (cell and cell in MISSING) for cell in row.cells)
+    if has_value or not row.cells[-1] or _recurs(row, later):
         return False
-    numbered = sum(any(map(is_number, other.cells)) for other in later)
-    return (2 * numbered > len(later) or bool(roles_named(row.cells))) and not _recurs(row, later)
+    above_numbers = most(any(map(is_number, other.cells)) for other in later)
+    above_codes = not _has_digit(row) and most(map(_has_digit, later))
+    return above_numbers or above_codes or bool(roles_named(row.cells))
+
+
+def _has_digit(row: Row) -> bool:
+    return any(map(str.isdecimal, "".join(row.cells)))
 
 
 def _lacks_corner(header: Row, body: list[Row]) -> bool:
@@ -223,10 +245,6 @@ def _starts_differ(rows: list[Row]) -> bool:
 
 def _recurs(row: Row, later: list[Row]) -> bool:
     return any(a and a == b for r in later for a, b in zip(row.cells, r.cells, strict=False))
-
-
-def _are_positions(cells: list[str]) -> bool:
-    return cells == [str(position) for position in range(len(cells))]
 
 
 def _parse_regular(

@@ -14,13 +14,13 @@ import pyarrow as pa
 from contrashift.data import netflix
 from contrashift.data.files import DataFile, readable, refuse_spreadsheet
 from contrashift.data.reading import delimited, matrix
-from contrashift.data.reading.cells import are_times
 from contrashift.data.reading.columns import Columns, choose_columns
 from contrashift.data.reading.lines import read_lines
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.sheet import Sheet, sheet_of
 from contrashift.data.reading.table import Table, to_table
 from contrashift.data.reading.text import as_text, check_size, read_bytes
+from contrashift.data.reading.times import are_times
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -36,7 +36,8 @@ def read_file(file: DataFile, options: ReadOptions) -> Table:
         return _read_netflix(file, netflix.flatten(content), options)
     separator, rows = delimited.find_separator(file, content, options.separators)
     if listed := read_lines(file, content, separator, rows, options):
-        sheet = sheet_of(listed[0], file, listed[1])
+        pairs, form = listed
+        sheet = sheet_of(pairs, file, form)
         return replace(to_table(sheet, choose_columns(sheet, options), options), is_list=False)
     sheet = delimited.open_table(file, content, separator, rows, options)
     if matrix.is_matrix(sheet, options):
@@ -49,7 +50,7 @@ def read_frame(
     given: Any, options: ReadOptions, source: object = "the frame", form: str = "frame"
 ) -> Table:
     # MatrixMarket counts from 1.
-    first = int(form == "MatrixMarket")
+    first = 1 if form == "MatrixMarket" else 0
     if hasattr(given, "tocoo"):
         unstacked = matrix.unstack_sparse(source, given.tocoo(), first, options)
         return _read_matrix(source, form, unstacked, options)

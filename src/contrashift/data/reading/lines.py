@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import pyarrow as pa
 
+from contrashift.data.reading.cells import most
 from contrashift.data.reading.delimited import Row, split_rows
 from contrashift.data.reading.options import ReadOptions
 from contrashift.errors import InputError
@@ -28,17 +29,20 @@ def read_lines(
     """A user and an item for each click, and the format's name. None if the text is a table."""
     if options.lines:
         kind: str = options.lines
-        body = [*split_rows(source, text, separator, strict=True)][bool(options.header) :]
+        body = split_rows(source, text, separator, strict=True)
+        if options.header:
+            next(body)
         lines = {number: [cells[0], *filter(None, cells[1:])] for number, cells in body}
     else:
-        sample = {
-            n: _ids(line) for n, cells in rows if _IDS.fullmatch(line := separator.join(cells))
-        }
-        if len(sample) < 0.7 * len(rows) or not (kind := _kind([*sample.values()], options)):
+        joined = {number: separator.join(cells) for number, cells in rows}
+        sample = {number: _ids(line) for number, line in joined.items() if _IDS.fullmatch(line)}
+        kind = _kind([*sample.values()], options)
+        if not kind or not most(number in sample for number in joined):
             return None
         lines = _numbered_ids(source, text, min(sample), kind)
     users = [cells[0] for cells in lines.values()] if kind == "users" else list(map(str, lines))
-    items = pa.array([c[kind != "baskets" :] for c in lines.values()], pa.list_(pa.string()))
+    first_item = 0 if kind == "baskets" else 1
+    items = pa.array([cells[first_item:] for cells in lines.values()], pa.list_(pa.string()))
     pairs = {
         "0": pa.array(users, pa.string()).take(items.value_parent_indices()),
         "1": items.flatten(),
@@ -48,14 +52,15 @@ def read_lines(
 
 def _kind(lines: list[list[str]], options: ReadOptions) -> str:
     """What lines of unequal length start with: "counts", "users", or "" if it is neither."""
-    lengths = {len(line) for line in lines}
-    if options.matrix or options.value is not None or len(lengths) < 3 - options.wants_clicks:
+    if options.matrix or options.value is not None or len({len(line) for line in lines}) < 3:
         return ""
-    if sum(first == str(len(items)) for first, *items in lines) > 0.9 * len(lines):
-        return "counts"
     # A table with a few faulty rows names its users again, and a matrix repeats its ratings.
-    distinct = sum(1 + len(set(line[1:])) for line in lines) / sum(map(len, lines))
-    return "users" if len({line[0] for line in lines}) == len(lines) and distinct > 0.8 else ""
+    users_differ = len({line[0] for line in lines}) == len(lines)
+    items_differ = most(len(set(items)) == len(items) for _, *items in lines)
+    are_counts = [first == str(len(items)) for first, *items in lines]
+    if all(are_counts) or (most(are_counts) and not users_differ):
+        return "counts"
+    return "users" if users_differ and items_differ else ""
 
 
 def _numbered_ids(source: object, text: bytes, start: int, kind: str) -> dict[int, list[str]]:

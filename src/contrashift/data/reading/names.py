@@ -15,8 +15,8 @@ NAMES = {
     "user": (
         f"{_USER}id|uid",
         "user",
-        f"{_USER}|username",
-        f"{_USER}(no|number|key|idx)|(client|buyer|shopper)(id)?",
+        f"{_USER}(name)?",
+        f"{_USER}(no|number|key|idx)|(client|buyer|shopper)(id)?|steamid",
         f"({_USER}|buyer|billing)?email(address)?",
         "session(id)?",
     ),
@@ -28,23 +28,23 @@ NAMES = {
         _TITLE,
         f"{_OTHER_ITEM}(id)?",
     ),
-    "rating": ("(user|book|movie|my|your)?rating|ratings", "score|stars?|starrating|rate|grade",
-               "overall|value|review(score|rating)"),
+    "rating": ("(user|book|movie|my|your)?rating|ratings", "score|stars?|starrating|grade",
+               "overall|ratingval(ue)?|review(score|rating)"),
     "label": ("label|target|y", "(is)?click(ed)?",
-              "(is)?liked?|purchased?|bought|viewed|watched|played|interaction"),
-    "amount": ("(lineitem|item|product|order)?(quantity|qty)(ordered|purchased)?",
+              "(is)?(liked?|recommended)|purchased?|bought|viewed|watched|played|interaction"),
+    "amount": ("(lineitem|item|product|order)?(quantity|qty)(ordered|purchased)?|units",
                "(play|listen|view|click|purchase)(s|count)|counts?|numrepeat|numberoftimes",
-               "(play)?(hours|minutes|seconds)(played|watched)?|duration|playtime",
-               "click(ed)?|purchased?|bought|viewed|watched|played"),
+               "(play)?(hours|minutes|seconds)(played|watched)?|duration|playtime(forever)?",
+               "click(ed)?|purchased?|bought|viewed|watched|played", "amount"),
     "time": ("timestamp|ts|unix(review)?time", f"datetime|{_EVENT}(at|on|date|time|timestamp)",
-             "date", "time"),
+             "date(added)?", "time"),
     "title": (_TITLE,),
 }  # fmt: skip
 # A column whose name ends in one of these words says nothing of how a user liked an item.
 _NEVER_RATINGS = (
     "id|code|sku|no|number|item|order|invoice|bill|price|total|currency|name|title|description"
     "|category|brand|country|city|email|age|position|latitude|longitude|year|month|day|hour"
-    "|date|time"
+    "|date|time|weekday|week|rank|cost|revenue|sales|discount"
 )
 # What pandas calls its index when it saves it, and when it has read that again.
 ROW_NUMBERS = ("", "Unnamed: 0")

@@ -80,9 +80,8 @@ def read_source(source: Source, options: ReadOptions) -> ParsedRatings:
         return read_named(str(source), options)
     files = find_files(source)
     table = join(read_file(file, options) for file in files)
-    if not table.is_list or any(
-        role != name for role, name in table.columns.items() if role != TIME
-    ):
+    is_obvious = all(role == name for role, name in table.columns.items() if role != TIME)
+    if not (table.is_list and is_obvious):
         _columns_log.info("%s: %s", source, describe_columns(table, options))
     return replace(checked(source, table, options), titles_file=titles_beside(files[0]))
 
@@ -105,11 +104,8 @@ def checked(source: object, table: Table, options: ReadOptions) -> ParsedRatings
         raise InputError(f"{source} holds no {'clicks' if options.clicks else 'ratings'}")
     if options.scale is None:
         refuse_totals(table, options)
-    if (
-        RATING not in given
-        or are_clicks(table.meaning, options)
-        or _are_equal(source, table, options)
-    ):
+    has_ratings = RATING in given and not are_clicks(table.meaning, options)
+    if not has_ratings or _are_equal(source, table, options):
         is_click, is_seen = _clicked(source, table, options)
         chosen = given.drop(columns=RATING, errors="ignore")
         chosen = chosen if is_click.all() else chosen[is_click]

@@ -45,12 +45,12 @@ def checked_scale(source: object, table: Table, options: ReadOptions) -> Scale |
         )
     low, high = float(levels[inside][0]), float(levels[inside][-1])
     if options.clicks_from is not None:
-        # What lies below the scale is no click anyway, and unnamed counts may thin out above it.
-        has_mark = counts[levels > 2 * high].max(initial=0) > counts[inside].min()
-        if table.meaning == "rating" or has_mark:
+        # What lies below the scale is no click anyway.
+        if _are_marks(levels, counts, levels <= high):
             _refuse_outside(table, options, (levels[0], high), "the scale of the rest")
         return None
-    if takes_any and _are_measurements(levels, counts, inside):
+    are_stars = inside.all() and high in (5, 7, 10) and _repeat(counts)
+    if takes_any and not are_stars and not _are_marks(levels, counts, inside):
         return None
     is_label = table.meaning in ("unknown", "unnamed") and levels[inside].tolist() == [0, 1]
     has_zero = low == 0 and (1 < high <= 10 or is_label) and len(values) >= FEW_ROWS
@@ -69,14 +69,11 @@ def checked_scale(source: object, table: Table, options: ReadOptions) -> Scale |
 
 
 def refuse_totals(table: Table, options: ReadOptions) -> None:
-    """Refuse a first or last row of totals. A film called Total has ratings like the others'."""
+    """Refuse a first or last row of totals, and a matrix's last column of them."""
     entries, axes, values = table.entries, options.axis_names, table.entries.get(RATING)
-    for row, axis in [(0, axes[0]), *((len(entries) - 1, axis) for axis in axes)]:
-        if not _TOTAL.fullmatch(id_ := entries[axis].iloc[row]):
-            continue
-        own = entries[axis] == id_
-        is_new = values is not None and not values[own].isin(values[~own]).all()
-        if (is_new and len(entries) > 2 * FEW_ROWS) or (axis == axes[0] and "total" in id_.lower()):
+    last = len(entries) - 1
+    for row, axis in [(0, axes[0]), *((last, axis) for axis in axes)]:
+        if _TOTAL.fullmatch(id_ := entries[axis].iloc[row]):
             settle = "rename it" if values is None else f"set {_scale_flag(values.to_numpy())}"
             raise InputError(
                 f"{table.place(row)}: the {axis} {id_!r} looks like a total. Remove it, or if it "
@@ -87,27 +84,40 @@ def refuse_totals(table: Table, options: ReadOptions) -> None:
 def _on_usual_scale(levels: Floats, counts: Ints) -> Bools | None:
     """Which levels lie on the smallest usual scale that holds nearly all the ratings.
 
-    One value apart from a scale is a mark for "unrated" however often it occurs, so it must not
-    count towards a larger scale. Nor does 0, which may be such a mark too.
+    Marks for "unrated" may be frequent, and must not count towards a larger scale. They are 0, one
+    value apart from the scale, or several beyond a gap, as a survey's 8 and 9 beside 1 to 5.
     """
     for low, high in _USUAL if counts.sum() >= FEW_ROWS else _USUAL[-2:]:
         inside = (low <= levels) & (levels <= high)
+        held = counts[inside].sum()
+        # Counts also stay below 100, but mostly below 10.
+        if high == 100 and 2 * counts[inside & (levels > 10)].sum() <= held:
+            return None
+        if inside.all():
+            return inside
         is_apart = (levels < low) | (levels > high + 1)
         strays = counts[~inside].sum() - counts[is_apart].max(initial=0)
+        is_near = ~inside & (low - 2 <= levels) & (levels <= high + 2)
+        has_gap = high in levels and not is_near.any() and 2 * held > counts.sum()
         is_used = (inside & (levels != 0)).sum() > 2
-        holds = inside.all() or (is_used and strays <= _STRAY_SHARE * counts[levels != 0].sum())
-        # Counts also stay below 100, but mostly below 10.
-        is_high = 2 * counts[inside & (levels > 10)].sum() > counts[inside].sum()
-        if holds and (high < 100 or is_high):
+        if is_used and (has_gap or strays <= _STRAY_SHARE * counts[levels != 0].sum()):
             return inside
     return None
 
 
-def _are_measurements(levels: Floats, counts: Ints, inside: Bools) -> bool:
-    """Numbers that seldom repeat, or run without a gap to an unusual end, have no scale."""
-    is_run = np.diff(levels).max(initial=0) <= 1 and levels[-1] not in (5, 7, 10)
-    seldom_repeat = counts[inside].mean() < 2 and counts[~inside].max(initial=1) == 1
-    return bool(seldom_repeat or (is_run and (~inside).sum() != 1))
+def _are_marks(levels: Floats, counts: Ints, inside: Bools) -> bool:
+    """Whether the values off a scale are marks such as 99, and not the tail of some amounts."""
+    rest, outside = levels[inside], levels[~inside]
+    if not len(outside) or (outside % 1).any():
+        return False
+    repeat = _repeat(counts) or counts[~inside].max() > 1
+    follow_on = len(outside) > 1 and np.isin([rest[0] - 1, rest[-1] + 1], outside).any()
+    return bool(repeat and not follow_on)
+
+
+def _repeat(counts: Ints) -> bool:
+    """Ratings take each value at least twice on average, and measurements do not."""
+    return bool(counts.mean() >= 2)
 
 
 def _are_shifted(source: object, table: Table, options: ReadOptions, scale: Scale) -> bool:
@@ -116,19 +126,19 @@ def _are_shifted(source: object, table: Table, options: ReadOptions, scale: Scal
     In a table that is only to be completed, any row or column may have its own origin or unit.
     """
     (low, high), values = scale, table.entries[RATING]
-    for axis in options.axis_names[: None if options.clicks is False else 1]:
+    is_completed = options.clicks is False
+    for axis in options.axis_names if is_completed else options.axis_names[:1]:
         ids = table.entries[axis]
-        outside = values[~values.between(low, high)].groupby(ids, observed=True)
-        own = values.groupby(ids, observed=True).agg(["min", "max", "sum"])
-        own = own.loc[outside.size().index]
+        outside = values[~values.between(low, high)].groupby(ids, observed=True).size()
+        own = values.groupby(ids, observed=True).agg(["min", "max", "sum"]).loc[outside.index]
         fits = own["max"] - own["min"] <= high - low
-        if options.clicks is False and low > 0:
+        if is_completed and low > 0:
             fits |= (own["min"] > 0) & (own["max"] * low <= own["min"] * high)
-        # One value beyond a gap is a mark, and a total adds up all the other values.
-        is_next = outside.first().between(low - 1, high + 1) & (outside.size() > 1)
+        is_mark = (outside == 1) | (own["min"] == own["max"])
         is_total = np.isclose(2 * own["sum"], values.sum())
-        if (fits & (is_next | (outside.nunique() > 1)) & ~is_total).all():
-            whose = f"{axis} {own.index[0]!r}" + f" and {len(own) - 1} more" * (len(own) > 1)
+        if (fits & ~is_mark & ~is_total).all():
+            more = f" and {len(own) - 1} more" if len(own) > 1 else ""
+            whose = f"{axis} {own.index[0]!r}{more}"
             _log.warning("%s: the scale is %g to %g, shifted for %s", source, low, high, whose)
             return True
     return False

@@ -11,13 +11,16 @@ from pandas.api.types import union_categoricals
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.data.reading import cells
 from contrashift.data.reading.cells import MISSING, RATING, TIME, TITLE, Place
-from contrashift.data.reading.columns import Columns, Meaning, check_order
+from contrashift.data.reading.columns import LABELS, Columns, Meaning, check_order
 from contrashift.data.reading.options import Duplicates, ReadOptions
-from contrashift.data.reading.sheet import Sheet
+from contrashift.data.reading.sheet import SAMPLE_ROWS, Sheet
 from contrashift.data.reading.text import check_size
+from contrashift.data.reading.times import are_dates, to_seconds
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
+
+_GUESTS = (*MISSING, "guest", "Guest", "anonymous", "Anonymous")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
     as_text = [p for p in columns.used if p != columns.time and not (p == value and is_sound)]
     text = {position: cells.text_of(given[position]) for position in as_text}
     kept = _kept_rows(sheet.source, text, columns, options)
+    if len(kept) and not kept.any() and options.unrated is None:
+        raise sheet.refusal("no row has both a user and an item")
     if not kept.all():
         given, text = given[kept], {p: cells.select(column, kept) for p, column in text.items()}
 
@@ -58,6 +63,8 @@ def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
     for name, position in zip(options.axis_names, columns.axes, strict=True):
         ids = entries[name] = text[position]
         cells.refuse(ids, ids.categories == "", place, f"the {name} is missing")
+        if cells.most(ids.categories[:SAMPLE_ROWS].str.fullmatch(r"(?s)\[.*\]")):
+            raise InputError(f"{place(0)}: the {name} is a list: give each {name} a row of its own")
         _warn_of_twins(name, ids.categories)
     if value in text:
         entries[RATING] = _values(text[value], columns.meaning, options, place)
@@ -65,17 +72,11 @@ def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
         entries[RATING] = given[value].to_numpy() + 0.0  # Without -0, which has other bytes.
     roles = dict(zip([*options.axis_names, RATING], [*columns.axes, value], strict=True))
     if columns.time is not None and len(given):
-        entries[TIME] = cells.to_seconds(given[columns.time], sheet.name(columns.time))
-        roles[TIME] = columns.time
-        if np.isnan(entries[TIME]).all():
-            del entries[TIME], roles[TIME]
-            advice = "write them as in 2024-01-31, or as seconds"
-            _log.warning(
-                "%s: the times in column %d are unclear, and left out: %s",
-                sheet.source,
-                columns.time + 1,
-                advice,
-            )
+        seconds = to_seconds(given[columns.time], sheet.sample(columns.time))
+        if np.isnan(seconds).all():
+            _do_without_times(sheet, columns.time, pd.DataFrame(entries), columns.meaning, options)
+        else:
+            entries[TIME], roles[TIME] = seconds, columns.time
     if columns.title is not None:
         entries[TITLE] = text[columns.title]
     names = {role: sheet.name(p) or p + 1 for role, p in roles.items() if p is not None}
@@ -130,7 +131,7 @@ def resolve_duplicates(
     if rule == "error":
         raise InputError(f"{found}; set duplicates to last, first or mean to resolve them")
     if RATING in entries:
-        which = f"{rule} rating{' in time' * (TIME in entries and rule != 'mean')}"
+        which = f"{rule} rating in time" if TIME in entries and rule != "mean" else f"{rule} rating"
         _log.warning("%s; keeping the %s (the option duplicates changes this)", found, which)
     if RATING not in entries or rule == "mean":
         if RATING in entries:
@@ -172,7 +173,7 @@ def _kept_rows(
     if options.clicks is False or len(columns.axes) > 2:
         return kept
     user, item = columns.axes
-    lacking = {"a user (guests)": where(user, text[user].categories.isin(MISSING))}
+    lacking = {"a user (guests)": where(user, text[user].categories.isin(_GUESTS))}
     if columns.value is None or are_clicks(columns.meaning, options):
         lacking["an item"] = where(item, text[item].categories == "")
     for what, rows in lacking.items():
@@ -182,13 +183,35 @@ def _kept_rows(
     return kept
 
 
+def _do_without_times(
+    sheet: Sheet, time: int, entries: pd.DataFrame, meaning: Meaning, options: ReadOptions
+) -> None:
+    """Warn of times that cannot be read, or refuse them if they decide which rating counts."""
+    fault = (
+        f"{sheet.source}: the times in column {time + 1} are unclear (write them as in 2024-01-31, "
+        "or as seconds)"
+    )
+    goes_by_time = options.duplicates in ("last", "first") and not are_clicks(meaning, options)
+    conflict = entries.drop_duplicates().duplicated(options.axis_names).any()
+    if conflict and goes_by_time and are_dates(sheet.sample(time)):
+        raise InputError(
+            f"{fault}, so the {options.duplicates} of repeated ratings is unknown; or set "
+            "--duplicates mean"
+        )
+    _log.warning("%s, and left out", fault)
+
+
 def _values(column: pd.Categorical, meaning: Meaning, options: ReadOptions, place: Place) -> Floats:
     if not are_clicks(meaning, options) and meaning != "label":
         return cells.exact_numbers(column, options.decimal, place)
     numbers = cells.rough_numbers(column.categories)
     if meaning == "label":
-        fault = "the label {!r} is not 1, 0 or -1: correct it, or leave it out with --unrated"
-        cells.refuse(column, ~np.isin(numbers, (-1, 0, 1)), place, fault)
+        fault = (
+            "the label {!r} is not 1, 0 or -1: correct it, leave it out with --unrated, or set "
+            "--clicks-from 1 if these are counts"
+        )
+        is_other = ~np.isin(numbers, LABELS) if options.clicks_from is None else np.isnan(numbers)
+        cells.refuse(column, is_other, place, fault)
     return numbers[column.codes]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from contrashift.data.files import DataFile
+from contrashift.data.reading.cells import most
 from contrashift.data.reading.delimited import find_separator, split_rows
 from contrashift.data.reading.names import columns_named, plain
 from contrashift.data.reading.text import as_text, read_bytes
@@ -19,13 +20,13 @@ _TITLE_NAMES = ("title", r"\w*title", "name", r"\w*name")
 
 
 def titles_in_rows(items: pd.Series, titles: pd.Series) -> dict[str, str] | None:
-    """Each item's title. None if they differ between its rows, as the headlines of reviews do."""
+    """Each item's title. None if most items have several, as they have headlines of reviews."""
     pairs = pd.DataFrame({"item": items, "title": titles})[titles != ""]
-    distinct, count = pairs.drop_duplicates(), pairs["item"].nunique()
-    if len(distinct) - count > 0.05 * (len(pairs) - count):
+    titles_of = pairs.groupby("item", observed=True)["title"]
+    if most(titles_of.nunique()[titles_of.size() > 1] > 1):
         _log.warning("going on without titles: the column of titles differs between an item's rows")
         return None
-    return dict(distinct.itertuples(index=False)) or None
+    return dict(pairs.drop_duplicates().itertuples(index=False)) or None
 
 
 def read_titles(file: DataFile, item_ids: Sequence[str]) -> dict[str, str]:
@@ -44,8 +45,9 @@ def read_titles(file: DataFile, item_ids: Sequence[str]) -> dict[str, str]:
     start = next((n for n in headers if _find(rows[n], *_TITLE_NAMES)), None)
     header, rows = ([], rows) if start is None else (rows[start], rows[start:])
     item, title = _columns(file, header, rows, {id_.removesuffix(".0") for id_ in item_ids})
-    for swallowed in (c for row in rows for c in row[title : title + 1] if c.count("\n") > 1):
-        raise InputError(f"{file}: a quotation mark is not closed before {swallowed[:30]!r}")
+    for row in rows:
+        if title < len(row) and row[title].count("\n") > 1:
+            raise InputError(f"{file}: a quotation mark is not closed before {row[title][:30]!r}")
     if separator == "," and title == len(rows[0]) - 1:
         # Fields beyond the last column are the rest of a title whose commas are not quoted.
         rows = [[*row[:title], ", ".join(filter(None, row[title:]))] for row in rows]
@@ -68,7 +70,7 @@ def _columns(
         if p not in titles
     }
     found = {position: len(known.intersection(cells)) for position, cells in ids.items()}
-    likely = [p for p in ids if found[p] >= 0.9 * max(found.values())]
+    likely = [p for p in ids if 2 * found[p] > max(found.values())] or list(ids)
     names = [rows[0][position] for position in likely]
     named = columns_named(names, "item") or _find(names, "id", r"\w*id")
     item, *rivals = [likely[n] for n in named] or likely
@@ -77,10 +79,12 @@ def _columns(
             f"{file}: columns {item + 1} and {rivals[0] + 1} could each hold the items' ids: call "
             "the right one item_id"
         )
-    texts = (p for p in ids if p != item and any(re.search(r"[^\d.]", c) for c in ids[p][1:]))
-    if not titles and len(titles := list(texts)) > 1 and named:
+    if not titles:
+        titles = [p for p in ids if p != item and re.search(r"[^\d.]", "".join(ids[p][1:]))]
+    if len(titles) > 1 and named:
         raise InputError(f"{file} has no column named title or name: call the right one title")
-    return item, titles[0] if titles else int(item == 0)
+    other = 1 if item == 0 else 0
+    return item, titles[0] if titles else other
 
 
 def _find(header: list[str], *patterns: str) -> list[int]:
