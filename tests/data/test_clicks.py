@@ -65,6 +65,7 @@ def adjacency(after_user=" ", between=" ", end=""):
         ("order_id,user,item,price\n" + lines("{n},{u},{i},4.5"), {}),
         (lines("{u},1600000{u}{i}0,{i}"), {"axes": [1, 3]}),
         (adjacency(",", ","), {"lines": "users"}),
+        (adjacency("\t", ","), {"lines": "users"}),
         (lines("{u},{i},play,0"), {"clicks": True}),
         ("9,9,3.5\n" + lines("{u},{i},4") + "0,9,5\n0,9,1\n", {"clicks_from": 4}),
         (pd.DataFrame(MATRIX).to_csv(index_label="user"), {"clicks": True}),
@@ -187,6 +188,8 @@ def test_baskets_are_read_on_request(saved, triples):
         read_ratings(path)
     found = [f"{user} {item}" for user, item, _ in triples(path, lines="baskets")]
     assert found[:4] == ["1 rye loaf", "1 figs", "1 salt, fine", "2 figs"]
+    spaced = saved("rye loaf,figs\nfigs,rye loaf,salt\nrye loaf\n")
+    assert read_ratings(spaced, lines="baskets").item_ids == ("rye loaf", "figs", "salt")
 
 
 @pytest.mark.parametrize("guest", ["", "NA", "null", "\\N", "Guest"])

@@ -80,6 +80,10 @@ def test_anything_else_is_refused_until_the_columns_are_given(
         assert triples(path, axes=[user, item], value=rating) == ROWS
 
 
+def test_a_time_between_the_ids_is_no_item(saved, triples):
+    assert triples(saved(table("user stamp item"))) == [(user, item, 1) for user, item, _ in ROWS]
+
+
 def test_a_refusal_shows_each_column_and_suggests_none(saved):
     with pytest.raises(InputError) as refusal:
         read_ratings(saved("a,b,c,d\n1,x,4,9\n1,y,5,8\n2,y,4,7\n"))

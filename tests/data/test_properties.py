@@ -100,6 +100,19 @@ def test_one_more_stray_value_never_turns_a_refusal_into_a_reading(seed):
             read_ratings(pd.concat([frame.assign(rating=values), more]))
 
 
+@pytest.mark.parametrize("clicks", [None, False])
+@pytest.mark.parametrize("seed", range(6))
+def test_one_stray_value_does_not_make_two_codes_ratings(seed, clicks):
+    random = np.random.default_rng(seed)
+    frame = random_ratings(random)
+    codes = [(8, 9), (98, 99), (-8, -9)][seed % 3]
+    values = random.choice([1.0, 2, 3, 4, 5, *codes], len(frame))
+    for stray in [-1, 0, 6, 7, 10, 45.5]:
+        more = pd.DataFrame({"user": ["new"], "item": ["1"], "rating": [stray]})
+        with pytest.raises(InputError, match="--scale"):
+            read_ratings(pd.concat([frame.assign(rating=values), more]), clicks=clicks)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_one_stray_cell_does_not_make_misplaced_columns_readable(seed, saved):
     random = np.random.default_rng(seed)

@@ -173,7 +173,7 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _fit(rows: list[Row], separator: str) -> tuple[bool, ...]:
-    """Whether most rows have one width, whether they have a header, and whether most are split."""
+    """How well a separator fits, with the weightiest sign first."""
     split = [row for row in rows if len(row.cells) > 1]
     # `kim Up 4,5` is not two fields, but three with a decimal comma.
     spaced = r"\S+\s+\S+\s+-?\d\d?([.,]\d+)?"
@@ -182,7 +182,10 @@ def _fit(rows: list[Row], separator: str) -> tuple[bool, ...]:
     width = _usual_width(split)
     regular = [row.cells for row in split if len(row.cells) == width]
     has_header = any(len(roles_named(cells[:100])) > 1 for cells in regular[:5])
-    return 2 * len(regular) > len(rows), has_header, 2 * len(split) >= len(rows)
+    is_regular, is_common = 2 * len(regular) > len(rows), 2 * len(split) >= len(rows)
+    # Names hold spaces too, so without a header any other common separator comes first.
+    is_likely = is_common and (has_header or separator != " ")
+    return is_likely, is_regular, has_header, is_common
 
 
 def _find_start(rows: list[Row], width: int, options: ReadOptions) -> tuple[int, bool]:

@@ -32,7 +32,7 @@ def read_lines(
         body = split_rows(source, text, separator, strict=True)
         if options.header:
             next(body)
-        lines = {number: [cells[0], *filter(None, cells[1:])] for number, cells in body}
+        lines = {number: _listed(cells, options) for number, cells in body}
     else:
         joined = {number: separator.join(cells) for number, cells in rows}
         sample = {number: _ids(line) for number, line in joined.items() if _IDS.fullmatch(line)}
@@ -48,6 +48,13 @@ def read_lines(
         "1": items.flatten(),
     }
     return pa.table(pairs).to_pandas(types_mapper=pd.ArrowDtype), _FORMS[kind]
+
+
+def _listed(cells: list[str], options: ReadOptions) -> list[str]:
+    """A line's ids. Numbered ones may have two separators, as in `7: 1, 2`."""
+    if options.separator is None and _IDS.fullmatch(line := ",".join(cells)):
+        return _ids(line)
+    return [cells[0], *filter(None, cells[1:])]
 
 
 def _kind(lines: list[list[str]], options: ReadOptions) -> str:

@@ -98,21 +98,22 @@ def _on_usual_scale(levels: Floats, counts: Ints) -> Bools | None:
         is_apart = (levels < low) | (levels > high + 1)
         strays = counts[~inside].sum() - counts[is_apart].max(initial=0)
         is_near = ~inside & (low - 2 <= levels) & (levels <= high + 2)
-        has_gap = high in levels and not is_near.any() and 2 * held > counts.sum()
+        has_gap = counts[is_near].sum() <= _STRAY_SHARE * counts[~inside].sum()
+        has_codes = has_gap and high in levels and 2 * held > counts.sum()
         is_used = (inside & (levels != 0)).sum() > 2
-        if is_used and (has_gap or strays <= _STRAY_SHARE * counts[levels != 0].sum()):
+        if is_used and (has_codes or strays <= _STRAY_SHARE * counts[levels != 0].sum()):
             return inside
     return None
 
 
 def _are_marks(levels: Floats, counts: Ints, inside: Bools) -> bool:
     """Whether the values off a scale are marks such as 99, and not the tail of some amounts."""
-    rest, outside = levels[inside], levels[~inside]
-    if not len(outside) or (outside % 1).any():
+    rest, outside, times = levels[inside], levels[~inside], counts[~inside]
+    if not len(outside):
         return False
-    repeat = _repeat(counts) or counts[~inside].max() > 1
-    follow_on = len(outside) > 1 and np.isin([rest[0] - 1, rest[-1] + 1], outside).any()
-    return bool(repeat and not follow_on)
+    are_whole = 2 * times[outside % 1 == 0].sum() >= times.sum()
+    above, below = np.isin([rest[-1] + [1, 2], rest[0] - [1, 2]], outside).all(axis=1)
+    return bool(are_whole and (_repeat(counts) or times.max() > 1) and not above and not below)
 
 
 def _repeat(counts: Ints) -> bool:
