@@ -9,18 +9,12 @@ import pandas as pd
 
 from contrashift.data.files import find_files
 from contrashift.data.reading import delimited
-from contrashift.data.reading.cells import (
-    MISSING,
-    exact_numbers,
-    is_marked,
-    is_number,
-    text_of,
-    to_seconds,
-)
+from contrashift.data.reading.cells import MISSING, exact_numbers, is_marked, is_number, text_of
 from contrashift.data.reading.formats import as_frame, frame_sheet, load
 from contrashift.data.reading.names import columns_named, is_never_rating, plain, roles_named
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.sheet import Sheet
+from contrashift.data.reading.times import to_seconds
 from contrashift.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -79,7 +73,8 @@ def read_history(
         values = (values > 0 if options.clicks else values >= (options.clicks_from or 0)) * 1.0
     times = np.zeros(len(rows))
     for column in columns_named(header, "time")[:1]:
-        times = np.nan_to_num(to_seconds(sheet.load([column])[0][column], header[column])[rows])
+        seconds = to_seconds(sheet.load([column])[0][column], sheet.sample(column))
+        times = np.nan_to_num(seconds[rows])
     # Seeing an item again without a rating or a click takes nothing back.
     counts = values > 0 if options.clicks else ~np.isnan(values)
     return dict.fromkeys(items, np.nan) | {items[n]: values[n] for n in np.lexsort((times, counts))}

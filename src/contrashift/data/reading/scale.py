@@ -112,8 +112,8 @@ def _are_marks(levels: Floats, counts: Ints, inside: Bools) -> bool:
     if not len(outside):
         return False
     are_whole = 2 * times[outside % 1 == 0].sum() >= times.sum()
-    above, below = np.isin([rest[-1] + [1, 2], rest[0] - [1, 2]], outside).all(axis=1)
-    return bool(are_whole and (_repeat(counts) or times.max() > 1) and not above and not below)
+    go_on = any(np.isin(steps, outside).all() for steps in (rest[-1] + [1, 2], rest[0] - [1, 2]))
+    return bool(are_whole and (_repeat(counts) or times.max() > 1) and not go_on)
 
 
 def _repeat(counts: Ints) -> bool:
