@@ -73,6 +73,8 @@ sizes: [1, 2, 3, 5]
 # rivals, and NAME-liked is NAME with liked items first, as Contra+ has them.
 methods:
   [contra, contra-rating, random, similarity, influence, blind, margin, margin-liked, replay, replay-liked]
+# The method that the tables test the others against. null: random, or else the first.
+against: null
 # Your own explainers and models, as {NAME: "path/to/file.py:function"}; see docs/benchmark.md.
 explainers: {}
 models: {}

@@ -108,6 +108,7 @@ SVD = {"dataset": "planted", "model": "svd"}
         ({"subsets": "many"}, "subsets: 'many' is not of type"),
         ({"name": "../up"}, "name: '../up' does not match"),
         ({"name": "published"}, "name: results/published holds"),
+        ({"against": "lime"}, "against: 'lime' is not among"),
         ({"methods": ["kontra"]}, "methods: unknown method 'kontra'"),
         ({"tuning": {"svd": {"gamma": [1, 1.0]}}}, "tuning.svd.gamma: .* non-unique"),
         ({"tuning": {"svd": {"gamma": [nan]}}}, r"tuning.svd.gamma\[0\]: nan is not"),

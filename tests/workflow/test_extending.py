@@ -129,6 +129,7 @@ def test_conda_gets_one_file_with_every_pin(tmp_path, monkeypatch):
 
 def test_an_own_model_and_explainer_get_a_page_about_their_run(tmp_path):
     run = Run(tmp_path / "run", TINY, flags=("--cores=2",)).configured(
+        against="low",
         models={"007": "mine.py:fit"},
         explainers={"low": {"function": "mine.py:low", "label": "<b>Low</b> & co"}},
         experiments=[{"dataset": "planted", "model": "007", "users_per_retraining": 2}],
@@ -147,6 +148,8 @@ def test_an_own_model_and_explainer_get_a_page_about_their_run(tmp_path):
     page = (run.results / "report.html").read_text("utf-8")
     assert "Does it reproduce" not in page and "not run" not in page.split("</style>")[1]
     assert "&lt;b&gt;Low&lt;/b&gt; &amp; co" in page and "<b>Low" not in page
+    latex = (run.results / "tables/leaderboard.tex").read_text("utf-8")
+    assert "below that of &lt;b&gt;Low" in page and r"below that of \textless{}b" in latex
     board = read_table(run.results / "tables/leaderboard.csv")
     assert set(zip(board["model"], board["method"], strict=True)) == {
         ("007", "low"),

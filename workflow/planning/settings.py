@@ -59,7 +59,7 @@ def step_settings(plan: Plan, out: Outputs) -> dict[str, Settings]:
     tensors = config["completion"]["tensors"]["datasets"]
     sources = [Path(file) for tensor in tensors for file in tensor_source(config, tensor)]
     targets = (out.contra, out.further, out.sensitivity, out.completion)
-    shown = {"against": config.get("against"), **_code("report")}
+    shown = {"against": config["against"], **_code("report")}
     return {
         **dict(named for study in plan.studies for named in _of_study(study)),
         **_of_checks(plan.experiments + plan.variants),

@@ -234,6 +234,8 @@ def _check_across_keys(config: Config) -> None:
         if taken := [name for name in config[key] if split_name(name).plain in built_in]:
             raise InputError(f"{key}: the name {taken[0]!r} is taken by a built-in one")
     _check_methods("methods", config["methods"], config)
+    if config["against"] not in (None, *config["methods"], *config["explainers"]):
+        raise InputError(f"against: {config['against']!r} is not among the run's methods")
     for entry in config["explainers"].values():
         check_entry(entry)
     with_cuda = {family.name for family in families().values() if "cuda" in family.devices}

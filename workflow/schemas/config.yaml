@@ -42,6 +42,7 @@ seed: &seed { type: integer, minimum: 0, maximum: 4294967294 }
 sizes: { type: array, minItems: 1, uniqueItems: true, items: *count }
 top: &top { type: array, minItems: 1, uniqueItems: true, items: { <<: *count, maximum: 10 } }
 methods: { type: array, minItems: 1, uniqueItems: true, items: { type: string } }
+against: { type: [string, "null"] }
 as_printed: &flag { type: boolean }
 device: { enum: [auto, cpu, cuda] }
 device_for: &names { type: array, uniqueItems: true, items: { type: string } }

@@ -18,6 +18,7 @@ from contrashift.explain.masking import allows_masking
 from contrashift.explain.method import Method
 from contrashift.models.base import Model
 from contrashift.models.registry import probe_model
+from contrashift.progress import progress
 
 _RANDOM_DRAWS = 200
 # This many users are ranked one by one to time them; the others together, which is quicker.
@@ -57,7 +58,7 @@ def explain(
     done: dict[str, tuple[Explanations, list[Ints]]] = {}
     tasks: dict[str, dict[str, str]] = {}
     for key, variant in design.variants.items():
-        for name, chosen in tuned[key].items():
+        for name, chosen in progress(tuned[key].items(), doing="explaining", unit="methods"):
             options = chosen | variant.rank_keywords(methods[name])
             task = tasks.setdefault(key, {})[name] = json.dumps([name, options])
             if task not in done:

@@ -18,7 +18,7 @@ Bounds = tuple[float, float]
 PERCENT, POINTS, CORRELATION, UNBOUNDED = (0, 100), (-100, 100), (-1, 1), (-inf, inf)
 # The metrics that are not percentages.
 _BOUNDS: dict[str, Bounds] = {
-    **dict.fromkeys(("rmse", "mae", "max_error"), (0, inf)),
+    **dict.fromkeys(("rmse", "mae", "max_error", "mean_size"), (0, inf)),
     **dict.fromkeys(("ndcg", "recall"), (0, 1)),
     **dict.fromkeys(("minus_most_steps", "minus_smallest_eta"), POINTS),
     "rank_correlation": CORRELATION,

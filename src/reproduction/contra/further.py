@@ -9,7 +9,7 @@ import pandas as pd
 from contrashift.arrays import Ints
 from contrashift.evaluation.further import further_studies, method_tables
 from contrashift.evaluation.outcomes import require_repeatable
-from contrashift.evaluation.statistics import bootstrap_mean
+from contrashift.evaluation.statistics import UNBOUNDED, bootstrap_mean, bounds_of
 from contrashift.evaluation.steps import Steps
 from contrashift.evaluation.study import Rows, Tables
 from contrashift.explain import accent
@@ -70,7 +70,7 @@ def smallest_summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
     }
     metrics = {name: 100.0 * values for name, values in shares.items()}
     for metric, values in (metrics | {"mean_size": sizes[confirmed]}).items():
-        yield {"metric": metric, **bootstrap_mean(values), "users": len(values)}
+        yield {"metric": metric, **bootstrap_mean(values, bounds_of(metric)), "users": len(values)}
     median = np.median(sizes[confirmed]) if confirmed.any() else np.nan
     yield {"metric": "median_size", "value": median, "users": int(confirmed.sum())}
 
@@ -139,11 +139,15 @@ def _summary(by_user: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """The summary with the number of retrainings, since our search may need several."""
     yield from smallest_summary(by_user)
     counts = by_user["retrainings"].dropna().to_numpy(float)
-    yield {"metric": "retrainings", **bootstrap_mean(counts), "users": len(counts)}
+    yield {"metric": "retrainings", **bootstrap_mean(counts, UNBOUNDED), "users": len(counts)}
 
 
 def _excess(theirs: pd.DataFrame, ours: pd.DataFrame) -> dict[str, Any]:
     """ACCENT's size less ours, over the users for whom both are confirmed."""
     both = theirs["confirmed"] & ours["confirmed"]
     excess = (theirs["size"] - ours["size"])[both].to_numpy(float)
-    return {"metric": "size_less_replays", **bootstrap_mean(excess), "users": len(excess)}
+    return {
+        "metric": "size_less_replays",
+        **bootstrap_mean(excess, UNBOUNDED),
+        "users": len(excess),
+    }

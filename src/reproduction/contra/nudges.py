@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from contrashift.arrays import Bools, Floats
-from contrashift.evaluation.statistics import bootstrap_mean
+from contrashift.evaluation.statistics import bootstrap_mean, bounds_of
 from contrashift.evaluation.tuning import Tried, TuningSet, mean_notes, option_axes, option_grid
 from contrashift.explain.case import Ranking
 from contrashift.explain.registry import CONTRA_RANKINGS, find_method
@@ -91,7 +91,7 @@ def describe_steps(cells: ByStepsAndEta, paper_grid: set[tuple[int, float]]) -> 
                 "eta": eta,
                 "in_paper_grid": (k, eta) in paper_grid,
                 "metric": metric,
-                **bootstrap_mean(values),
+                **bootstrap_mean(values, bounds_of(metric)),
                 "users": int(np.sum(~np.isnan(values))),
             }
 
