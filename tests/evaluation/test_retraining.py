@@ -5,7 +5,7 @@ import pytest
 
 from contrashift.errors import InputError
 from contrashift.evaluation.outcomes import pack_outcomes, retrain, unpack_outcomes
-from contrashift.evaluation.removals import Sampler, draw_users
+from contrashift.evaluation.removals import Removal, Sampler, draw_users
 from contrashift.models.base import Retraining
 from contrashift.models.registry import train_model
 
@@ -68,3 +68,23 @@ def test_stored_outcomes_are_what_surprise_gives(planted, svd, sampler):
         assert outcome.base_scores[0] == pytest.approx(scores[before.argmax()], abs=1e-4)
         assert outcome.removed_scores == pytest.approx(removed_scores, abs=1e-4)
     assert {outcome.changed() for outcome in outcomes} == {True, False}
+
+
+def test_a_batch_is_ranked_as_each_row_alone_with_ties_and_short_lists(svd, monkeypatch):
+    few = svd.ratings.select(svd.ratings.items < 12)
+    few = replace(few, item_ids=few.item_ids[:12])
+    model, users = train_model("svd", few, {"epochs": 1}), draw_users(few, "few", 1, 40)
+    scores = np.random.default_rng(0).integers(0, 4, (40, 12)).astype(float)
+    monkeypatch.setattr(model, "retrain", lambda *_: scores.copy())
+    # Each removal but the first takes another user's rating too.
+    removals = [Removal(u, 0, np.union1d(few.history(u), few.history(users[0]))) for u in users]
+    outcomes = retrain(model, [removals[:3], removals[3:]])
+    for user, row, outcome in zip(users, scores, outcomes, strict=True):
+        unrated = sorted(set(range(12)) - set(few.items[few.history(user)]))
+        best = sorted(unrated, key=lambda item: -row[item])[:10]
+        assert outcome.best_items.tolist() == best + [-1] * (10 - len(best))
+        np.testing.assert_equal(outcome.best_scores, [*row[best], *[np.nan] * (10 - len(best))])
+        removed = outcome.removal.removed
+        own = [row[few.items[at]] if few.users[at] == user else np.nan for at in removed]
+        np.testing.assert_equal(outcome.removed_scores, own)
+    assert {outcome.best_items[-1] < 0 for outcome in outcomes} == {True, False}

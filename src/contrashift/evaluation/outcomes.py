@@ -7,11 +7,13 @@ from itertools import chain
 import numpy as np
 
 from contrashift.arrays import Floats, Ints
+from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
 from contrashift.evaluation.design import LONGEST_LIST, Variant
 from contrashift.evaluation.judges import Judge
 from contrashift.evaluation.removals import Group, Removal, pack_removals, unpack_removals
 from contrashift.models.base import Retraining, best_items
+from contrashift.models.lists import Candidates
 
 _MAIN = Variant()
 _FIXED_LENGTH = ("base_items", "base_scores", "best_items", "best_scores")
@@ -68,15 +70,15 @@ def retrain(model: Judge, groups: Sequence[Group], threads: int = 1) -> list[Out
     )
     at_once = max(threads, scores_held // (model.ratings.n_items * max(map(len, groups))))
     users = {removal.user for removal in chain(*groups)}
-    leaders = {user: best_items(model.scores(user), _history(model, user), 2) for user in users}
+    unrated = Candidates.unrated(model.ratings)
+    leaders = {user: best_items(model.scores(user), unrated.barred(user), 2) for user in users}
     outcomes = []
     for first in range(0, len(groups), at_once):
         batch = groups[first : first + at_once]
         scores = model.retrain([_retraining(group) for group in batch], threads)
-        outcomes += [
-            _outcome(model, removal, row, leaders[removal.user])
-            for removal, row in zip(chain(*batch), scores, strict=True)
-        ]
+        outcomes += _outcomes(model.ratings, unrated, leaders, [*chain(*batch)], scores)
+        # On a GPU these are gigabytes, which must not be held while the next are computed.
+        del scores
     return outcomes
 
 
@@ -102,19 +104,29 @@ def unpack_outcomes(arrays: Mapping[str, np.ndarray]) -> list[Outcome]:
     return [Outcome(*fields) for fields in zip(*columns, strict=True)]
 
 
-def _history(model: Judge, user: int) -> Ints:
-    return model.ratings.items[model.ratings.history(user)]
+def _outcomes(
+    ratings: Ratings,
+    unrated: Candidates,
+    leaders: Mapping[int, Ints],
+    removals: Sequence[Removal],
+    scores: Floats,
+) -> list[Outcome]:
+    """One outcome for each removal and its row of `scores`, which are overwritten.
 
+    All rows are ranked at once: one by one, that would take longer than a GPU's training.
+    """
+    from contrashift.kernels.ranking import best_columns
 
-def _outcome(model: Judge, removal: Removal, scores: Floats, leaders: Ints) -> Outcome:
-    ratings = model.ratings
-    best = best_items(scores, _history(model, removal.user), LONGEST_LIST)
-    is_own = ratings.users[removal.removed] == removal.user
-    return Outcome(
-        removal,
-        base_items=leaders,
-        base_scores=scores[leaders],
-        best_items=np.append(best, np.full(LONGEST_LIST - len(best), -1)),
-        best_scores=np.append(scores[best], np.full(LONGEST_LIST - len(best), np.nan)),
-        removed_scores=np.where(is_own, scores[ratings.items[removal.removed]], np.nan),
-    )
+    packed = pack_removals(removals)
+    users, removed = packed["users"], packed["removed"]
+    rows = np.repeat(np.arange(len(users)), np.diff(packed["ends"], prepend=0))
+    is_own = ratings.users[removed] == users[rows]
+    removed_scores = np.where(is_own, scores[rows, ratings.items[removed]], np.nan)
+    base_items = np.array([leaders[each.user] for each in removals])
+    base_scores = np.take_along_axis(scores, base_items, axis=1)
+    unrated.hide(scores, users)
+    best = best_columns(scores, LONGEST_LIST, 0.0).astype(np.int64)
+    best_scores = np.where(best < 0, np.nan, np.take_along_axis(scores, best, axis=1))
+    columns = (removals, base_items, base_scores, best, best_scores)
+    by_row = np.split(removed_scores, packed["ends"][:-1])
+    return [Outcome(*fields) for fields in zip(*columns, by_row, strict=True)]
