@@ -69,6 +69,15 @@ def test_only_jobs_that_train_the_mlp_ask_for_a_gpu(paper_jobs):
     assert not {"tune", "explain", "score", "sample"} & {job["rule"] for job in asking}
 
 
+def test_a_gpu_job_gets_threads_only_to_prepare_new_seeds(paper_jobs):
+    jobs = [job for job in paper_jobs if "gpu" in job and job["rule"] == "retrain"]
+    threads = {(job["series"], job["threads"]) for job in jobs}
+    assert threads == {("subsets", "1"), ("controls", "4")}
+    # The threads set the pace of such a job, so its time does not count on the GPU.
+    work = Work(7000, 1000, is_parallel=True, has_new_seeds=True)
+    assert replace(work, gpu_speed=48).minutes(4) == work.minutes(4)
+
+
 @pytest.mark.parametrize(
     ("way", "asked"),
     [

@@ -50,6 +50,8 @@ _COMPLETION_SECONDS_A_RATING, _SHIFT_SECONDS_A_RATING = 2e-4, 1e-3
 _USUAL_EPOCHS = 10
 # The share of explanations that need a retraining, since methods and variants that agree share one.
 _DISTINCT = 0.7
+# The host prepares each new seed's start and batches, which takes longer than the GPU's training.
+_THREADS_FOR_SEEDS = 4
 _GPU_RESOURCES = ("gpu", "gpu_model", "gres")
 
 
@@ -65,9 +67,12 @@ class Work:
     gpu_speed: int = 0
     # Further time, which neither threads nor a GPU shorten.
     serial_seconds: float = 0
+    has_new_seeds: bool = False
 
     @property
     def threads(self) -> int:
+        if self.gpu_speed and self.has_new_seeds:
+            return _THREADS_FOR_SEEDS
         is_shared_out = self.is_parallel and not self.gpu_speed
         wanted = math.ceil(self.seconds / _AIMED_SECONDS) if is_shared_out else 1
         return min(max(wanted, 1), _MOST_THREADS)
@@ -78,7 +83,8 @@ class Work:
 
     def minutes(self, threads: int, attempt: int = 1) -> int:
         """The time to ask for. Each retry doubles it."""
-        speed = (self.gpu_speed or threads) if self.is_parallel else 1
+        gpu_speed = 0 if self.has_new_seeds else self.gpu_speed
+        speed = (gpu_speed or threads) if self.is_parallel else 1
         seconds = self.seconds / speed + self.serial_seconds
         return (_LEAST_MINUTES + round(_TIME_MARGIN * seconds / 60)) * 2 ** (attempt - 1)
 
@@ -109,15 +115,17 @@ class Estimates:
 
     def retrain(self, wildcards: Any) -> Work:
         count = len(Shard.parse(wildcards["shard"]) or ())
-        sharing = Series.parse(wildcards["series"]).group_size
-        return self._retrainings(self._plan.study(wildcards), count, sharing)
+        series = Series.parse(wildcards["series"])
+        work = self._retrainings(self._plan.study(wildcards), count, series.group_size)
+        return replace(work, has_new_seeds=series.fresh_seeds or series.kind == "controls")
 
     def retrain_explained(self, wildcards: Any) -> Work:
         study = self._plan.study(wildcards)
         design, groups = study.design, len(study.design.block("scored").whole.indices)
         each = len(design.methods) * len(design.sizes) * len(design.variants) * _DISTINCT
         count = round(each * groups / study.explanation_parts)
-        return self._retrainings(study, count, design.users_per_retraining)
+        work = self._retrainings(study, count, design.users_per_retraining)
+        return replace(work, has_new_seeds=design.fresh_seeds)
 
     def further(self, wildcards: Any) -> Work:
         # Its few hundred retrainings must run where the model was trained.
@@ -189,7 +197,8 @@ class Estimates:
         outcomes = count * sharing
         memory_mb = _LEAST_MB + _MB_A_RATING * data.ratings + _MB_AN_OUTCOME * outcomes
         # A batch of scores and its copy, and then a group of replicas.
-        memory_mb += 2 * 8e-6 * min(outcomes * data.items, 2**24)
+        most_scores = 2**28 if study.device == "cuda" else 2**24
+        memory_mb += 2 * 8e-6 * min(outcomes * data.items, most_scores)
         replicas_mb = 120e-6 * settings.get("factors", 0) * (data.users + data.items)
         memory_mb += replicas_mb
         # Each of a judge's models keeps its own arrangement of the ratings.
