@@ -110,6 +110,15 @@ def test_on_tiny_files_a_proof_holds_of_every_changed_file(seed):
         assert not any(map(changes, itertools.combinations(history, size)))
 
 
+def test_no_proof_overlooks_a_removal_that_leaves_every_score_at_0():
+    # c's one star is 0 in X, so without w nothing links a to y or z.
+    rows = ["aw4", "ax4", "by4", "cw4", "cy3", "cz4", "cx1"]
+    data = pd.DataFrame([(u, i, int(r)) for u, i, r in rows], columns=["user", "item", "rating"])
+    found = contrashift.train(data).smallest_explanation("a")
+    after = fresh_list(data, "a", {"x": 4}, ["y", "z"])[0]
+    assert (found.recommendation.item, after.item, found.at_least) == ("z", "y", 1)
+
+
 def test_no_proof_is_claimed_where_one_user_decides_the_unit_or_the_items(frame):
     narrow = with_history(frame, 999, {3: 10, 10: 1, 17: 9})
     recommender = contrashift.train(narrow, scale=(1, 10))

@@ -25,6 +25,9 @@ from contrashift.explain.registry import DEFAULT_EXACT_METHOD
 from contrashift.explain.smallest import Removal, smallest_removals
 from contrashift.models.base import Retraining
 
+# An entry of EASE's inverse that is smaller than this is rounding.
+_NO_WEIGHT = 1e-14
+
 
 class Asked(NamedTuple):
     """One item to explain, and its place if that is asked about. Popularity has no `case`."""
@@ -184,7 +187,7 @@ class Question:
 
 
 def _with_popularity(request: Request, case: Case, found: Removal) -> Removal:
-    """The smallest set, given that the most liked items are listed once nothing tells any more."""
+    """The smallest set, given that the most liked items are listed if no telling rating stays."""
     if request.telling is None:
         return found
     telling, size = np.flatnonzero(request.telling), len(found.removed)
@@ -192,8 +195,11 @@ def _with_popularity(request: Request, case: Case, found: Removal) -> Removal:
     if case.overtaker(request.source.catalogue.likes) is None:
         return replace(found, removed=telling[:0], weights=np.empty(0)) if is_spent else found
     if is_spent or not 0 < size <= len(telling):
-        return Removal(telling, np.ones(len(telling)), min(found.at_least or 1, len(telling)))
-    return found
+        found = Removal(telling, np.ones(len(telling)), min(found.at_least or 1, len(telling)))
+    # They are also listed if all scores become 0, so without all ratings that bear on the item.
+    replay: Any = case.probe.replay(case.user)
+    bearing = np.count_nonzero(np.abs(replay.block(np.array([case.item]))) > _NO_WEIGHT)
+    return replace(found, at_least=min(found.at_least or 1, max(int(bearing), 1)))
 
 
 def _place(request: Request, item: int, scores: Floats) -> tuple[int, int]:

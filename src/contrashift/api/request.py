@@ -154,8 +154,11 @@ class Requests:
         if newer is not None and not is_trained:
             new_items, new_values, seen = _history_in(newer, newer.user_rows[name])
             new_items, seen = self._newer_items[new_items], self._newer_items[seen]
-            pairs = {pair for pair in zip(new_items, new_values, strict=True) if pair[0] >= 0}
-            if not (is_trained := row is not None and pairs == {*zip(items, values, strict=True)}):
+            known = new_items >= 0
+            is_trained = row is not None and _are_same(
+                items, values, new_items[known], new_values[known]
+            )
+            if not is_trained:
                 items, values = new_items, new_values
         return self._request(name, is_trained, items, values, seen, ratings.kind, among)
 
@@ -263,6 +266,12 @@ class Requests:
     def _disliked(self) -> float:
         low, high = self._scale
         return low + (DISLIKED_STARS - 1) * (high - low) / 4 if low < high else -math.inf
+
+
+def _are_same(items: Ints, values: Floats, others: Ints, other_values: Floats) -> bool:
+    """Whether two histories differ at most in their order."""
+    a, b = items.argsort(), others.argsort()
+    return np.array_equal(items[a], others[b]) and np.array_equal(values[a], other_values[b])
 
 
 def _history_in(ratings: Ratings, row: int) -> tuple[Ints, Floats, Ints]:
