@@ -13,7 +13,7 @@ CHANGES: dict[str, list[str]] = {
         "the intervals of values on which all users agree",
         "the unit in which EASE measures ratings",
     ],
-    "completion": [],
+    "completion": ["the unit in which EASE measures ratings"],
     "benchmarks": [],
 }
 RESULTS_VERSIONS = {branch: 1 + len(changes) for branch, changes in CHANGES.items()}
@@ -26,7 +26,11 @@ def version_of(record: Mapping[str, Any], branch: str) -> int:
 
 def outdated_note(oldest: Mapping[str, int]) -> str:
     """What has changed since the oldest published version of each branch; empty if nothing."""
-    since = [each for branch, version in oldest.items() for each in CHANGES[branch][version - 1 :]]
+    changes = (
+        each for branch, version in oldest.items() for each in CHANGES[branch][version - 1 :]
+    )
+    # One change may touch several branches.
+    since = list(dict.fromkeys(changes))
     if not since:
         return ""
     return (
