@@ -25,11 +25,15 @@ def test_the_documented_commands_and_program(blocks, capsys):
     pytest.importorskip("seaborn")
     outputs = []
     for line in "".join(blocks("sh")).splitlines():
-        words = shlex.split(line)[1:]
+        # test_masking_only.py runs this one, which needs torch.
+        if "--masking-only" in (words := shlex.split(line)[1:]):
+            continue
         assert main(words + FLAGS * (words[0] == "benchmark")) == 0
         outputs.append(capsys.readouterr().out)
     for output, shown in zip(
-        outputs, ["Surprising ratings", r"{LIME} & ", "Replay", "Retrained"], strict=True
+        outputs,
+        ["Surprising ratings", r"{LIME} & ", "Replay", "judged by 4", "Retrained"],
+        strict=True,
     ):
         assert shown in output
     page = Path("results/report.html").read_text("utf-8")

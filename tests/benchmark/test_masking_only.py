@@ -1,11 +1,17 @@
+import re
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import contrashift
+from contrashift.cli.main import main
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
 from contrashift.models.svd.model import Svd
 from contrashift.report.results import where
+from contrashift.tables import read_table
 
 SMALL = {"users": 12, "tuning_users": 4, "subsets": 10, "sizes": [1, 3]}
 
@@ -76,6 +82,23 @@ def test_a_built_in_model_is_never_retrained(planted, monkeypatch):
     summary = masked(planted, "svd", ["fia"], learning_rate=0.03, users=30).tables["summary"]
     values = summary.set_index("metric")["value"]
     assert values["counterfactual"] == values["masked"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("in_examples")
+def test_the_manuals_mult_vae_is_never_said_to_be_retrained(capsys):
+    pytest.importorskip("torch")
+    page = (Path(__file__).parents[2] / "docs/benchmark.md").read_text("utf-8")
+    (line,) = re.findall(r"^contrashift (benchmark .*--masking-only.*)", page, re.MULTILINE)
+    assert main(shlex.split(f"{line} --users 20 --tuning-users 4 --subsets 20 --output out")) == 0
+    shown = [Path("out", name).read_text("utf-8") for name in ("leaderboard.tex", "report.html")]
+    out, err = capsys.readouterr()
+    for text in (out, *shown):
+        assert "POS@" in text and "NEG@" in text and "masking only" in text
+        assert "retrain" not in re.sub(r"base64,[^\"]*", "", text + err).lower()
+    board = where(read_table(Path("out/leaderboard.csv")), list_length=10).set_index("method")
+    assert board["pos"]["lime"] < board["pos"]["random"] and board["masking_only"].all()
+    assert not Path("out/models").exists()
 
 
 class WithoutMasks:

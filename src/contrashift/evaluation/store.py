@@ -91,7 +91,7 @@ def stored_with_judge(
         if ignores_seed(trained, members[-1]):
             raise InputError(
                 f"{trained.name} gives the same scores from another seed, so it is its own fair "
-                "judge: leave out `judge_seeds`"
+                "judge: leave `judge_seeds` at 0 for it"
             )
     return trained, MeanOfSeeds(members) if members else trained
 

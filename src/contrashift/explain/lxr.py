@@ -186,8 +186,10 @@ def trained_network(case: Case, lambda_pos: float, lambda_neg: float) -> MaskNet
     ratings, seed, examples, checks = case.model.ratings, case.model.settings["seed"], [], []
     lengths = np.diff(ratings.user_starts)
     users = np.flatnonzero((lengths > 0) & (lengths < ratings.n_items))
+    # The network serves every user, so nothing of this one's question may shape it.
+    unasked = replace(case, asked=None, instead_of=None, listed=None, barred=case.barred[:0])
     for user in random_stream("lxr users", seed).permutation(users)[:_MOST_USERS].tolist():
-        each = replace(case, user=user, asked=None, instead_of=None, listed=None)
+        each = replace(unasked, user=user)
         examples.append(Example(each.history, each.item, _log_probability(each)))
         # Any user may be scored, so the epoch is chosen on runners-up, which no study scores.
         checks.append(replace(each, asked=int(np.append(each.rivals(1), each.item)[0])))

@@ -42,9 +42,9 @@ _MOST_IN_FULL = 3
 def comebacks(results: Pooled) -> Figure:
     rows = results.rows("comebacks", method=list(_COMPARED)).dropna(subset="value")
     studies = on_papers_data(results, SVD).studies or studies_in(results, results["comebacks"])
-    studies = [study for study in studies if len(where(rows, **study))]
+    studies = [each for each in studies if len(where(rows, **each)) and not each["judge_seeds"]]
     if not studies:
-        return nothing_to_draw("No study of Contra+ in this run lets a removed item return.")
+        return nothing_to_draw("No study under the paper's judge lets a removed item return.")
     figure = Figure(figsize=(6, 1 + 1.55 * len(studies)))
     figure.set_layout_engine("constrained", h_pad=0.12)
     title = "How many successes are a removed item\nbeing recommended back?"
