@@ -14,7 +14,6 @@ from contrashift.models.base import Retraining
 from contrashift.models.registry import (
     family_of,
     load_model,
-    module_name,
     nudge_grid,
     own_model_settings,
     predicts_ratings,
@@ -70,7 +69,6 @@ def test_an_edit_changes_the_settings_and_a_touch_does_not(means):
     means.write_text("raise SystemExit('planning must not run this')")
     assert own_model_settings(f"{means}:fit") != before
     assert family_of("any", before).name == "own"
-    assert module_name("any", "probe", before) == "contrashift.models.own.probe"
 
 
 def test_a_stored_model_is_fitted_again_unless_its_file_was_edited(planted, means, tmp_path):

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 from contrashift.data import netflix
-from contrashift.data.datasets import DATASETS, Counts, find_user_copy
+from contrashift.data.datasets import DATASETS, Counts
 from contrashift.data.prepare import count, prepare
 from contrashift.data.reading.options import ReadOptions
 from contrashift.data.reading.reader import read_ratings
 from contrashift.errors import InputError
+from reproduction.sources import find_user_copy
 
 
 def prepared(folder, name, cut_seed=0):

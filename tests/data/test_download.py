@@ -16,10 +16,10 @@ from step import Job
 import download as download_step
 import preprocess
 from contrashift.data.datasets import DATASETS, Counts, Dataset
-from contrashift.data.download import download
 from contrashift.data.ratings import Ratings
-from contrashift.data.sources import SOURCES, Source
 from contrashift.errors import InputError
+from reproduction.download import download
+from reproduction.sources import SOURCES, Source
 
 
 def zipped(members):

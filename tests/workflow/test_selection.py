@@ -11,9 +11,9 @@ import selection_table
 import time_against_peers
 from contrashift import formats
 from contrashift.models.mlp import MlpSettings
-from contrashift.models.mlp.selection import Curve
 from contrashift.models.registry import train_model
 from contrashift.tables import read_table
+from reproduction.selection.mlp import Curve
 from tests.workflow.runs import TINY, Run
 
 

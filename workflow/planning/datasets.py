@@ -6,19 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from contrashift import formats
-from contrashift.data.datasets import (
-    BUILT_IN,
-    CLICKS_OF,
-    DATASETS,
-    PLANTED,
-    Config,
-    find_user_copy,
-    is_full_netflix,
-)
+from contrashift.data.datasets import BUILT_IN, CLICKS_OF, DATASETS, PLANTED, is_full_netflix
 from contrashift.data.files import DataFile
 from contrashift.data.ratings import Kind
-from contrashift.data.sources import SOURCES
 from contrashift.errors import InputError
+from reproduction.sources import SOURCES, Config, find_user_copy
 
 _CHECKSUMS_PATH = Path(".snakemake/contrashift-checksums.json")
 

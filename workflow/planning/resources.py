@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from contrashift import formats
-from contrashift.data.datasets import DATASETS, Counts, find_user_copy
+from contrashift.data.datasets import DATASETS, Counts
 from contrashift.errors import InputError
 from contrashift.evaluation.shards import Series, Shard
 from contrashift.explain.registry import built_in_methods, split_name
@@ -20,6 +20,7 @@ from contrashift.models import ease, own
 from planning.datasets import source_of
 from planning.plan import Plan
 from planning.studies import StudyPlan
+from reproduction.sources import find_user_copy
 
 _MOST_THREADS = 8
 # A job gets threads until it should end within this time, which is all that a kill can lose.

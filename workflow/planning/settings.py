@@ -36,7 +36,12 @@ SOURCES = {
         *("workflow/scripts/sample.py", "src/contrashift/seeds.py"),
         *("src/contrashift/evaluation/removals.py", "src/contrashift/evaluation/shards.py"),
     ],
-    "study": [*_SHARED, *_packages("explain"), "src/reproduction/contra/*.py"],
+    "study": [
+        *_SHARED,
+        *_packages("explain"),
+        "src/reproduction/contra/*.py",
+        "src/reproduction/selection/*.py",
+    ],
     "completion": [*_SHARED, *_packages("completion"), "src/reproduction/completion/*.py"],
     "benchmarks": [_SCRIPTS, "src/contrashift/**/*.py", "src/reproduction/benchmarks/*.py"],
     "tables": ["workflow/scripts/collect.py", "src/contrashift/tables.py"],

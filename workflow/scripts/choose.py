@@ -1,16 +1,15 @@
 """Write the settings of the eligible cell with the lowest validation RMSE."""
 
-from importlib import import_module
 from pathlib import Path
 
 from step import Job, run_step
 
 from contrashift import formats
-from contrashift.models.registry import module_name
+from reproduction.selection import selection_of
 
 
 def main(job: Job) -> None:
-    selection = import_module(module_name(job.wildcards["model"], "selection"))
+    selection = selection_of(job.wildcards["model"])
     paths = [Path(job.params["grid"], f"{cell}.json") for cell in job.settings["eligible"]]
     best = selection.best_curve([selection.Curve.load(path) for path in paths])
     chosen = best.chosen_settings() | {"device": job.settings["device"]}

@@ -3,9 +3,9 @@
 from step import Job, run_step
 
 from contrashift import formats
-from contrashift.data.download import download
 from contrashift.data.files import DataFile
-from contrashift.data.sources import SOURCES
+from reproduction.download import download
+from reproduction.sources import SOURCES
 
 
 def main(job: Job) -> None:

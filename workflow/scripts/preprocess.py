@@ -8,11 +8,12 @@ from typing import Any
 from step import Job, run_step
 
 from contrashift import formats
-from contrashift.data.datasets import CLICKS_OF, PLANTED, Config, Copy, files_in, find_user_copy
+from contrashift.data.datasets import CLICKS_OF, PLANTED, Copy, files_in
 from contrashift.data.files import DataFile, titles_beside
 from contrashift.data.planted import planted_ratings
 from contrashift.data.ratings import Ratings, require_ratings
 from contrashift.errors import InputError
+from reproduction.sources import Config, find_user_copy
 
 _log = logging.getLogger("contrashift.preprocess")
 

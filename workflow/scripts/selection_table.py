@@ -1,19 +1,17 @@
 """Tabulate a model's whole grid on one data set. Each curve is named after its cell."""
 
-from importlib import import_module
-
 import pandas as pd
 
 from step import Job, run_step
 
-from contrashift.models.registry import module_name
 from contrashift.tables import write_table
+from reproduction.selection import selection_of
 
 
 def main(job: Job) -> None:
     dataset, model, table = job.wildcards["dataset"], job.wildcards["model"], job.output("table")
     cells, eligible = job.settings["cells"], job.settings["eligible"]
-    selection = import_module(module_name(model, "selection"))
+    selection = selection_of(model)
     curves = {cell: selection.Curve.load(table.with_name(f"{cell}.json")) for cell in cells}
     chosen = selection.best_curve([curves[name] for name in eligible])
     rows = [

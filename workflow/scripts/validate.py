@@ -1,20 +1,20 @@
 """Train one cell of a family's grid, and keep its validation RMSE."""
 
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 
 from step import Job, run_step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.store import stored_curve
-from contrashift.models.registry import family_of, module_name
+from contrashift.models.registry import family_of
+from reproduction.selection import selection_of
 
 
 def main(job: Job) -> Iterable[Path]:
     model, options = job.wildcards["model"], job.settings["options"]
     factors, rate = int(job.wildcards["factors"]), float(job.wildcards["learning_rate"])
-    selection = import_module(module_name(model, "selection"))
+    selection = selection_of(model)
     data = family_of(model).training_data(Ratings.load(job.input("ratings")), {})
     asked = {
         "ratings": data.fingerprint,

@@ -1,1 +1,1 @@
-"""Speed against the tools that people would otherwise use."""
+"""The check of the GPU engines, `python -m contrashift.benchmarks.gpu`."""

@@ -11,7 +11,6 @@ import torch
 
 from contrashift.arrays import Floats
 from contrashift.benchmarks.plain_mlp import train_plainly
-from contrashift.benchmarks.timing import beside_peer
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ContrashiftError
 from contrashift.kernels import cuda
@@ -124,6 +123,9 @@ def _row(
         "task": f"{model.name} retraining on cuda",
         "dataset": dataset,
         "setting": f"{sizes}, {count} retrainings, {cuda.card().name}",
-        **beside_peer("one CPU core", *times),
+        "peer": "one CPU core",
+        "seconds": times[0],
+        "peer_seconds": times[1],
+        "ratio": times[1] / times[0],
         "error": gap,
     }

@@ -1,16 +1,12 @@
 """The data sets that are known by name, and where the user's copy of each is."""
 
-import contextlib
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from contrashift.data.files import DataFile, find_files, list_files, matching, titles_beside
+from contrashift.data.files import DataFile, list_files, matching, titles_beside
 from contrashift.errors import InputError
-
-Config = Mapping[str, Any]
 
 PLANTED = "planted"
 
@@ -83,13 +79,8 @@ def is_dataset_name(source: object) -> bool:
     return isinstance(source, str) and source in BUILT_IN and not Path(source).exists()
 
 
-def find_user_copy(config: Config, name: str) -> Copy | None:
-    """The files that the config's `datasets` name, or its `data_folder` holds, if any."""
-    if name in config["datasets"]:
-        return _configured_copy(config, name)
-    if name not in DATASETS:
-        return None
-    folder = _data_folder(config)
+def copy_in(folder: Path | None, name: str) -> Copy | None:
+    """A published data set's files in the data folder, if they are there."""
     if folder and (files := _find_in(folder, name)):
         return Copy(files, titles_beside(files[0]) or _netflix_titles(folder, name))
     return None
@@ -104,17 +95,17 @@ def files_in(place: Path, name: str) -> list[DataFile]:
     return []
 
 
-def _find_in(data_folder: Path, name: str) -> list[DataFile]:
+def _find_in(root: Path, name: str) -> list[DataFile]:
     """The user's copy: the folder `name`, or the publisher's archive in or beside that folder.
 
     Whatever else stands under the name is refused, or other data would be downloaded in its place.
     """
-    folder = data_folder / name
-    places = [folder, *sorted(folder.glob("*.zip")), data_folder / f"{name}.zip"]
+    folder = root / name
+    places = [folder, *sorted(folder.glob("*.zip")), root / f"{name}.zip"]
     usable = (p for p in places if p.is_dir() or (p.is_file() and p.suffix == ".zip"))
     if found := next(filter(None, (files_in(place, name) for place in usable)), None):
         return found
-    beside = sorted(data_folder.iterdir())
+    beside = sorted(root.iterdir())
     if name == "netflix" and (prize := matching(list(map(DataFile, beside)), PRIZE_ARCHIVES[1])):
         return prize[:1]
     for path in beside:
@@ -140,28 +131,12 @@ def _netflix_titles(folder: Path, name: str) -> DataFile | None:
     return next((DataFile(place) for place in places if place.is_file()), None)
 
 
-def _data_folder(config: Config) -> Path | None:
-    named = config["data_folder"] or os.environ.get("CONTRASHIFT_DATA")
-    if not named:
+def data_folder(named: str | None = None) -> Path | None:
+    """The folder of the user's copies: the one that the config names, or CONTRASHIFT_DATA."""
+    if not (path := named or os.environ.get("CONTRASHIFT_DATA")):
         return None
-    folder = Path(named).expanduser()
+    folder = Path(path).expanduser()
     if not folder.is_dir():
-        key = "data_folder" if config["data_folder"] else "CONTRASHIFT_DATA"
+        key = "data_folder" if named else "CONTRASHIFT_DATA"
         raise InputError(f"{key}: {folder.absolute()} is not a folder")
     return folder
-
-
-def _configured_copy(config: Config, name: str) -> Copy:
-    def find(key: str) -> list[DataFile]:
-        path = Path(config["datasets"][name][key]).expanduser()
-        try:
-            return find_files(path)
-        except InputError as error:
-            with contextlib.suppress(InputError):
-                if folder := _data_folder(config):
-                    return find_files(folder / path)
-            raise InputError(f"datasets.{name}.{key}: {error}") from None
-
-    ratings = find("ratings")
-    has_titles = "titles" in config["datasets"][name]
-    return Copy(ratings, find("titles")[0] if has_titles else titles_beside(ratings[0]))

@@ -39,7 +39,7 @@ def read_named(name: str, options: ReadOptions) -> ParsedRatings:
         if options.clicks is False or options.clicks_from is not None:
             raise InputError(f"{name} holds clicks, and this needs ratings: use {CLICKS_OF[name]}")
         name, options = CLICKS_OF[name], replace(options, clicks=True)
-    copy = datasets.find_user_copy({"datasets": {}, "data_folder": None}, name)
+    copy = datasets.copy_in(datasets.data_folder(), name)
     archive = Path("downloads", f"{name}.zip")
     if copy is None and archive.is_file() and (files := datasets.files_in(archive, name)):
         copy = Copy(files, titles_beside(files[0]))

@@ -65,7 +65,7 @@ class Family:
     # Contra+'s grid: the options of `Probe.nudge`.
     nudges: Mapping[str, Option] = field(default_factory=dict)
     devices: Sequence[str] = ("cpu",)
-    # Whether `options` describe a grid, from which `selection.py` chooses the settings.
+    # Whether `options` describe a grid, from which `reproduction.selection` chooses the settings.
     tuned_on_validation: bool = False
 
     @property

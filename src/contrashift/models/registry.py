@@ -60,11 +60,6 @@ def predicts_ratings(model: Model) -> bool:
     return family.predicts_ratings and model.ratings.kind == "ratings" and not model.only_ranks
 
 
-def module_name(model_name: str, part: str, settings: Mapping[str, Any] = _NO_SETTINGS) -> str:
-    """The name of a module of the model's family, such as its `probe` or `selection`."""
-    return f"contrashift.models.{family_of(model_name, settings).name}.{part}"
-
-
 def named_model(model: str | own.Fit) -> tuple[str, dict[str, Any]]:
     """The name and the fixed settings of a built-in model, `file.py:function` or a function."""
     if callable(model):
@@ -95,7 +90,7 @@ def train_model(
     settings = {**fixed, **settings}
     check_kind(name, ratings.kind, settings)
     data = family_of(name, settings).training_data(ratings, settings, rescale)
-    kind = _model_class(name, settings)
+    kind = _module("model", name, settings).MODEL
     return (kind.train if retrainable else kind.train_once)(name, data, settings)
 
 
@@ -113,7 +108,7 @@ def _with_checked_device(name: str, family: Family, given: Mapping[str, Any]) ->
 
 def probe_model(model: Model) -> Probe:
     """A new probe of the model. It caches its work, so make one and pass it around."""
-    return importlib.import_module(module_name(model.name, "probe", model.settings)).PROBE(model)
+    return _module("probe", model.name, model.settings).PROBE(model)
 
 
 def nudge_grid(model: Model) -> Mapping[str, Option]:
@@ -158,8 +153,9 @@ def open_model(path: Path, ratings: Ratings | None) -> tuple[Model, Ratings]:
             f"{path} was trained on other ratings than the ones given; for a changed file, {_HINT}"
         )
     typed = (family.settings or dict)(**settings)
-    return _model_class(name, settings)(name, trained_on, typed, parameters), ratings
+    return _module("model", name, settings).MODEL(name, trained_on, typed, parameters), ratings
 
 
-def _model_class(name: str, settings: Mapping[str, Any]) -> type[Model]:
-    return importlib.import_module(module_name(name, "model", settings)).MODEL
+def _module(part: str, name: str, settings: Mapping[str, Any]) -> Any:
+    """The `model` or the `probe` module of a model's family."""
+    return importlib.import_module(f"contrashift.models.{family_of(name, settings).name}.{part}")

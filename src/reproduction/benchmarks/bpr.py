@@ -9,12 +9,12 @@ from scipy.sparse import csr_matrix
 
 from contrashift.api.list_quality import ndcg_and_recall
 from contrashift.arrays import Floats
-from contrashift.benchmarks.timing import beside_peer, fastest
 from contrashift.data.ratings import Ratings
 from contrashift.models.lists import Candidates, Lister
 from contrashift.models.registry import train_model
 from contrashift.seeds import random_stream
 from reproduction.benchmarks import is_installed
+from reproduction.benchmarks.timing import beside_peer, fastest
 
 _HELD_OUT, _TOP = 0.2, 10
 _PEERS_DEFAULT_EPOCHS = 100

@@ -12,13 +12,13 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsmr
 
 from contrashift.arrays import Floats
-from contrashift.benchmarks.timing import fastest, peak_megabytes_of
 from contrashift.completion.fit import fit_tensor
 from contrashift.completion.tensor import Tensor
 from contrashift.data.ratings import Ratings
 from contrashift.errors import ConvergenceError
 from contrashift.seeds import random_stream
 from reproduction.benchmarks.synthetic import skewed_ratings
+from reproduction.benchmarks.timing import fastest, peak_megabytes_of
 
 # The largest error allowed in any entry of `A'`.
 ACCURACY = 1e-8

@@ -16,7 +16,6 @@ from scipy.sparse import csr_matrix
 
 from contrashift.api.recommender import Recommender
 from contrashift.arrays import Floats, Ints
-from contrashift.benchmarks.timing import beside_peer, fastest, peak_megabytes_of
 from contrashift.completion.api import complete
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler, draw_users
@@ -25,6 +24,7 @@ from contrashift.models.registry import train_model
 from contrashift.seeds import random_stream
 from reproduction.benchmarks import cornac_data, is_installed
 from reproduction.benchmarks.synthetic import many_short_histories
+from reproduction.benchmarks.timing import beside_peer, fastest, peak_megabytes_of
 
 _USERS, _SUBSETS = 20, 100
 _USERS_SERVED = 5000

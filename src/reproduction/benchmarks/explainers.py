@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from contrashift.benchmarks.timing import beside_peer, fastest
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import draw_users
 from contrashift.explain.case import Case
 from contrashift.explain.influence import influence, influences, slopes_by_products
 from contrashift.models.registry import probe_model, train_model
 from reproduction.benchmarks.synthetic import one_long_history
+from reproduction.benchmarks.timing import beside_peer, fastest
 
 _USERS, _USERS_OF_PEER = 64, 4
 _DAMPING = 10.0  # the default

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from contrashift.benchmarks.timing import beside_peer, fastest
 from contrashift.data.ratings import Ratings
 from contrashift.models.base import Retraining
 from contrashift.models.devices import require_torch
 from contrashift.models.mlp import MlpSettings, SmoothSettings
 from contrashift.models.mlp.model import Mlp
+from reproduction.benchmarks.timing import beside_peer, fastest
 
 # Retrained in one call, as in a shard; they share the preparation of their batches.
 _REPLICAS = 8

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from contrashift.benchmarks.timing import beside_peer, fastest
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler
 from contrashift.models.base import Model, Retraining
@@ -15,6 +14,7 @@ from contrashift.models.registry import train_model
 from contrashift.models.svd import SvdSettings
 from contrashift.models.svd.surprise_engine import SurpriseEngine
 from reproduction.benchmarks import cornac_data, is_installed
+from reproduction.benchmarks.timing import beside_peer, fastest
 
 _RATINGS_TIMED = 8_000_000  # over all the models of one timing of the engine: a second or more
 

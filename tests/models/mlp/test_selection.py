@@ -3,9 +3,10 @@ import pytest
 
 from contrashift.data.ratings import Ratings, number_by_appearance
 from contrashift.errors import ConvergenceError
-from contrashift.models.mlp import FAMILY, MlpSettings, SmoothSettings, selection
-from contrashift.models.mlp.selection import Curve, best_curve, validate, validation_curve
+from contrashift.models.mlp import FAMILY, MlpSettings, SmoothSettings
 from contrashift.models.registry import train_model
+from reproduction.selection import mlp as selection
+from reproduction.selection.mlp import Curve, best_curve, validate, validation_curve
 
 
 def test_a_curve_stops_once_patience_runs_out(planted):

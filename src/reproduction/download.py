@@ -15,9 +15,9 @@ from typing import IO
 
 from contrashift.data.datasets import DATASETS, files_in
 from contrashift.data.files import DataFile
-from contrashift.data.sources import Source
 from contrashift.errors import InputError
 from contrashift.storage import written_whole
+from reproduction.sources import Source
 
 _log = logging.getLogger(__name__)
 

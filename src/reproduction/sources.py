@@ -1,6 +1,16 @@
-"""Where each data set can be downloaded, in the order of trial."""
+"""Where a run finds each data set: in the user's files, or else at an address to download."""
 
+import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from contrashift.data.datasets import DATASETS, Copy, copy_in, data_folder
+from contrashift.data.files import DataFile, find_files, titles_beside
+from contrashift.errors import InputError
+
+Config = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ def _movielens(name: str, sha256: str) -> list[Source]:
 _RECBOLE = Source(
     "recbole==1.2.1", "9c9948202011f37eb0a7c6768129313f00d6403ad221ec940d5e2d5d5f33a407", True
 )
+# They are tried in this order.
 SOURCES = {
     "ml-100k": [
         *_movielens("ml-100k", "50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229"),
@@ -56,3 +67,26 @@ SOURCES = {
         )
     ],
 }
+
+
+def find_user_copy(config: Config, name: str) -> Copy | None:
+    """The files that the config's `datasets` name, or its `data_folder` holds, if any."""
+    if name in config["datasets"]:
+        return _configured_copy(config, name)
+    return copy_in(data_folder(config["data_folder"]), name) if name in DATASETS else None
+
+
+def _configured_copy(config: Config, name: str) -> Copy:
+    def find(key: str) -> list[DataFile]:
+        path = Path(config["datasets"][name][key]).expanduser()
+        try:
+            return find_files(path)
+        except InputError as error:
+            with contextlib.suppress(InputError):
+                if folder := data_folder(config["data_folder"]):
+                    return find_files(folder / path)
+            raise InputError(f"datasets.{name}.{key}: {error}") from None
+
+    ratings = find("ratings")
+    has_titles = "titles" in config["datasets"][name]
+    return Copy(ratings, find("titles")[0] if has_titles else titles_beside(ratings[0]))
