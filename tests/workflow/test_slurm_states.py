@@ -92,7 +92,7 @@ def test_a_stuck_or_forgotten_job_is_cancelled_and_fails(fate, commands, command
     ("checks", "requeue"),
     [
         pytest.param([("RUNNING", "RUNNING")] + [("RUNNING", None)] * 10, False, id="runaway"),
-        pytest.param([("PREEMPTED", "PREEMPTED"), (None, None)], False, id="forgotten"),
+        pytest.param([("PREEMPTED", "PREEMPTED")] + [(None, None)] * 2, False, id="forgotten"),
         pytest.param([("NODE_FAIL", "NODE_FAIL")] * 2, True, id="never requeued"),
     ],
 )
@@ -108,6 +108,7 @@ def test_a_job_that_will_not_come_back_fails(fate, checks, requeue):
         pytest.param([(None, "RUNNING")] * 12, id="accounting lags"),
         pytest.param([(FAILS, "RUNNING")] * 12, id="accounting is down"),
         pytest.param([("RUNNING", FAILS)] * 12, id="the controller is down"),
+        pytest.param([(None, FAILS)] * 6 + [("RUNNING", FAILS)] * 6, id="late in the accounts"),
         pytest.param([(FAILS, FAILS)] * 12, id="both are down"),
         pytest.param([("RUNNING", None)] * 12, id="squeue hides jobs"),
     ],
@@ -122,6 +123,11 @@ def test_a_check_before_the_executor_is_set_up_does_not_end_the_checks(fate):
     checking = plugin.Executor.check_active_jobs(executor, [])
     with pytest.raises(StopIteration, match="no job"):
         anext(checking, "no job").send(None)
+
+
+def test_a_job_that_fails_after_completing_keeps_its_own_state(fate, commands):
+    assert fate("squeue", [(None, "COMPLETING")] * 3 + [(None, "TIMEOUT")]) == ("failed", 4)
+    assert (commands / "scancel.txt").read_text() == ""
 
 
 # The first job meets the fate in FIRST, and later ones run at once.

@@ -7,14 +7,14 @@ and so a job that SLURM has forgotten. If a query fails, it drops its jobs and n
 import functools
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
 _ALIVE = {"PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "STOPPED"}
 # A job passes through these on its way to another state, but can be stuck in them.
 _PASSING = {"COMPLETING", "STAGE_OUT", "SIGNALING", "RESIZING", "REQUEUED", "REQUEUE_FED"}
-# How many checks in a row a job gets before it is given up. One that SLURM requeues may look
+# How many checks a job that is not alive gets in one state. One that SLURM requeues may look
 # preempted for a moment. The plugin waits 40 to 180 seconds between checks.
 _CHECKS_IF_PASSING, _CHECKS_OTHERWISE = 10, 2
 
@@ -40,7 +40,8 @@ class JobStates:
 
     def __init__(self, query: Callable[..., Any]) -> None:
         self._query = query
-        self._doubtful_checks = Counter[str]()
+        # For each job, the checks at which it had each state since it was last seen alive.
+        self._doubts = defaultdict[str, Counter[str]](Counter)
         self._queue_shows_our_jobs = False
 
     async def check(
@@ -62,17 +63,18 @@ class JobStates:
         self._queue_shows_our_jobs |= bool(queued)
         states = {}
         for job in jobs:
-            states[job] = self._state(job, accounted or {}, queued)
-            patience = _CHECKS_IF_PASSING if states[job] in _ALIVE | _PASSING else _CHECKS_OTHERWISE
-            if states[job] != "COMPLETED" and self._doubtful_checks[job] >= patience:
-                logger.warning(f"SLURM job {job} is stuck or lost ({states[job]}), so it failed.")
+            state = states[job] = self._state(job, accounted or {}, queued)
+            # Without the queue, a job that is not listed may just be late in the accounts.
+            may_pass = state in _ALIVE | _PASSING or (queued is None and state == "NOT_LISTED")
+            if self._doubts[job][state] >= (_CHECKS_IF_PASSING if may_pass else _CHECKS_OTHERWISE):
+                logger.warning(f"SLURM job {job} is stuck or lost ({state}), and counts as failed.")
                 # It must not come back to life beside its retry.
                 await self._query(f"scancel {where} {job}", logger)
                 states[job] = "CANCELLED"
         return states, time.monotonic() - started
 
     def _state(self, job: str, accounted: dict[str, str], queued: dict[str, str] | None) -> str:
-        """The job's state. This also counts the checks since it was last seen alive."""
+        """The job's state, which is also counted in `_doubts`."""
         # sacct may list a task of an array only under the array's id.
         on_record = accounted.get(job) or accounted.get(job.partition("_")[0])
         in_queue = (queued or {}).get(job)
@@ -80,8 +82,10 @@ class JobStates:
         if in_queue in _PASSING and on_record == "COMPLETED":
             state = on_record
         has_left = queued is not None and self._queue_shows_our_jobs and not in_queue
-        is_alive = state in _ALIVE and not has_left
-        self._doubtful_checks[job] = 0 if is_alive else self._doubtful_checks[job] + 1
+        if state in _ALIVE and not has_left:
+            self._doubts[job].clear()
+        else:
+            self._doubts[job][state] += 1
         return state
 
     async def _states(self, command: str, logger: Any) -> dict[str, str] | None:
