@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reproduction.names import listed
-
-# To raise a branch's version, append what has changed, in words that follow "a change to".
+# To raise a branch's version, append what has changed, in a few words for the report.
 # tests/known/ fails until you do. The first entry makes version 2.
 CHANGES: dict[str, list[str]] = {
     "study": [
         "LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K",
-        "the intervals of values on which all users agree",
+        "the intervals of values on which all users agree (corrected in the published tables)",
         "the unit in which EASE measures ratings",
     ],
     "completion": ["the unit in which EASE measures ratings"],
@@ -34,6 +32,6 @@ def outdated_note(oldest: Mapping[str, int]) -> str:
     if not since:
         return ""
     return (
-        f"Some published results were computed before a change to {listed(since, 'and to')}."
+        f"These have changed since some published results were computed: {'; '.join(since)}."
         " No other result is affected. The published tables/runs.csv has each setting's version."
     )
