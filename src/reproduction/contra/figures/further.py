@@ -103,7 +103,7 @@ def datamodel(results: Pooled) -> Figure:
 
 def smallest(results: Pooled) -> Figure:
     if not len(table := results["smallest_summary"]):
-        return nothing_to_draw("No model of this run has a record of its training.")
+        return nothing_to_draw("This needs a record of the training, and no judge_seeds.")
     figure, (axes,), studies = _study_rows(results, "smallest_summary", 1, len(_AT_MOST))
     series = [
         (plain_look(f"At most {n}", *marks), where(table, metric=f"at_most_{n}"))
