@@ -93,10 +93,11 @@ def test_a_long_chain_in_a_tensor_is_determined_up_to_its_break():
     np.testing.assert_array_equal(determined, np.arange(1501) <= 1000)
 
 
-def test_the_solver_says_when_it_has_not_converged():
-    tensor = chain(200)
-    with pytest.raises(ConvergenceError, match="did not converge in 20 iterations"):
-        solve_shifts(tensor.subtensors(1), tensor.values, max_iterations=20)
+def test_the_solver_says_when_it_has_not_converged(monkeypatch):
+    monkeypatch.setattr("contrashift.completion.solver.TOLERANCE", -np.inf)
+    tensor = chain(5)
+    with pytest.raises(ConvergenceError, match=r"did not converge in \d+ iterations"):
+        solve_shifts(tensor.subtensors(1), tensor.values)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e-200, 0), (1e200, 0), (1, -3), (1, 1e6), (0, 2)])

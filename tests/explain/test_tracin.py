@@ -5,7 +5,7 @@ import pytest
 
 from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
-from contrashift.models.checkpoints import kept_epochs
+from contrashift.models.probe import kept_epochs
 from contrashift.models.registry import probe_model, train_model
 
 torch = pytest.importorskip("torch")

@@ -48,7 +48,7 @@ def checked_row(
 
 
 def _retrainings(ratings: Ratings, count: int) -> list[Retraining]:
-    """Each lacks a tenth of one user's ratings, except the last. The second has its own seed."""
+    """Retrainings without a tenth of a user's ratings, one with a new seed, and last a control."""
     users = [number % ratings.n_users for number in range(max(count, 3) - 1)]
     work = [Retraining(user, ratings.history(user)[::10]) for user in users]
     work[1] = replace(work[1], seed=1)

@@ -48,7 +48,7 @@ class PlainMlp(nn.Module):
 def train_plainly(
     ratings: Ratings, settings: MlpSettings, removed: Ints, dtype: type = np.float32
 ) -> Network:
-    """A removed rating leaves its batch, and the others keep their weight in the loss."""
+    """Train with torch. A removed rating leaves its batch, and the others keep their weight."""
     mlp = PlainMlp(starting_network(ratings, settings).astype(dtype))
     adam = torch.optim.Adam(
         mlp.parameters(), settings.learning_rate, eps=settings.epsilon, fused=True

@@ -64,7 +64,7 @@ def unsupported_entry(tensor: Tensor) -> Entry | None:
 
 
 def _search_matrix(matrix: Tensor) -> Entry | None:
-    """Each user must be within three ratings of each item. A bit an item tests 64 at a time."""
+    """A user and an item that no path of three ratings joins. It tests 64 items at a time."""
     (users, items), (n_users, n_items) = matrix.index, matrix.shape
     for first in range(0, n_items, _WORD):
         width = min(_WORD, n_items - first)

@@ -24,11 +24,7 @@ _ZEROS = np.empty(0)
 
 
 def solve_shifts(
-    families: Sequence[Numbering],
-    values: Floats,
-    *,
-    seed: int | None = None,
-    max_iterations: int | None = None,
+    families: Sequence[Numbering], values: Floats, *, seed: int | None = None
 ) -> list[Floats]:
     """The shifts `S_k`, one array a family. A `seed` starts at random and finds another `S_k`."""
     low, high = values.min(), values.max()
@@ -40,19 +36,16 @@ def solve_shifts(
     system.values /= radius
     size = len(system.counts)
     start = np.zeros(size) if seed is None else np.random.default_rng(seed).normal(size=size)
-    # Exact arithmetic would need at most `size` iterations.
-    limit = 1000 + 50 * size if max_iterations is None else max_iterations
     try:
-        solved = _refine(system, start, min(limit, _PATIENCE))
+        solved = _refine(system, start, _PATIENCE)
     except ConvergenceError:
-        if limit <= _PATIENCE:
-            raise
         # Imported here because most fits never need SciPy.
         from contrashift.completion.band import improve_on_band
 
         reached = np.concatenate([system.means, start])
         improved = improve_on_band(ordered, (values - centre) / radius, reached)
-        solved = _refine(system, improved[len(system.means) :], limit)
+        # Exact arithmetic would need at most `size` iterations.
+        solved = _refine(system, improved[len(system.means) :], 1000 + 50 * size)
     shifts = np.split(solved * radius, system.offsets[1:-1])
     shifts.insert(lead, system.means * radius + centre)
     return shifts

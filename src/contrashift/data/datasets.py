@@ -75,7 +75,7 @@ class Copy:
 
 
 def is_dataset_name(source: object) -> bool:
-    """A file or folder of the same name comes first."""
+    """Whether this names a built-in data set, and no file or folder has that name."""
     return isinstance(source, str) and source in BUILT_IN and not Path(source).exists()
 
 
@@ -124,7 +124,7 @@ def is_full_netflix(name: str, files: list[DataFile]) -> bool:
 
 
 def _netflix_titles(folder: Path, name: str) -> DataFile | None:
-    """Any copy of the Prize's titles serves netflix-600k, which keeps the Prize's ids."""
+    """The titles of netflix-600k, from any copy of the Netflix Prize's, whose ids it keeps."""
     if name != "netflix-600k":
         return None
     places = (folder / other / "movie_titles.txt" for other in (name, "netflix", "netflix-sample"))

@@ -56,7 +56,7 @@ def count(ratings: Ratings) -> Counts:
 
 
 def _read(name: str, copy: Copy, options: ReadOptions, cut_seed: int) -> ParsedRatings:
-    """A built-in data set is checked as it was published, before any option changes its values."""
+    """Read the files. A published data set is checked before any option changes its values."""
     published, titles = DATASETS.get(name), None
     if datasets.is_full_netflix(name, copy.ratings):
         table, titles = _cut(copy.ratings, cut_seed)

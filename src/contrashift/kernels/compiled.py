@@ -44,7 +44,7 @@ def kernel(function: Callable[..., Any], variant: str = "", **options: Any) -> C
 
 
 class _CheckedCode(caching.CompileResultCacheImpl):
-    """numba has no checksum, and would run damaged machine code."""
+    """Stores machine code with a checksum, since numba would run it even if it is damaged."""
 
     def reduce(self, compiled: Any) -> tuple[str, bytes]:
         code = serialize.dumps(super().reduce(compiled))
@@ -56,7 +56,7 @@ class _CheckedCode(caching.CompileResultCacheImpl):
 
 
 class _Cache(caching.FunctionCache):
-    """What cannot be loaded is compiled again, and what cannot be saved is not kept."""
+    """A cache that never fails: what it cannot load or save is compiled again."""
 
     _impl_class = _CheckedCode
 
@@ -88,13 +88,13 @@ def _cpu_key() -> str:
 
 
 def cpu_features() -> str:
-    """Those that kernels are compiled for, as in `+avx2,-avx512f`."""
+    """The CPU features that kernels are compiled for, as in `+avx2,-avx512f`."""
     return numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
 
 
 @functools.cache
 def _source_key(file: str) -> str:
-    """numba does not notice an edit to the vector operations that a kernel inlines."""
+    """A hash of a kernel's file and of `simd.py`, an edit to which numba would not notice."""
     simd = Path(__file__).with_name("simd.py")
     return _digest(Path(file).read_bytes() + simd.read_bytes() + _CACHE_FORMAT)
 

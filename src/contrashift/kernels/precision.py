@@ -16,7 +16,7 @@ def full_precision() -> Iterator[None]:
 
 
 class _SharedByThreads:
-    """The precision of products is global: the first thread in sets it, the last out resets it."""
+    """Holds torch's global precision at float32 for as long as any thread is inside."""
 
     def __init__(self) -> None:
         self._lock, self._inside, self._reset = threading.Lock(), 0, ExitStack()

@@ -43,7 +43,7 @@ class FactorModel(Model):
         return scores
 
     def for_history(self, history: Ratings, replaced: int | None) -> Self:
-        """An estimate, since training again would move the items too."""
+        """Fit the user with the items fixed. It is an estimate: training would move them too."""
         mean = replace(self, ratings=history, parameters=self._with_mean_user)
         probe, factors = probe_model(mean), self.parameters["p"].shape[1]
         theta = fold_in(probe, history, probe.user_parameters(0), mean.scores(0))

@@ -8,15 +8,14 @@ import numpy as np
 from contrashift.arrays import Floats, Ints, read_only
 from contrashift.models.base import Model
 from contrashift.models.curvature import GaussNewton, Table
-from contrashift.models.probe import Curvature, Probe
+from contrashift.models.probe import Curvature, GradientProbe
 
 
-class FactorProbe(Probe):
+class FactorProbe(GradientProbe):
     """Offers embeddings, gradients and Contra+'s nudge. A subclass adds `loss` and `penalty`."""
 
     def __init__(self, model: Model, p: Floats, q: Floats) -> None:
         self._model, self._all_p, self._q = model, p, q.astype(np.float64)
-        self._curvatures: dict[float, Curvature] = {}
 
     def item_embeddings(self) -> Floats:
         return read_only(self._q)
@@ -37,12 +36,6 @@ class FactorProbe(Probe):
 
     def user_gradients(self, user: int, items: Ints) -> Floats:
         return self._q[items]
-
-    def curvature(self, damping: float) -> Curvature:
-        if damping not in self._curvatures:
-            # Only the latest is kept, since one can take hundreds of megabytes.
-            self._curvatures = {damping: self._new_curvature(damping)}
-        return self._curvatures[damping]
 
     def _new_curvature(self, damping: float) -> Curvature:
         # Imported here because the other explainers need no numba.

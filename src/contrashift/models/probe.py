@@ -30,6 +30,8 @@ Need = Literal[
 # slope in each weight.
 SoftScore = Callable[[Floats], tuple[Floats, Floats]]
 
+_MOST_CHECKPOINTS, _CHECKPOINT_BYTES = 20, 400e6
+
 _NEEDS: dict[Need, str] = {
     "item_embeddings": "item embeddings",
     "nudge": "a user's embedding that can be nudged",
@@ -165,6 +167,33 @@ class Probe:
     def traced_gains_of(self, user: int, items: Ints) -> Floats:
         """`traced_gains` for several items. A model may share work between them."""
         return np.array([self.traced_gains(user, item) for item in items])
+
+
+class GradientProbe(Probe):
+    """The base for a model with gradients. By default its nudge is equation 6's descent."""
+
+    _curvature: tuple[float, Curvature] | None = None
+
+    def nudge_defaults(self) -> dict[str, Any]:
+        return {"steps": 2000, "eta": 0.0005}
+
+    def ignores_item(self, user: int, item: int, **options: Any) -> bool:
+        return not self.user_gradients(user, np.array([item])).any()
+
+    def curvature(self, damping: float) -> Curvature:
+        # Only the latest is kept, since one can take a gigabyte.
+        if self._curvature is None or self._curvature[0] != damping:
+            self._curvature = damping, self._new_curvature(damping)
+        return self._curvature[1]
+
+    def _new_curvature(self, damping: float) -> Curvature:
+        raise NotImplementedError
+
+
+def kept_epochs(epochs: int, bytes_each: int) -> list[int]:
+    """The epochs that are TracIn's checkpoints, from 0: all if they fit, else evenly spaced."""
+    count = int(np.clip(_CHECKPOINT_BYTES // bytes_each, 1, min(epochs, _MOST_CHECKPOINTS)))
+    return [(n * epochs) // count - 1 for n in range(1, count + 1)]
 
 
 def _not_offered(need: Need) -> InputError:

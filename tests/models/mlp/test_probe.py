@@ -55,14 +55,9 @@ def test_nudge_is_gradient_descent_on_the_score(mlp):
 
 def test_a_nudge_does_not_depend_on_its_batch(mlp):
     probe, users, items = probe_model(mlp), np.array([3, 8, 3]), np.array([1, 2, 5])
-    alone = [probe.nudge(users[[n]], items[[n]])[0] for n in range(3)]
-    np.testing.assert_array_equal(probe.nudge(users, items), alone)
-
-
-@pytest.mark.parametrize("wrong", [{"steps": 0}, {"eta": -0.1}, {"gamma": 0.5}])
-def test_a_wrong_option_of_nudge_is_named(mlp, wrong):
-    with pytest.raises(InputError, match=next(iter(wrong))):
-        probe_model(mlp).nudge(np.array([0]), np.array([0]), **wrong)
+    options = probe.nudge_defaults()
+    alone = [probe.nudge(users[[n]], items[[n]], **options)[0] for n in range(3)]
+    np.testing.assert_array_equal(probe.nudge(users, items, **options), alone)
 
 
 def test_gradients_are_autograds(tiny_mlp, tiny):

@@ -22,7 +22,7 @@ from contrashift.models.bpr.engine import (
     rates,
 )
 from contrashift.models.bpr.model import Bpr
-from contrashift.models.checkpoints import kept_epochs
+from contrashift.models.probe import kept_epochs
 
 _MOST_SNAPSHOTS = 16  # an epoch
 _SNAPSHOT_BYTES = 200e6

@@ -59,7 +59,7 @@ class _Group(NamedTuple):
 
 
 class MlpCudaEngine(CudaEngine):
-    """A trained group is the embeddings and the packed layers, each with one row a replica."""
+    """Trains groups of MLPs: the embeddings and the packed layers, with one row a replica."""
 
     def __init__(self, model: Mlp, threads: int = 1) -> None:
         super().__init__(model, threads, replicas_per_processor=16)

@@ -52,8 +52,6 @@ class Mlp(Model):
         return self.network.output(self.network.user_inputs(p_u) + self.item_inputs)
 
     def retrain(self, retrainings: Sequence[Retraining], threads: int = 1) -> Floats:
-        if threads < 1:
-            raise InputError(f"threads must be at least 1, not {threads}")
         removals = [np.asarray(each.removed, np.int64) for each in retrainings]
         if any(((each < 0) | (each >= len(self.ratings))).any() for each in removals):
             raise InputError(f"removed positions must lie between 0 and {len(self.ratings) - 1}")

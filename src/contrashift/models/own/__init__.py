@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from contrashift.errors import InputError
-from contrashift.models import svd
-from contrashift.models.family import COUNT, POSITIVE, Family, values_to_try
+from contrashift.models import mlp, svd
+from contrashift.models.family import Family
 from contrashift.models.settings import SEED, Settings, setting
 from contrashift.own_code import file_digest, load_function
 
@@ -56,13 +56,8 @@ FAMILY = Family(
     # Unknown, so the estimate is that of a plain torch loop of ten epochs, counted as one.
     visit_seconds=lambda settings: 3e-5,
     kinds=("ratings", "clicks"),
-    nudges={
-        # Equation 4, for arrays of factors.
-        **svd.FAMILY.nudges,
-        # Equation 6, for a torch module: the paper's k and η.
-        "steps": values_to_try([500, 1000, 2000], COUNT),
-        "eta": values_to_try([0.0001, 0.0005], POSITIVE),
-    },
+    # Equation 4 for arrays of factors, and equation 6 for a torch module.
+    nudges={**svd.FAMILY.nudges, **mlp.FAMILY.nudges},
 )
 
 

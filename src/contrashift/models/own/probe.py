@@ -15,7 +15,7 @@ from contrashift.errors import InputError
 from contrashift.models.factor_probe import FactorProbe
 from contrashift.models.losses import LOSSES, Loss
 from contrashift.models.own.model import OwnModel
-from contrashift.models.probe import Curvature, Need, Probe, SoftScore
+from contrashift.models.probe import Curvature, GradientProbe, Need, Probe, SoftScore
 
 _THROUGH_USER = ("nudge", "user_gradients", "curvature", "masked_scores")
 
@@ -136,25 +136,18 @@ class ArrayProbe(OwnProbe, FactorProbe):
         return super()._target_scores(users, items, stars)
 
 
-class TorchProbe(OwnProbe):
+class TorchProbe(OwnProbe, GradientProbe):
     """The probe of a torch module that autograd can follow from `user_embedding` to the scores."""
 
     def __init__(self, model: OwnModel) -> None:
         super().__init__(model)
         self._autograd = self._fitted.differentiable
-        self._curvatures: dict[float, Curvature] = {}
 
     def obstacle(self, need: Need) -> str | None:
         return super().obstacle(need) or (self._second_order if need == "curvature" else None)
 
-    def nudge_defaults(self) -> dict[str, Any]:
-        return {"steps": 2000, "eta": 0.0005}
-
     def nudge(self, users: Ints, items: Ints, **options: Any) -> Floats:
         return self._autograd.descended(users, items, **options)
-
-    def ignores_item(self, user: int, item: int, **options: Any) -> bool:
-        return not self.user_gradients(user, np.array([item])).any()
 
     def user_gradients(self, user: int, items: Ints) -> Floats:
         return self._autograd.user_gradients(np.full(len(items), user), items)
@@ -162,14 +155,10 @@ class TorchProbe(OwnProbe):
     def user_parameters(self, user: int) -> Floats:
         return self._p[user]
 
-    def curvature(self, damping: float) -> Curvature:
+    def _new_curvature(self, damping: float) -> Curvature:
         if not self.offers("curvature"):
-            return super().curvature(damping)
-        # Each holds a graph over all the ratings, so only the latest is kept.
-        if damping not in self._curvatures:
-            given = self._model.ratings, self.loss(), self.penalty(), damping
-            self._curvatures = {damping: self._autograd.curvature(*given)}
-        return self._curvatures[damping]
+            return Probe.curvature(self, damping)
+        return self._autograd.curvature(self._model.ratings, self.loss(), self.penalty(), damping)
 
     @cached_property
     def _second_order(self) -> str | None:

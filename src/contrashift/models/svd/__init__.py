@@ -13,7 +13,7 @@ _DEVICES = ("cpu", "cuda")
 
 @dataclass(frozen=True, eq=False)
 class SvdSettings(Settings):
-    """The defaults are Surprise's, except the factors, which the paper names for ML-1M alone."""
+    """SVD's settings, with Surprise's defaults and the factors that the paper has for ML-1M."""
 
     # Surprise itself gives the same scores, far more slowly. None for a model fitted elsewhere.
     engine: str | None = setting(

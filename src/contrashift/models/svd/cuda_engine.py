@@ -19,7 +19,7 @@ _WARPS_A_PROCESSOR = 24
 
 
 class SvdCudaEngine(CudaEngine):
-    """A trained group is `p`, `q`, `b_u`, `b_i` and the means, laid out as `run_epoch` says."""
+    """Trains groups of SVDs: `p`, `q`, `b_u`, `b_i` and the means, as `run_epoch` has them."""
 
     def __init__(self, model: Svd, threads: int = 1) -> None:
         ratings, self._settings, self._biased = model.ratings, model.settings, model.biased

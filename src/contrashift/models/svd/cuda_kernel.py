@@ -21,7 +21,7 @@ _NARROWEST = 16
 
 
 def kernel_shape(factors: int) -> dict[str, int]:
-    """It decides the rounding, so it depends on neither the card nor the size of the group."""
+    """The launch options. They decide the rounding, so they depend on the factors alone."""
     width = max(1 << (factors - 1).bit_length(), _NARROWEST)
     block, warps = max(_WARP_FLOATS // width, 1), max(width // (2 * _WARP_FLOATS), 1)
     return {

@@ -1,8 +1,8 @@
 """SVD, equation 2: `s(u, i) = ⟨p_u, q_i⟩`, to which `svd-biased` adds `mean + b_u + b_i`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -16,12 +16,8 @@ from contrashift.models.svd import SvdSettings
 
 if TYPE_CHECKING:
     from contrashift.models.cuda_engine import CudaEngine
-
-
-class _Engine(Protocol):
-    group_size: int
-
-    def fit(self, group: Sequence[Retraining]) -> Iterable[Parameters]: ...
+    from contrashift.models.svd.engine import CompiledEngine
+    from contrashift.models.svd.surprise_engine import SurpriseEngine
 
 
 class Svd(FactorModel):
@@ -61,7 +57,7 @@ class Svd(FactorModel):
         return (checked_parameters(each, rate, "SVD") for each in self._engine.fit(group))
 
     @cached_property
-    def _engine(self) -> _Engine:
+    def _engine(self) -> "CompiledEngine | SurpriseEngine":
         # Imported here because most steps only read a model, and need neither numba nor Surprise.
         if self.settings.engine == "compiled":
             from contrashift.models.svd.engine import CompiledEngine

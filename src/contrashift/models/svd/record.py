@@ -9,7 +9,7 @@ from contrashift.arrays import Floats, Ints
 from contrashift.errors import InputError
 from contrashift.kernels.simd import aligned_zeros
 from contrashift.models.base import NOTHING_REMOVED
-from contrashift.models.checkpoints import kept_epochs
+from contrashift.models.probe import kept_epochs
 from contrashift.models.svd.engine import CompiledEngine, Replicas
 from contrashift.models.svd.kernel import LOOKAHEAD, runs_kernel
 from contrashift.models.svd.model import Svd
