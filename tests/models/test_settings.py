@@ -53,6 +53,7 @@ def test_the_stored_form_is_that_of_the_release(model, given, stored):
         ("bpr", "regularisation", float("inf")),
         ("bpr", "regularisation", "0.1"),
         ("bpr", "device", "cuda"),
+        ("mlp", "epochs", True),
         ("ease", "penalty", 0.01),
         ("ease", "max_items", 1),
     ],

@@ -69,7 +69,8 @@ def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:
     if value is None and "null" in types:
         return None
     is_whole = "integer" in types
-    number: Any = value if isinstance(value, Integral if is_whole else Real) else math.nan
+    is_number = isinstance(value, Integral if is_whole else Real) and not isinstance(value, bool)
+    number: Any = value if is_number else math.nan
     low, high = allowed.get("minimum", 0), allowed.get("maximum", math.inf)
     if low <= number <= high and allowed.get("exclusiveMinimum", -math.inf) < number < math.inf:
         return int(number) if is_whole else float(number)
