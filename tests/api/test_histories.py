@@ -61,7 +61,7 @@ def test_a_list_and_its_checks_are_those_of_training_again(frame, users, clicks,
             assert {*found.verified.removed_ahead} == {*after[: after.index(item)]} & {*named}
 
 
-@pytest.mark.parametrize("users", [150, 40])
+@pytest.mark.parametrize(("users", "rows_kept"), [(150, 999), (40, 999), (40, 5)])
 @pytest.mark.parametrize(
     "asked",
     [
@@ -72,8 +72,9 @@ def test_a_list_and_its_checks_are_those_of_training_again(frame, users, clicks,
         {"history": [3]},
     ],
 )
-def test_a_whole_list_is_explained_as_each_item_is(frame, users, asked):
+def test_a_whole_list_is_explained_as_each_item_is(frame, users, rows_kept, asked, monkeypatch):
     recommender = contrashift.train(frame[frame["user"] <= users])
+    monkeypatch.setattr(inverse, "_ENTRIES_KEPT", rows_kept * recommender.ratings.n_items)
     for found in recommender.explain_list(**asked):
         single = recommender.explain(item=found.recommendation.item, **asked)
         assert (found.sentence, found.place) == (single.sentence, single.place)
@@ -160,6 +161,16 @@ def test_without_anything_to_go_on_the_most_liked_are_listed(frame, model, histo
 def test_a_known_user_with_dislikes_alone_is_given_no_reason(frame):
     found = contrashift.train(with_history(frame, 999, {3: 1, 10: 1})).explain(999)
     assert (found.recommendation.basis, found.reasons) == ("popularity", ())
+
+
+def test_a_replaced_history_no_longer_counts_toward_popularity(frame, ease):
+    expected = fresh_list(frame, 7, {3: 1}, None)
+    assert scores_of(ease.recommend(7, 999, history={3: 1})) == scores_of(expected)
+    counts = scores_of(fresh_list(frame, 7, {}, None))
+    del counts["3"]
+    for found in [*ease.explain_list(7, history=[3]), ease.explain(7, history=[3])]:
+        own = counts[found.recommendation.item]
+        assert found.verified.place == 1 + sum(count > own for count in counts.values())
 
 
 @pytest.mark.parametrize("shift", [-7, 0.1, 1, 30])

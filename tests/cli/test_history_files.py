@@ -27,7 +27,7 @@ def library(run, planted):
         ("3\n17\n", [3, 17]),
         ("Up, Up and Away (1967)\nAmélie (2001)\n", [3, 17]),
         ('"Up, Up and Away (1967)",5\n10,2\n', {3: 5, 10: 2}),
-        ("3 5\n10 2\n", {3: 5, 10: 2}),
+        ("3 4,5\n10 2,5\n", {3: 4.5, 10: 2.5}),
         ("My films\nitem;rating\n3;4,5\n\n10;\n17;2\n", {3: 4.5, 10: None, 17: 2}),
         ("title\n17\n3\n", [10]),
         ("title\nUp, Up and Away (1967)\n17\n", [3, 10]),
@@ -38,6 +38,9 @@ def library(run, planted):
             {17: 5, 10: 3},
         ),
         ("item\n", []),
+        ("", []),
+        ("item,quantity\n3,1\n10,12\n", [3, 10]),
+        ("item,rating,date\n3,5,01/02/2024\n10,2,02/01/2024\n", {3: 5, 10: 2}),
         ("3.0,5,\n10.0,2,\n", {3: 5, 10: 2}),
         ("title\nAme\u0301lie\xa0(2001)\n", [17]),
     ],
@@ -73,9 +76,14 @@ def test_a_newer_file_brings_new_users_and_popularity_is_labelled(run, library):
     assert "nothing to go on" in run("recommend newer --trained saved --user 901")[1]
 
 
-def test_a_diary_is_read_as_clicks_like_the_ratings(run, planted):
-    out = run("recommend planted --clicks-from 4 --history mine --json", mine="3,5\n10,2\n")[1]
-    expected = contrashift.train("planted", clicks_from=4).recommend(history={3: 1, 10: 0})
+@pytest.mark.parametrize(
+    ("flag", "text"),
+    [("--clicks-from 4", "3,5\n10,2\n"), ("--clicks", "item,quantity\n3,2\n10,0\n3,0\n")],
+)
+def test_a_diary_is_read_as_clicks_like_the_ratings(run, planted, flag, text):
+    out = run(f"recommend planted {flag} --history mine --json", mine=text)[1]
+    options = {"clicks": True} if flag == "--clicks" else {"clicks_from": 4}
+    expected = contrashift.train("planted", **options).recommend(history={3: 1, 10: 0})
     assert json.loads(out)["recommendations"] == [*map(asdict, expected)]
 
 
@@ -89,6 +97,13 @@ def test_a_diary_is_read_as_clicks_like_the_ratings(run, planted):
         ("recommend planted --history mine", "1,3,5\n1,4,5\n", "has 3 columns: name them"),
         ("recommend planted --history mine", "item,rating\n3,5\n4,good\n", "line 3"),
         ("recommend planted --history mine", "item,verdict\n3,5\n4,1\n", "call it rating"),
+        (
+            "recommend planted --history mine",
+            "item,rating,date\n3,5,01/02/2024\n3,1,02/01/2024\n",
+            "the times in column 3 are unclear",
+        ),
+        ("recommend planted --history mine", "item,liked\n3,1\n4,0\n", "is read as clicks"),
+        ("recommend planted --user 1 --among mine", "3,4\n", "has 2 columns: name them"),
         ("recommend planted --history absent", "", "absent does not exist"),
         ("explain planted --user 1 --top 3 --smallest", "", "--top explains a whole list"),
     ],

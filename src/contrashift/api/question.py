@@ -67,7 +67,7 @@ class Question:
     def ask(self, request: Request) -> Asked:
         """The question for one person, or an `InputError` that says why it makes no sense."""
         self.method_for(request.is_trained)
-        named, who, rival = request.source.catalogue.named, request.who, self.instead_of
+        named, who, rival = request.index.named, request.who, self.instead_of
         for item in (self.item, rival):
             if item is not None and not request.allowed[item]:
                 if request.among is not None and not request.among[item]:
@@ -81,7 +81,7 @@ class Question:
             raise InputError(
                 f"{who} has {RATED[request.kind]} every item{listed}: nothing is left to recommend"
             )
-        item, scores = request.best(1)[0] if self.item is None else self.item, request.ranking[1]
+        item, scores = request.best(1)[0] if self.item is None else self.item, request.ranked[2]
         if rival is not None and not scores[item] > scores[rival]:
             if rival == item:
                 raise InputError(f"{named(item)} is itself the recommendation for {who}")
@@ -120,9 +120,8 @@ class Question:
         return self.answers([*self._cases(request, places)])
 
     def _cases(self, request: Request, places: list[tuple[int, Any]]) -> Iterator[Asked]:
-        case = None
-        if request.ranking[0] == "history":
-            model, row = request.seen_by
+        case, (model, row, _) = None, request.ranked
+        if model is not None:
             probe, is_barred = self.abilities.probe_of(model), ~request.allowed
             is_barred[request.history] = False
             barred = np.flatnonzero(is_barred)
@@ -172,17 +171,17 @@ class Question:
 
     def _verified(self, request: Request, case: Case, named: Ints, scores: Floats) -> Verification:
         """What the `scores` of a retraining without the `named` ratings show."""
-        catalogue, is_spent = request.source.catalogue, request.is_spent_without(named)
-        scores = catalogue.likes if is_spent else scores
+        index, is_spent = request.index, request.is_spent_without(named)
+        scores = request.likes if is_spent else scores
         winner = case.overtaker(scores)
         leader = case.item if winner is None else winner
         basis: Basis = "popularity" if is_spent else "history"
-        (now,) = catalogue.listed([leader], [float(scores[leader])], basis, request.is_estimate)
+        (now,) = index.listed([leader], [float(scores[leader])], basis, request.is_estimate)
         place, tied = _place(request, case.item, scores)
         if self.instead_of is not None:
             tied = int(scores[self.instead_of] == scores[case.item])
         returning = request.history[named][request.may_return()[named] & (not is_spent)]
-        ahead = tuple(catalogue.ids[i] for i in returning if scores[i] > scores[case.item])
+        ahead = tuple(index.ids[i] for i in returning if scores[i] > scores[case.item])
         return Verification(winner is not None, now, place, tied, ahead)
 
 
@@ -192,7 +191,7 @@ def _with_popularity(request: Request, case: Case, found: Removal) -> Removal:
         return found
     telling, size = np.flatnonzero(request.telling), len(found.removed)
     is_spent = request.is_spent_without(found.removed)
-    if case.overtaker(request.source.catalogue.likes) is None:
+    if case.overtaker(request.likes) is None:
         return replace(found, removed=telling[:0], weights=np.empty(0)) if is_spent else found
     if is_spent or not 0 < size <= len(telling):
         found = Removal(telling, np.ones(len(telling)), min(found.at_least or 1, len(telling)))

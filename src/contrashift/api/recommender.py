@@ -1,21 +1,20 @@
 """A trained model that recommends and explains."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from contrashift.api.catalogue import Catalogue
 from contrashift.api.explanation import Explanation, Recommendation
 from contrashift.api.inputs import as_ratings, user_list
+from contrashift.api.item_index import ItemIndex
 from contrashift.api.limits import Abilities, Coverage, Explainer
+from contrashift.api.many_users import explain_each
 from contrashift.api.parallel import in_batches, thread_count
-from contrashift.api.question import Asked, Question
+from contrashift.api.question import Question
 from contrashift.api.request import Request, Requests
 from contrashift.arguments import check_count
-from contrashift.arrays import Bools
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.options import ReadKeywords
 from contrashift.data.reading.reader import Source, Titles
@@ -25,14 +24,10 @@ from contrashift.models.lists import Candidates, Lister
 from contrashift.models.own import OwnSettings
 from contrashift.models.registry import open_model, save_model
 
-_log = logging.getLogger(__name__)
-
 # Items by their ids or titles. A history may also map them to ratings.
 Items = Iterable[object]
 History = Items | Mapping[Any, float | None]
 
-# Retrainings, and the solves of influence, are cheaper side by side.
-_EXPLAINED_AT_ONCE = 16
 _LISTED_AT_ONCE = 128
 
 
@@ -48,8 +43,8 @@ class Recommender:
         self, model: Model, ratings: Ratings, loaded: bool = False, newer: Ratings | None = None
     ) -> None:
         self.ratings, self._model = ratings, model
-        self._abilities, self._catalogue = Abilities(model, loaded), Catalogue(model, ratings)
-        self._requests = Requests(model, self._catalogue, self.always_verifies, newer)
+        self._abilities, self._index = Abilities(model, loaded), ItemIndex(model, ratings)
+        self._requests = Requests(model, self._index, self.always_verifies, newer)
 
     def __repr__(self) -> str:
         factors = self._model.settings["factors"]
@@ -94,7 +89,7 @@ class Recommender:
     ) -> Iterator[tuple[str, list[Recommendation]]]:
         """Each user's id and `recommend`, in order; of all users, unless some are named."""
         check_count("top", top)
-        ids, mask = self._ids(users), self._catalogue.among(among)
+        ids, mask = self._ids(users), self._index.among(among)
         self._warn(ids)
 
         def one_by_one(batch: Sequence[str]) -> list[list[Recommendation]]:
@@ -103,7 +98,7 @@ class Recommender:
 
         def together(batch: Sequence[str]) -> list[list[Recommendation]]:
             items, scores = self._lister.best([*map(self.ratings.user_row, batch)], top)
-            return [*map(self._catalogue.listed, items.tolist(), scores.tolist())]
+            return [*map(self._index.listed, items.tolist(), scores.tolist())]
 
         is_plain = self.predicts_ratings and mask is None and self._requests.newer is None
         work, threads = together if is_plain else one_by_one, self._threads(threads, ids)
@@ -246,7 +241,7 @@ class Recommender:
 
     @cached_property
     def _coverage(self) -> Coverage:
-        return Coverage(self._catalogue.known)
+        return Coverage(self._index.known)
 
     def _ids(self, users: Iterable[object] | None) -> Sequence[str]:
         return (
@@ -256,7 +251,7 @@ class Recommender:
     def _request(
         self, user: object, history: History | None, among: Items | None, size: int = 0
     ) -> Request:
-        request = self._requests.request(user, history, self._catalogue.among(among))
+        request = self._requests.request(user, history, self._index.among(among))
         if request.is_trained:
             self._warn([request.user or ""], size)
         return request
@@ -278,10 +273,10 @@ class Recommender:
         size: int | None = None,
         verify: bool = True,
     ) -> Question:
-        x = None if item is None else self._catalogue.row(item)
-        y = None if instead_of is None else self._catalogue.row(instead_of)
+        x = None if item is None else self._index.row(item)
+        y = None if instead_of is None else self._index.row(instead_of)
         if x is not None and x == y:
-            raise InputError(f"item {self._catalogue.ids[x]!r} cannot be ahead of itself")
+            raise InputError(f"item {self._index.ids[x]!r} cannot be ahead of itself")
         return Question(self._abilities, x, y, method, size, verify or self.always_verifies)
 
     def _answers(
@@ -291,35 +286,13 @@ class Recommender:
         among: Items | None,
         threads: int | None,
     ) -> Iterator[Explanation]:
-        """Fails at once if a named user is refused, or if every user is."""
         method, ids = question.method_for(is_trained=True), self._ids(users)
-        mask = self._catalogue.among(among)
-        trials = (self._asked_or_refusal(question, user, mask) for user in ids)
-        if users is not None:
-            if refusal := next((each for each in trials if isinstance(each, str)), None):
-                raise InputError(refusal)
-        elif not any(isinstance(each, Asked) for each in trials):
-            example = self._asked_or_refusal(question, ids[0], mask)
-            raise InputError(f"the question makes sense for no user; for example, {example}")
-        self._warn(ids, question.size or 0)
-
-        def answers(batch: Sequence[str]) -> list[Explanation | str]:
-            asked = [self._asked_or_refusal(question, user, mask) for user in batch]
-            found = iter(question.answers([each for each in asked if isinstance(each, Asked)]))
-            return [next(found) if isinstance(each, Asked) else each for each in asked]
-
+        request_of = partial(self._requests.request, history=None, among=self._index.among(among))
         # Users' own code need not be safe in threads.
         threads = 1 if threads is None and method and method.origin == "own" else threads
-        threads = self._threads(threads, ids)
-        return _without_refusals(
-            in_batches(answers, ids, _EXPLAINED_AT_ONCE, threads, "explaining")
-        )
-
-    def _asked_or_refusal(self, question: Question, user: str, among: Bools | None) -> Asked | str:
-        try:
-            return question.ask(self._requests.request(user, None, among))
-        except InputError as refusal:
-            return str(refusal)
+        found = explain_each(question, request_of, ids, users is None, self._threads(threads, ids))
+        self._warn(ids, question.size or 0)
+        return found
 
     def _threads(self, threads: int | None, users: Sequence[str]) -> int:
         # EASE's steps are so short that threads would mostly wait for the interpreter's lock.
@@ -327,16 +300,3 @@ class Recommender:
         count = 1 if threads is None and is_brief else thread_count(threads)
         # A user's model may seed a global stream, and threads would only take turns on a GPU.
         return 1 if isinstance(settings, OwnSettings) or settings.get("device") == "cuda" else count
-
-
-def _without_refusals(answers: Iterable[Explanation | str]) -> Iterator[Explanation]:
-    """Leave out the refusals. They are counted at the end, so that no answer waits for them."""
-    users, refused, example = 0, 0, ""
-    for answer in answers:
-        users += 1
-        if isinstance(answer, str):
-            refused, example = refused + 1, example or answer
-        else:
-            yield answer
-    if refused:
-        _log.warning("leaving out %d of %d users; for example, %s", refused, users, example)

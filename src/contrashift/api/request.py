@@ -1,98 +1,107 @@
 """A request: one person's history, and the items that may be listed for them."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from contrashift.api.catalogue import Catalogue, split_history
 from contrashift.api.explanation import Basis, Opinion, Recommendation
+from contrashift.api.history import History, HistoryReader, history_in
+from contrashift.api.item_index import ItemIndex
 from contrashift.arrays import Bools, Floats, Ints
-from contrashift.data.ratings import Kind, Ratings
+from contrashift.data.ratings import Ratings
 from contrashift.data.reading.cells import id_text
 from contrashift.errors import InputError
 from contrashift.models.base import Model, best_items
 
 LIKED_STARS, DISLIKED_STARS = 4.0, 2.5
 
-_USUAL_TOPS = (5, 7, 10, 100)
-# The scale's ends are found without this share of the users, who may have shifted beyond them.
-_SHIFTED_SHARE = 0.05
 
-
-@dataclass(eq=False)
 class Request:
-    """`user` is None for a visitor. `row` is the model's row for the user, if it has one."""
+    """`user` is None for a visitor. It `is_trained` if the model was trained on this history."""
 
-    source: "Requests"
-    user: str | None
-    row: int | None
-    # Whether the history is the one that the model was trained on.
-    is_trained: bool
-    history: Ints
-    # Over the history, whether the user had rated the item in training; or one answer for all.
-    was_trained_on: Bools | bool
-    values: Floats
-    kind: Kind
-    among: Bools | None
-    # The items that may be listed: those of `among` that the person has not seen.
-    allowed: Bools
-    # The ratings that give something to go on. Without any, the most liked items are listed.
-    # It is None for a trained user of a model that learns from any rating.
-    telling: Bools | None
-    # Whether its scores, and its retrainings, may differ from training on the changed ratings.
-    is_estimate: bool
+    def __init__(
+        self,
+        source: "Requests",
+        user: str | None,
+        given: History,
+        among: Bools | None,
+        is_trained: bool,
+    ) -> None:
+        self.source, self.index, self.user, self.among = source, source.index, user, among
+        self.is_trained, self.kind, self._file_rows = is_trained, given.kind, given.items
+        index, rows = self.index, self.index.rows[given.items]
+        self.row = None if user is None else index.ratings.user_rows.get(user)
+        self.history, self.values = rows[rows >= 0], given.values[rows >= 0]
+        # The items that may be listed: those of `among` that the person has not seen.
+        self.allowed = np.ones(len(index.ids), bool) if among is None else among.copy()
+        seen = index.rows[given.seen]
+        self.allowed[seen[seen >= 0]] = False
+        # Over the history, whether the user had rated the item in training; or one answer for all.
+        self._was_trained_on: Bools | bool = is_trained
+        trained = self.history if is_trained else self.history[:0]
+        if self.row is not None and not is_trained:
+            trained = history_in(index.known, self.row).items
+            # An item that only this user had rated is no longer in the data.
+            self.allowed[trained[index.raters[trained] == 1]] = False
+            self._was_trained_on = np.isin(self.history, trained)
+            self._file_rows = np.append(given.items, history_in(index.ratings, self.row).items)
+        # The ratings that give something to go on. Without any, the most liked items are listed.
+        # It is None for a trained user of a model that learns from any rating.
+        self.telling: Bools | None = None
+        if source.is_exact or not is_trained:
+            # An item tells something only if another user has rated it and a further one.
+            self.telling = index.links[self.history] > (self._was_trained_on & (len(trained) > 1))
+            if self.kind == "ratings":
+                self.telling &= self.values > source.highest_dislike
+        # Before Python 3.12, `cached_property` would make all threads take turns at scoring.
+        self._ranked: tuple[Model | None, int, Floats] | None = None
 
     @property
     def who(self) -> str:
         return "the visitor" if self.user is None else f"user {self.user!r}"
 
+    @cached_property
+    def is_estimate(self) -> bool:
+        """Whether its scores, or its retrainings, may differ from training on the changed file."""
+        if not self.source.is_exact:
+            return not self.is_trained
+        may_change_items = self.index.is_limited and self.index.is_near_limit[self._file_rows].any()
+        return bool(may_change_items or not self.source.model.keeps_spread(self.row, self.values))
+
     @property
     def estimates_scores(self) -> bool:
-        return self.is_estimate and not self.is_trained
+        return not self.is_trained and self.is_estimate
 
-    @cached_property
-    def seen_by(self) -> tuple[Model, int]:
-        """A model that has this history, and the person's row in it."""
-        model, known = self.source.model, self.source.catalogue.known
-        if self.is_trained and self.row is not None:
-            return model, self.row
-        origin, one = (known.from_training(score, model.ratings) for score in (0, 1))
-        values, ids = (self.values - origin) / (one - origin), (self.user or "",)
-        users, scale = np.zeros(len(values), np.int32), model.ratings.scale
-        history = Ratings(users, self.history, values, ids, known.item_ids, None, scale, known.kind)
-        return model.for_history(history, self.row), 0
+    @property
+    def likes(self) -> Floats:
+        """How many users like each item, without the history that this one replaces."""
+        if self.row is None or self.is_trained:
+            return self.index.likes
+        likes, positions = self.index.likes.copy(), self.index.known.history(self.row)
+        likes[self.index.known.items[positions]] -= self.index.is_like[positions]
+        return likes
 
-    @cached_property
-    def ranking(self) -> tuple[Basis, Floats]:
-        """What the list rests on, and every item's score."""
-        if self.telling is None or self.telling.any():
-            model, row = self.seen_by
-            scores = model.scores(row)
-            if self.telling is None or (self.allowed & (scores != 0)).any():
-                return "history", scores
-        return "popularity", self.source.catalogue.likes
+    @property
+    def ranked(self) -> tuple[Model | None, int, Floats]:
+        """A model with this history, the person's row in it, and its scores; or popularity's."""
+        if self._ranked is None:
+            self._ranked = self._scored() or (None, 0, self.likes)
+        return self._ranked
 
     def best(self, top: int) -> list[int]:
-        return best_items(self.ranking[1], np.flatnonzero(~self.allowed), top).tolist()
+        return best_items(self.ranked[2], (~self.allowed).nonzero()[0], top).tolist()
 
     def recommendations(self, items: list[int]) -> list[Recommendation]:
-        basis, scores = self.ranking
-        estimate = self.estimates_scores and basis == "history"
-        return self.source.catalogue.listed(items, scores[items].tolist(), basis, estimate)
+        model, _, scores = self.ranked
+        basis: Basis = "popularity" if model is None else "history"
+        estimate = model is not None and self.estimates_scores
+        return self.index.listed(items, scores[items].tolist(), basis, estimate)
 
     def ratings_at(self, named: list[int]) -> list[tuple[str, str | None, float, Opinion]]:
         """The id, title, rating and opinion at these indices of the history."""
-        catalogue, items, values = (
-            self.source.catalogue,
-            self.history.tolist(),
-            self.values.tolist(),
-        )
-        liked, disliked = map(catalogue.ratings.from_stars, (LIKED_STARS, DISLIKED_STARS))
+        liked, disliked = map(self.index.ratings.from_stars, (LIKED_STARS, DISLIKED_STARS))
 
         def opinion(rating: float) -> Opinion:
             if self.kind == "clicks":
@@ -101,8 +110,8 @@ class Request:
             is_liked, is_disliked = rating >= liked, rating <= disliked
             return "lukewarm" if is_liked == is_disliked else "liked" if is_liked else "disliked"
 
-        ids, titles = catalogue.ids, catalogue.titles
-        return [(ids[items[h]], titles[items[h]], values[h], opinion(values[h])) for h in named]
+        pairs = zip(self.history[named].tolist(), self.values[named].tolist(), strict=True)
+        return [(self.index.ids[i], self.index.titles[i], x, opinion(x)) for i, x in pairs]
 
     def is_spent_without(self, removed: Ints) -> bool:
         """Whether the history gives nothing to go on without these of its ratings."""
@@ -110,16 +119,30 @@ class Request:
 
     def may_return(self) -> Bools:
         """Over the history, whether the item could be listed once its rating is removed."""
-        stays = self.source.catalogue.raters[self.history] > self.was_trained_on
+        stays = self.index.raters[self.history] > self._was_trained_on
         return stays if self.among is None else stays & self.among[self.history]
+
+    def _scored(self) -> tuple[Model, int, Floats] | None:
+        if self.telling is not None and not self.telling.any():
+            return None
+        model, row, known = self.source.model, self.row, self.index.known
+        if row is None or not self.is_trained:
+            origin, one = (known.from_training(score, model.ratings) for score in (0, 1))
+            values, ids = (self.values - origin) / (one - origin), (self.user or "",)
+            users, scale = np.zeros(len(values), np.int32), model.ratings.scale
+            own = Ratings(users, self.history, values, ids, known.item_ids, None, scale, known.kind)
+            model, row = model.for_history(own, row), 0
+        scores = model.scores(row)
+        has_order = self.telling is None or (self.allowed & (scores != 0)).any()
+        return (model, row, scores) if has_order else None
 
 
 class Requests:
     """Makes the requests to one model. A user's history comes from `newer`, if they are in it."""
 
-    def __init__(self, model: Any, catalogue: Catalogue, is_exact: bool, newer: Ratings | None):
-        self.model, self.catalogue, self._is_exact, self.newer = model, catalogue, is_exact, newer
-        self._ratings = ratings = catalogue.ratings
+    def __init__(self, model: Any, index: ItemIndex, is_exact: bool, newer: Ratings | None):
+        self.model, self.index, self.is_exact, self.newer = model, index, is_exact, newer
+        self._ratings = ratings = index.ratings
         self.user_ids = ratings.user_ids
         if newer is not None:
             self._check_takes_histories("the ratings given differ from those that it holds")
@@ -128,9 +151,9 @@ class Requests:
                     f"the model was trained on {ratings.kind}, and the newer data are "
                     f"{newer.kind}: read them with the same options"
                 )
-            for position in (newer.values.argmin(), newer.values.argmax()):
-                self._check_rating(newer.item_ids[newer.items[position]], newer.values[position])
-            self._newer_items = catalogue.file_rows(list(newer.item_ids), "the newer ratings")
+            for n in (newer.values.argmin(), newer.values.argmax()):
+                self._reader.checked_rating(newer.item_ids[newer.items[n]], newer.values[n])
+            self._file_rows = index.file_rows(list(newer.item_ids), "the newer ratings")
             self.user_ids = tuple(dict.fromkeys(newer.user_ids + ratings.user_ids))
 
     def checked_id(self, user: object) -> str:
@@ -140,99 +163,31 @@ class Requests:
         return text
 
     def request(self, user: object, history: Any, among: Bools | None) -> Request:
+        name = None if user is None else id_text(user)
         if history is not None:
             self._check_takes_histories("it serves only the users that it was trained on")
-            name = None if user is None else id_text(user)
-            return self._request(name, False, *self._read(history), among)
-        if user is None:
+            return Request(self, name, self._reader.read(history), among, False)
+        if name is None:
             raise InputError("give a user or a history; for a visitor with none, give history=[]")
-        name, ratings, newer = self.checked_id(user), self._ratings, self.newer
-        row = ratings.user_rows.get(name)
-        if row is not None:
-            items, values, seen = _history_in(ratings, row)
-        is_trained = newer is None or name not in newer.user_rows
-        if newer is not None and not is_trained:
-            new_items, new_values, seen = _history_in(newer, newer.user_rows[name])
-            new_items, seen = self._newer_items[new_items], self._newer_items[seen]
-            known = new_items >= 0
-            is_trained = row is not None and _are_same(
-                items, values, new_items[known], new_values[known]
-            )
-            if not is_trained:
-                items, values = new_items, new_values
-        return self._request(name, is_trained, items, values, seen, ratings.kind, among)
+        ratings, newer = self._ratings, self.newer
+        if newer is None or name not in newer.user_rows:
+            return Request(self, name, history_in(ratings, ratings.user_row(name)), among, True)
+        new = history_in(newer, newer.user_rows[name])
+        new = new._replace(items=self._file_rows[new.items], seen=self._file_rows[new.seen])
+        if name in ratings.user_rows:
+            old = history_in(ratings, ratings.user_rows[name])
+            if old.known_ratings == new.known_ratings:
+                return Request(self, name, old._replace(seen=new.seen), among, True)
+        return Request(self, name, new, among, False)
 
-    def _request(
-        self,
-        user: str | None,
-        is_trained: bool,
-        items: Ints,
-        values: Floats,
-        seen: Ints,
-        kind: Kind,
-        among: Bools | None,
-    ) -> Request:
-        """`items` and `seen` are file rows."""
-        catalogue, row = self.catalogue, None if user is None else self._ratings.user_rows.get(user)
-        history = items
-        if catalogue.is_limited or not is_trained or self.newer is not None:
-            history, seen = catalogue.rows[items], catalogue.rows[seen]
-            history, values, seen = history[history >= 0], values[history >= 0], seen[seen >= 0]
-        allowed = np.ones(len(catalogue.ids), bool) if among is None else among.copy()
-        allowed[seen] = False
-        was_trained_on: Bools | bool = is_trained
-        trained = history if is_trained else history[:0]
-        if row is not None and not is_trained:
-            trained = _history_in(catalogue.known, row)[0]
-            # An item that only this user had rated is no longer in the data.
-            allowed[trained[catalogue.raters[trained] == 1]] = False
-            was_trained_on = np.isin(history, trained)
-            items = np.append(items, _history_in(self._ratings, row)[0])
-        telling, is_estimate = None, not is_trained
-        if self._is_exact or not is_trained:
-            # An item tells something only if another user has rated it and a further one.
-            telling = catalogue.links[history] > (was_trained_on & (len(trained) > 1))
-            if kind == "ratings":
-                telling &= values > self._disliked
-        if self._is_exact:
-            may_change_items = catalogue.is_limited and catalogue.is_near_limit[items].any()
-            is_estimate = bool(may_change_items or not self.model.keeps_spread(row, values))
-        rated = history, was_trained_on, values, kind
-        return Request(self, user, row, is_trained, *rated, among, allowed, telling, is_estimate)
+    @cached_property
+    def highest_dislike(self) -> float:
+        low, high = self._reader.scale
+        return low + (DISLIKED_STARS - 1) * (high - low) / 4 if low < high else -math.inf
 
-    def _read(self, history: Any) -> tuple[Ints, Floats, Ints, Kind]:
-        """The rated items, their ratings, all seen items, and the kind. A repeat's last counts."""
-        names, given = split_history(history)
-        seen = self.catalogue.file_rows(names, "history")
-        if given is None:
-            items = np.array([*dict.fromkeys(seen.tolist())], np.int64)
-            return items, np.full(len(items), self._scale[1]), seen, "clicks"
-        low, high = self._limits
-        if not all(type(each) in (int, float) and low <= each <= high for each in given):
-            given = [*map(self._check_rating, names, given)]
-        last = dict(zip(seen.tolist(), given, strict=True))
-        items, values = np.array([*last], np.int64), np.array([*last.values()], float)
-        counts = values == (1 if self._ratings.kind == "clicks" else values)
-        return items[counts], values[counts], seen, self._ratings.kind
-
-    def _check_rating(self, item: object, value: Any) -> float:
-        """The rating as a number, which is NaN for an item that is seen and not rated."""
-        if not isinstance(value, Real | np.bool_):
-            if value is None or value is pd.NA:
-                return math.nan
-            raise InputError(f"the rating of {id_text(item)!r} is not a number: {value!r:.60}")
-        (low, high), rating = self._limits, float(value)
-        if self._ratings.kind == "clicks" and rating not in (0, 1) and not math.isnan(rating):
-            raise InputError(
-                f"the model was trained on clicks, and {id_text(item)!r} has the value {rating:g}: "
-                "give ids alone, or 1 for a click and 0 for none (--clicks or --clicks-from R)"
-            )
-        if self._ratings.kind == "ratings" and (rating < low or rating > high):
-            raise InputError(
-                f"the rating {rating:g} of {id_text(item)!r} lies outside the model's scale, "
-                "{:g} to {:g}".format(*self._scale)
-            )
-        return rating
+    @cached_property
+    def _reader(self) -> HistoryReader:
+        return HistoryReader(self.index)
 
     def _check_takes_histories(self, consequence: str) -> None:
         if not self.model.takes_histories:
@@ -240,41 +195,3 @@ class Requests:
                 f"{self.model.name} cannot take a new history, as ease, svd, svd-biased and bpr "
                 f"can, and {consequence}"
             )
-
-    @cached_property
-    def _scale(self) -> tuple[float, float]:
-        """The declared scale, or else the usual one of nearly all users, which no shift moves."""
-        ratings = self._ratings
-        if ratings.kind == "clicks" or ratings.declared_scale:
-            return ratings.declared_scale or (1.0, 1.0)
-        lows, highs = (np.sort(each[np.isfinite(each)]) for each in ratings.user_extremes)
-        outer = math.ceil(_SHIFTED_SHARE * len(lows)) if len(lows) > 2 else 0
-        low, high = float(lows[outer]), float(highs[-1 - outer])
-        if low < 0 or low < high <= 1:
-            return (low, high) if low < 0 else (0.0, 1.0)
-        return float(low > 0), float(next((top for top in _USUAL_TOPS if high <= top), high))
-
-    @cached_property
-    def _limits(self) -> tuple[float, float]:
-        """The ratings that a history may have. Half a star passes where the scale starts at 1."""
-        if self._ratings.kind == "clicks":
-            return 1, 1
-        (low, high), (least, most) = self._scale, self._ratings.scale
-        return min(0.5 if low == 1 else low, least), max(high, most)
-
-    @cached_property
-    def _disliked(self) -> float:
-        low, high = self._scale
-        return low + (DISLIKED_STARS - 1) * (high - low) / 4 if low < high else -math.inf
-
-
-def _are_same(items: Ints, values: Floats, others: Ints, other_values: Floats) -> bool:
-    """Whether two histories differ at most in their order."""
-    a, b = items.argsort(), others.argsort()
-    return np.array_equal(items[a], others[b]) and np.array_equal(values[a], other_values[b])
-
-
-def _history_in(ratings: Ratings, row: int) -> tuple[Ints, Floats, Ints]:
-    positions = ratings.history(row)
-    items = ratings.items[positions].astype(np.int64)
-    return items, ratings.values[positions], ratings.seen_items(row)

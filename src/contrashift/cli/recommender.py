@@ -81,11 +81,10 @@ def _served(
     for item in items:
         item_row(ratings, item)
     asked: dict[str, Any] = {}
-    known = {*ratings.item_ids, *(ratings.titles or ())}
     if arguments.history:
-        asked["history"] = read_history(arguments.history, known, options)
+        asked["history"] = read_history(arguments.history, ratings, options)
     if arguments.among is not None:
-        asked["among"] = read_items(arguments.among, known)
+        asked["among"] = read_items(arguments.among, ratings)
     if arguments.trained is None:
         with prints_aside():
             recommender = train(ratings, **_choices(arguments))

@@ -58,26 +58,33 @@ def ease_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str
 def visitor_rows(ratings: Ratings, dataset: str, repeats: int) -> Iterator[dict[str, Any]]:
     """Time a visitor's top ten with ten explanations, among all items and among a random half.
 
-    Each visitor has some of one user's ratings. We are given ids, and implicit its own row numbers.
+    The half is the same for all visitors, so that we look its ids up once, or it is new for each.
+    A visitor has some of one user's ratings, and comes again in each repeat, so any rows of P that
+    we keep are at hand. We are given ids, and implicit its own row numbers.
     """
     ours = Recommender(train_model("ease", ratings, {}), ratings)
     theirs, ids = _implicit_explaining(ratings), np.array(ratings.item_ids, object)
     random = random_stream("visitors", dataset)
-    stock = np.flatnonzero(random.random(ratings.n_items) < 0.5)
-    for length, among in itertools.product(_HISTORY_LENGTHS, (None, stock)):
+    halves = [np.flatnonzero(random.random(ratings.n_items) < 0.5) for _ in range(_VISITORS)]
+    stocks: dict[str, list[Any]] = {
+        "": [None] * _VISITORS,
+        ", among the same half": halves[:1] * _VISITORS,
+        ", among a new half": halves,
+    }
+    for length, stock in itertools.product(_HISTORY_LENGTHS, stocks):
         users = random.permutation(np.flatnonzero(np.diff(ratings.user_starts) >= length))
         drawn = [random.choice(ratings.history(u), length, False) for u in users[:_VISITORS]]
         if not drawn:
             continue
-        rows = [(ratings.items[each], ratings.values[each]) for each in drawn]
-        histories = [dict(zip(ids[items], x.tolist(), strict=True)) for items, x in rows]
-        explain = partial(ours.explain_list, among=None if among is None else ids[among].tolist())
-        calls = (
-            [partial(explain, history=each) for each in histories],
-            [theirs(*row, among) for row in rows] if theirs else [],
-        )
-        seconds, peer = (_seconds_a_call(each, 5 * repeats) for each in calls)
-        setting = f"ease, history of {length}" + ("" if among is None else ", among half")
+        calls, peer_calls = [], []
+        for each, among in zip(drawn, stocks[stock], strict=False):
+            items, values = ratings.items[each], ratings.values[each]
+            history = dict(zip(ids[items], values.tolist(), strict=True))
+            listed = None if among is None else ids[among].tolist()
+            calls.append(partial(ours.explain_list, history=history, among=listed))
+            peer_calls += [theirs(items, values, among)] if theirs else []
+        seconds, peer = (_seconds_a_call(each, 5 * repeats) for each in (calls, peer_calls))
+        setting = f"ease, history of {length}{stock}"
         row = {"task": "explain a visitor's list", "dataset": dataset, "setting": setting}
         yield row | beside_peer("implicit", seconds, peer)
 

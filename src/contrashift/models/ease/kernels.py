@@ -68,8 +68,10 @@ def sum_of_lines(matrix: Sparse, lines: Ints, weights: Floats, size: int) -> Flo
     starts, indices, values = matrix
     total = np.zeros(size)
     for n in range(len(lines)):
-        for entry in range(starts[lines[n]], starts[lines[n] + 1]):
-            total[np.uint32(indices[entry])] += weights[n] * values[entry]
+        weight = weights[n]
+        # An unsigned index spares numba's check for a negative one.
+        for entry in range(np.uint64(starts[lines[n]]), np.uint64(starts[lines[n] + 1])):
+            total[np.uint32(indices[entry])] += weight * values[entry]
     return total
 
 
@@ -97,3 +99,23 @@ def scores_with_row(history: Ints, row: Floats, v: Floats, diagonal: Floats) -> 
     for n in range(len(history)):
         scores[history[n]] += row[n]
     return np.rint(scores * (1 / GRAIN)) * GRAIN + 0.0
+
+
+@kernel
+def scores_without_each(
+    history: Ints, x: Floats, v: Floats, ones: Floats, diagonal: Floats, items: Ints, block: Floats
+) -> Floats:
+    """That formula without x′_j, unrounded, by item and by the one rating that is removed.
+
+    `v` is `x P₀`, `ones` the sum of the history's rows of P₀, and `block` is `P₀[items, history]`.
+    """
+    v_here, ones_here, shifts = v[history], ones[history], (x - 1) / max(len(x) - 1, 1)
+    # x′ is x + shift, less `lost` in one place, so each product has three parts.
+    lost, scores = x + shifts, np.empty(block.shape)
+    c = (x * v_here).sum() + shifts * (2 * v_here.sum() + shifts * ones_here.sum())
+    c += lost * (lost * diagonal[history] - 2 * (v_here + shifts * ones_here))
+    for n, j in enumerate(items):
+        for h in range(len(x)):
+            v_j = v[j] + shifts[h] * ones[j] - lost[h] * block[n, h]
+            scores[n, h] = v_j / (v_j * v_j - (1 + c[h]) * diagonal[j])
+    return scores

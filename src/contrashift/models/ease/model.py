@@ -60,15 +60,12 @@ class Ease(Model):
 
     def checked_list(
         self, items: Ints, values: Floats, replaced: int | None, listing: Any, top: int, size: int
-    ) -> tuple[Ints, Floats] | None:
-        """The kernel's results for a history; None where its rows of P take too much room."""
-        inverse = self.inverse
-        if not isinstance(inverse, ByItems | ByUsers) or (rows := inverse.rows(items)) is None:
-            return None
+    ) -> list[tuple[Any, ...]]:
+        """The list for a visitor's history, or for one that takes the place of a user's."""
+        assert isinstance(self.inverse, ByItems | ByUsers)
         user = None if replaced is None else self.user(replaced)
-        p = (*rows, user.diagonal, user.lift) if user else (*rows, inverse.diagonal, np.empty(0))
         top, size = int(min(top, self.ratings.n_items)), int(min(size, len(items)))
-        return checked_list(p, items, self._row(values), listing, top, size)
+        return checked_list(self.inverse, user, items, self._row(values), listing, top, size)
 
     def keeps_spread(self, user: int | None, values: Floats) -> bool:
         """Whether training finds this σ again, if the user or a visitor has any of these ratings.

@@ -11,7 +11,7 @@ import numpy as np
 from contrashift.arrays import Bools, Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.models.ease.inverse import Inverse, rounded
-from contrashift.models.ease.kernels import scores_with_row
+from contrashift.models.ease.kernels import scores_with_row, scores_without_each
 
 
 def inputs(values: Floats, means: Floats | float, spread: float) -> Floats:
@@ -59,15 +59,11 @@ class User:
         x, here = self.x, self.history
         if len(x) == 1:
             return np.zeros((1, len(items)))
-        shifts = (x - 1) / (len(x) - 1)
-        # x′ is x + shift, less `lost` in one place, so each product has three parts.
-        lost, xp0, ones = x + shifts, self._xp / self._rest, self._ones_without_user
-        v = xp0[items] + np.outer(shifts, ones[items]) - lost[:, None] * self.block(items)
-        c = (xp0[here] * x).sum() + shifts * (2 * xp0[here].sum() + shifts * ones[here].sum())
-        c += lost * (lost * self.diagonal[here] - 2 * (xp0[here] + shifts * ones[here]))
-        scores = v / (v * v - (1 + c[:, None]) * self.diagonal[items])
+        sums = here.astype(np.int64), x, self._xp / self._rest, self._ones_without_user
+        block = np.ascontiguousarray(self.block(items).T)
+        scores = scores_without_each(*sums, self.diagonal, items.astype(np.int64), block).T
         for h, column in np.argwhere(here[:, None] == items):
-            scores[:, column] += np.where(np.arange(len(x)) == h, 0, x[h] + shifts)
+            scores[:, column] += np.where(np.arange(len(x)) == h, 0, x[h] + (x - 1) / (len(x) - 1))
         return rounded(scores)
 
     def scores(self, kept: Bools, items: Ints) -> Floats:

@@ -2,8 +2,9 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading.cells import id_text
 from contrashift.data.reading.item_list import Title
-from contrashift.data.reading.names import columns_named
 from contrashift.errors import InputError
 from contrashift.models.base import Model
 
@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 _ROUNDING = 1e-9
 
 
-class Catalogue:
+class ItemIndex:
     """A model may keep only some items of the `ratings`. `known` are those, on the user's scale.
 
     A *row* is the model's, and a *file row* is that of the `ratings`.
@@ -61,16 +61,14 @@ class Catalogue:
     def file_rows(self, items: list[Any], what: str) -> Ints:
         """The file row of each id or title. Unknown items are -1, and are reported."""
         try:
-            found = [*map(self._by_id.get, items)]
+            rows = np.fromiter(map(self._by_id.get, items, repeat(-1)), np.int64, len(items))
         except TypeError:
-            found = []
-        if len(found) < len(items) or (items and isinstance(items[0], bool | np.bool_)):
+            rows = None
+        if rows is None or (items and isinstance(items[0], bool | np.bool_)):
             raise InputError(f"{what} must hold the items' ids or titles, not {items[0]!r:.60}")
-        if is_unusual := None in found:
-            pairs = zip(items, found, strict=True)
-            found = [self._look_up(item, what) if row is None else row for item, row in pairs]
-        rows = np.array(found, np.int64)
-        if (is_unusual or self.is_limited) and len(lost := np.flatnonzero(self.rows[rows] < 0)):
+        for n in (rows < 0).nonzero()[0].tolist():
+            rows[n] = self._look_up(items[n], what)
+        if len(lost := (self.rows[rows] < 0).nonzero()[0]):
             names = [*dict.fromkeys(repr(id_text(items[n]))[:60] for n in lost)]
             _log.warning(
                 f"{what}: leaving out {len(names):,} of {len(items):,} items, which the model does "
@@ -88,9 +86,11 @@ class Catalogue:
         except (TypeError, ValueError):
             is_new = True
         if is_new:
+            # The caller may go on to change their list.
+            listed = listed.copy()
             rows, mask = self.rows[self.file_rows(listed, "among")], np.zeros(len(mask), bool)
             mask[rows[rows >= 0]] = True
-            self._latest_among = listed.copy(), mask
+            self._latest_among = listed, mask
         return mask
 
     def listed(
@@ -115,12 +115,15 @@ class Catalogue:
         return f"item {self.ids[item]!r}" + (printable(f' ("{title}")') if title else "")
 
     @cached_property
-    def likes(self) -> Floats:
-        """Each item's clicks, or its ratings from their user's mean up: no shift changes those."""
+    def is_like(self) -> Bools:
+        """Which ratings are clicks, or at least their user's mean: no shift changes those."""
         users, values = self.known.users, self.known.values
         means = np.bincount(users, values) / np.maximum(np.bincount(users), 1)
-        is_liked = values >= (means - _ROUNDING * np.abs(means))[users]
-        return np.bincount(self.known.items, is_liked, len(self.ids)).astype(float)
+        return values >= (means - _ROUNDING * np.abs(means))[users]
+
+    @cached_property
+    def likes(self) -> Floats:
+        return np.bincount(self.known.items, self.is_like, len(self.ids)).astype(float)
 
     @cached_property
     def raters(self) -> Ints:
@@ -183,19 +186,3 @@ def as_list(items: Any, what: str) -> list[Any]:
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise InputError(f"{what} must be a list of items, such as [{items!r}]")
     return items.tolist() if isinstance(items, np.ndarray | pd.Series | pd.Index) else list(items)
-
-
-def split_history(history: Any) -> tuple[list[Any], list[Any] | None]:
-    """A history's items, and their ratings if it has any."""
-    if isinstance(history, Mapping):
-        return list(history), list(history.values())
-    if isinstance(history, pd.Series) and history.dtype.kind in "biuf":
-        index, holds_ids = history.index, columns_named([str(history.name)], "item")
-        if not holds_ids and (index.name is not None or index.dtype.kind == "O"):
-            return index.tolist(), history.tolist()
-        if not holds_ids and len(history):
-            raise InputError(
-                "history is a Series that may hold ids or ratings: give its .tolist() for ids, or "
-                "its .to_dict() for ratings by id"
-            )
-    return as_list(history, "history"), None
