@@ -106,14 +106,14 @@ def test_other_scales_train(model, low, high, frame):
 def test_short_histories_and_nothing_left(name, caplog):
     if name == "lxr":
         pytest.importorskip("torch")
-    rows = [("all", "x", 5), ("all", "y", 3), ("all", "z", 1), ("one", "x", 1)]
+    rows = [("full", "x", 5), ("full", "y", 3), ("full", "z", 1), ("one", "x", 1)]
     recommender = contrashift.train(pd.DataFrame(rows), "svd")
     found = recommender.explain("one", method=name, verify=True)
     assert [(reason.item, reason.opinion) for reason in found.reasons] in ([], [("x", "disliked")])
     assert all(reason.weight > 0 for reason in found.reasons)
     assert "fewer than 3 ratings" in caplog.text
     with pytest.raises(InputError, match="nothing is left to recommend"):
-        recommender.explain("all", method=name)
+        recommender.explain("full", method=name)
 
 
 def test_a_function_is_a_method(frame, recommender):

@@ -10,7 +10,7 @@ import pandas as pd
 from contrashift.data.files import find_files
 from contrashift.data.ratings import Ratings
 from contrashift.data.reading import delimited
-from contrashift.data.reading.cells import RATING, Place, is_number, text_of
+from contrashift.data.reading.cells import RATING, is_number, text_of
 from contrashift.data.reading.columns import Columns, Meaning
 from contrashift.data.reading.formats import as_frame, frame_sheet, load
 from contrashift.data.reading.names import columns_named, is_never_rating, plain, roles_named
@@ -103,13 +103,9 @@ def _rated_rows(
     cells, place = sheet.load([value] if time is None else [value, time])
     axes = sheet.width, sheet.width + 1
     cells[axes[0]], cells[axes[1]] = "me", names.to_numpy()
-
-    def loaded(used: list[int]) -> tuple[pd.DataFrame, Place]:
-        return cells[used], place
-
     unrated = "NA" if options.unrated is None else options.unrated
     own = replace(options, axes=None, decimal=None, unrated=unrated)
-    widened = replace(sheet, header=None, load=loaded)
+    widened = replace(sheet, header=None, load=lambda used: (cells[used], place))
     return to_table(widened, Columns(axes, value, meaning, time), own).entries
 
 
@@ -142,12 +138,12 @@ def _open(path: str, ratings: Ratings, widest: int) -> Sheet | None:
 
 
 def _fit(separator: str, rows: list[delimited.Row], known: Container[str]) -> tuple[int, int]:
-    """How many columns a header names, and how many rows hold a known item."""
+    """How many columns a header names, and how many rows start with a known item."""
     headers = [row.cells for row in rows[:_TOP_ROWS] if _is_header(row.cells, known)]
     named = len(roles_named(headers[0])) + 1 if headers else 0
     # A space separates only an id from its rating, since a word of a title may look like an id.
     split = (cells for _, cells in rows if separator != " " or all(map(is_number, cells[1:])))
-    return named, sum(any(cell.removesuffix(".0") in known for cell in cells) for cells in split)
+    return named, sum(cells[0].removesuffix(".0") in known for cells in split)
 
 
 def _is_header(cells: list[str], known: Container[str]) -> bool:
