@@ -8,7 +8,8 @@ import pytest
 import contrashift
 from contrashift.cli.main import main
 from contrashift.errors import InputError
-from contrashift.evaluation.design import Design
+from contrashift.evaluation.design import Design, Variant
+from contrashift.evaluation.masking import Masked, masking_rows
 from contrashift.models.svd.model import Svd
 from contrashift.report.results import where
 from contrashift.tables import read_table
@@ -82,6 +83,24 @@ def test_a_built_in_model_is_never_retrained(planted, monkeypatch):
     summary = masked(planted, "svd", ["fia"], learning_rate=0.03, users=30).tables["summary"]
     values = summary.set_index("metric")["value"]
     assert values["counterfactual"] == values["masked"] > 0
+
+
+def test_no_file_tells_of_retraining_or_is_left_from_a_run_that_did(planted, tmp_path):
+    earlier = masked(planted, "svd", ["fia"], masking_only=False, allow_noise=True)
+    earlier.save(tmp_path)
+    (tmp_path / "datamodel.csv").write_text("edited")
+    masked(planted, "ease", ["replay", "random"]).save(tmp_path)
+    assert not (tmp_path / "transfer.csv").exists()
+    assert (tmp_path / "datamodel.csv").read_text() == "edited"
+    for path in tmp_path.iterdir():
+        assert b"retrain" not in path.read_bytes().lower(), path.name
+
+
+def test_no_interval_of_pos_reaches_under_the_unmasked_step():
+    gone = np.array([[0] + [1] * 10] * 4)
+    rows = masking_rows({"a": Masked(*[gone] * 4)}, np.ones(1), Variant(masking_only=True))
+    pos = next(rows)
+    assert pos["ci_low"] == pytest.approx(100 / 11) and pos["ci_high"] > 50
 
 
 @pytest.mark.slow

@@ -77,11 +77,11 @@ def test_lxrs_loss_and_gradient_are_the_papers_through_a_torch_model(ease):
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["ease", "svd-biased", "bpr"])
-def test_a_soft_score_is_the_masked_one_and_its_slopes_are_its_differences(planted, name):
-    model = train_model(name, planted.as_clicks() if name == "bpr" else planted, {})
+def test_a_soft_score_is_the_masked_one_and_its_slopes_are_its_differences(planted):
+    model = train_model("ease", planted, {})
     case = Case(model, probe_model(model), 3, about_lead=True)
-    score, n, random = masking.soft_contrast(case), len(case.history), np.random.default_rng(0)
+    score = case.probe.soft_score(case.user, *case.contrast)
+    n, random = len(case.history), np.random.default_rng(0)
     kept = random.random((5, n)) < np.linspace(0, 1, 5)[:, None]
     expected = masking.masked_contrast(case, kept, masking.DAMPING)
     np.testing.assert_allclose(score(kept.astype(float))[0], expected, atol=1e-4)
@@ -123,6 +123,16 @@ def test_lxr_is_labelled_as_linearised_just_where_it_is(ease, monkeypatch):
     both = Results({"timings": pd.concat([each.tables["timings"] for each in (through, linear)])})
     assert both.label("lxr") == "LXR (linearised on some models)"
     assert both.label("leave-one-out") == "Leave one out (ours, except on EASE)"
+
+
+def test_a_methods_label_and_access_are_those_on_the_model(ease, svd):
+    pytest.importorskip("torch")
+    own = [train_model(fit, ease.ratings, {}) for fit in (autoencoder, detached_autoencoder)]
+    probes = [probe_model(model) for model in (ease, svd, *own)]
+    assert [lxr.METHOD.label_on(probe) for probe in probes] == ["LXR", "LXR (linearised)"] * 2
+    assert [lxr.METHOD.uses_on(probe) for probe in probes] == ["gradients"] * 3 + ["scores"]
+    accent = find_method("accent")
+    assert [accent.uses_on(probe) for probe in probes] == ["scores", "gradients", *["scores"] * 2]
 
 
 def test_lxr_learns_which_clicks_carry_the_score_and_is_trained_once(ease, monkeypatch):

@@ -45,6 +45,8 @@ class Benchmark:
             "leaderboard": self._leaderboard,
             "pairs": all_pairs(results),
         }
+        if self._boards[0].is_masking_only:
+            self.tables = {name: _without_retraining(own) for name, own in self.tables.items()}
 
     def __repr__(self) -> str:
         return "\n".join(map(as_text, self._boards)).rstrip("\n")
@@ -70,7 +72,7 @@ class Benchmark:
 
         Nothing is written if that would replace a file that `save` did not write.
         """
-        with replacing(Path(folder)) as scratch:
+        with replacing(Path(folder), SAVED_FILES) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")
             figure = scratch / _FIGURE if self._save_figure(scratch / _FIGURE) else None
@@ -96,3 +98,8 @@ class Benchmark:
             use_style()
             save_figure(leaderboard_figure(self._boards), png)
         return True
+
+
+def _without_retraining(table: pd.DataFrame) -> pd.DataFrame:
+    """The table without the columns about retraining, for a study that has none."""
+    return table.drop(columns=["shares_retrainings", "users_per_retraining"], errors="ignore")

@@ -49,8 +49,11 @@ def claim_folders(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, whose files are then copied to `folder` if `check_output` allows."""
+def replacing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Yield an empty folder, whose files are then copied to `folder` if `check_output` allows.
+
+    Our earlier files among `names` that get no successor are deleted, or they would pass for new.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         yield Path(scratch)
         files = sorted(Path(scratch).iterdir())
@@ -64,6 +67,9 @@ def replacing(folder: Path) -> Iterator[Path]:
         for file in files:
             with written_whole(folder / file.name) as target:
                 target.write_bytes(file.read_bytes())
+        for old in (folder / name for name in set(names) - {file.name for file in files}):
+            if old.is_file() and _digest(old) in written.get(old.name, ()):
+                old.unlink()
 
 
 def _written(folder: Path, names: Sequence[str] = ()) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from contrashift.arrays import Floats, Ints
+from contrashift.arrays import Floats, Ints, read_only
 from contrashift.errors import InputError
 from contrashift.explain.case import Case
 from contrashift.explain.masking import allows_masking, scores_under_masks
@@ -105,4 +105,5 @@ def lists_of(judge: Judge, users: Sequence[int]) -> Lists:
     if not isinstance(judge, MeanOfSeeds):
         return {}
     items, history = judge.ratings.items, judge.ratings.history
-    return {user: best_items(judge.scores(user), items[history(user)], _LISTED) for user in users}
+    # All methods share these arrays, so an own explainer must not be able to change them.
+    return {u: read_only(best_items(judge.scores(u), items[history(u)], _LISTED)) for u in users}

@@ -45,7 +45,9 @@ def masking_rows(
     for (method, counts), agrees in zip(by_method.items(), masked == retrained, strict=True):
         agreement = {} if variant.masking_only else {"agreement": agrees.mean(axis=1)}
         for metric, values in (counts.shares(variant) | agreement).items():
-            yield {"method": method, "metric": metric, **bootstrap_mean(100 * values)}
+            # The first of the eleven steps masks nothing, so the item always stays for that one.
+            bounds = (0 if metric == "agreement" else 100 / 11, 100)
+            yield {"method": method, "metric": metric, **bootstrap_mean(100 * values, bounds)}
     if variant.masking_only:
         return
     for row, _ in agreement_shares(masked.swapaxes(0, 1), retrained.swapaxes(0, 1)):

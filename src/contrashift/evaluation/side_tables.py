@@ -82,6 +82,8 @@ def contingency(study: Study) -> Rows:
 def timings(study: Study) -> Rows:
     for method, explanations in study.explanations.items():
         low, median, high = np.percentile(explanations.seconds, [10, 50, 90])
+        # The highest level warns that a method calls the judge, which under masks it does not.
+        is_harmless = study.variant.masking_only and explanations.uses == "exact retraining"
         yield {
             "method": method,
             "median_seconds": median,
@@ -90,7 +92,7 @@ def timings(study: Study) -> Rows:
             "max_seconds": explanations.seconds.max(),
             "setup_seconds": explanations.setup_seconds,
             "label": explanations.label,
-            "uses": explanations.uses,
+            "uses": "training record" if is_harmless else explanations.uses,
         }
 
 

@@ -30,7 +30,7 @@ from contrashift.own_code import source_files
 
 TUNED_FILE, EXPLANATIONS_FILE = "tuned.json", "explanations.npz"
 # Raised when a built-in explainer or a masking metric changes, so that no older file is scored.
-_DEFINITIONS = 2
+_DEFINITIONS = 3
 
 
 class Steps:

@@ -1,8 +1,8 @@
 """LXR (Barkan et al., 2024): a network, trained once a model, that masks a history for an item.
 
 Its loss keeps the item's score high under the mask, low under the mask's complement, and the mask
-sparse. It is trained through the model's scores under soft masks. Each function imports torch
-itself, since planning imports this file.
+sparse. It is trained through the model's scores under soft masks, where the model has those, and
+else through their linear estimate. Each function imports torch itself, since planning imports this.
 """
 
 import copy
@@ -19,7 +19,7 @@ import numpy as np
 from contrashift.arrays import Floats, Ints
 from contrashift.explain.case import Case, Ranking
 from contrashift.explain.margin import NEEDS, estimated_falls
-from contrashift.explain.masking import masks_in_steps, passing_counts, soft_contrast
+from contrashift.explain.masking import masks_in_steps, passing_counts
 from contrashift.explain.method import Method, one_by_one
 from contrashift.models.family import values_to_try
 from contrashift.models.probe import Probe, SoftScore
@@ -200,9 +200,13 @@ def trained_network(case: Case, lambda_pos: float, lambda_neg: float) -> MaskNet
 def _log_probability(case: Case) -> SoftScore:
     """The log of a score that is a probability, or else of the sigmoid of its scaled change."""
     falls, is_linear = estimated_falls(case, *case.contrast), METHOD.is_linearised_on(case.probe)
-    score: SoftScore = (lambda m: (m @ falls, falls[None])) if is_linear else soft_contrast(case)
+
+    def linear(masks: Floats) -> tuple[Floats, Floats]:
+        return masks @ falls, falls[None]
+
+    score = linear if is_linear else case.probe.soft_score(case.user, *case.contrast)
     is_bounded = case.scores.min() >= 0 and case.scores.max() <= 1
-    is_probability = is_bounded and case.probe.has_soft_scores() and not case.about_lead
+    is_probability = is_bounded and not is_linear and not case.about_lead
     # With this scale, one grid of weights serves every model.
     unmasked, scale = score(np.ones((1, len(falls))))[0], np.abs(falls).sum() or 1
 

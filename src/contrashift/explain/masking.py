@@ -13,7 +13,7 @@ from contrashift.arrays import Bools, Floats, Ints
 from contrashift.errors import ConvergenceError
 from contrashift.explain.case import Case
 from contrashift.models.family import POSITIVE, values_to_try
-from contrashift.models.probe import Probe, SoftScore
+from contrashift.models.probe import Probe
 
 DAMPING = 10.0
 # How strongly a refitted user is drawn to the mean user, who is what an empty history gives.
@@ -73,33 +73,6 @@ def passing_counts(case: Case, kept: Bools) -> tuple[Ints, Ints]:
     ahead = (scores[1:] > own) | ((scores[1:] == own) & (items < case.item))
     rated = ahead[:, case.history]
     return ahead.sum(axis=1) - rated.sum(axis=1), (rated & ~kept).sum(axis=1)
-
-
-def soft_contrast(case: Case) -> SoftScore:
-    """`masked_contrast` under soft masks, which weigh each rating's term in the refitted loss."""
-    items, signs = case.contrast
-    if case.probe.offers("masked_scores"):
-        return case.probe.soft_score(case.user, items, signs)
-    terms, theta = case.loss_terms, case.probe.user_parameters(case.user)
-    damping = DAMPING * case.probe.loss().damping_unit
-    roots, descents = terms.roots, terms.descents(case.penalties * theta)
-    each_adds = terms.shared.T @ terms.shared + np.diag(case.penalties)
-    pull = damping * (_mean_user(case) - theta)
-    score, gradient = (
-        signs @ case.scores[items],
-        signs @ case.probe.user_gradients(case.user, items),
-    )
-
-    def refitted(masks: Floats) -> tuple[Floats, Floats]:
-        matrices = (roots.T * masks[:, None]) @ roots + masks.sum(axis=1)[:, None, None] * each_adds
-        targets = np.stack(np.broadcast_arrays(masks @ descents + pull, gradient), axis=2)
-        matrices += damping * np.eye(len(pull))
-        moves, duals = np.linalg.solve(matrices, targets).transpose(2, 0, 1)
-        # A weight adds to both sides of the equations, so its slope has a part from each.
-        curved = (moves @ roots.T) * (duals @ roots.T) + _dots(moves @ each_adds, duals)
-        return score + moves @ gradient, duals @ descents.T - curved
-
-    return refitted
 
 
 def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:

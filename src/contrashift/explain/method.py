@@ -89,12 +89,16 @@ class Method:
         return max(reached, key=get_args(Access).index)
 
     def uses_on(self, probe: Probe) -> Access:
-        """The access that it needs on this model, whose replay may be exact retraining."""
-        return "exact retraining" if "replay" in self.needs and probe.replays_exactly else self.uses
+        """The access that it needs on this model, where it may retrain or get by with masks."""
+        if "replay" in self.needs and probe.replays_exactly:
+            return "exact retraining"
+        differentiates = self.uses_soft_masks and probe.has_soft_scores()
+        if self.masks_suffice and probe.lacks(self.needs) and not differentiates:
+            return "scores"
+        return self.uses
 
     def is_linearised_on(self, probe: Probe) -> bool:
-        reads_masks = self.uses_soft_masks and probe.offers("masked_scores")
-        return reads_masks and not probe.has_soft_scores()
+        return self.uses_soft_masks and not probe.has_soft_scores()
 
     def label_on(self, probe: Probe) -> str:
         return self.label + LINEARISED if self.is_linearised_on(probe) else self.label

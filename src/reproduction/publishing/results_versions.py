@@ -10,6 +10,7 @@ CHANGES: dict[str, list[str]] = {
         "LXR's training, ACCENT's dampings and models, and the steps of POS@K and NEG@K",
         "the intervals of values on which all users agree (corrected in the published tables)",
         "the unit in which EASE measures ratings",
+        "LXR on models with an embedding for each user",
     ],
     "completion": ["the unit in which EASE measures ratings"],
     "benchmarks": [],

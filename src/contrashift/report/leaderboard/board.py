@@ -27,8 +27,8 @@ class Board:
 
     study: Mapping[str, Any]
     sizes: list[int]
-    # A row for each method. A column such as `m_contra_5` comes with `_low`, `_high` and `_best`,
-    # and with `_gap` and `_p`: the difference from the method `against`, and its p-value.
+    # A row for each method. A column such as `m_contra_5` comes with `_low` and `_high`. One that
+    # is tested has `_best`, and `_gap` and `_p`: its difference from `against`, and the p-value.
     rows: pd.DataFrame
     # The study's row of studies.csv.
     facts: Mapping[str, Any]
@@ -87,16 +87,18 @@ class Board:
             )
         notes = [f"In percent, with 95% {intervals}."]
         if "recurs" in self.further_metrics:
+            first = "; it and its bootstrap interval are of the first replicate" * (count > 1)
             notes.append(
                 f"Recurs is the share of an explanation of {self.sizes[-1]} items that is named "
-                f"again under another seed{', in the first replicate' if count > 1 else ''}."
+                f"again under another seed{first}."
             )
         notes.append(
             "Time is the median CPU time for one user. Uses is the most that a method may use."
         )
         if self.is_masking_only:
             notes.append(
-                "Ratings are hidden from the one trained model. A low POS and a high NEG are good."
+                "Ratings are hidden from the one trained model, by masks that methods may also "
+                "try. A low POS and a high NEG are good."
             )
         if seeds := self.study.get("judge_seeds"):
             notes.append(
@@ -134,7 +136,7 @@ class Board:
 def marks_note(best: str, against: str) -> str:
     """The sentences that explain a table's marks. `best` is how it shows a column's best."""
     note = (
-        f"{best} marks a column's best value only if it leads every other significantly, in "
+        f"{best} marks a column's best value, ties included, only if it leads all the rest in "
         f"two-sided tests at {LEVEL:.0%} that are paired by replicate, or else by user."
     )
     return note + bool(against) * (
@@ -167,9 +169,13 @@ def board(results: Results, study: Mapping[str, Any], against: str | None = None
     placebo, own = (_first(where(controls, control=c), "value") for c in ("placebo", "own_subset"))
     too_noisy_to_rank = placebo_is_too_noisy(placebo / 100, own / 100)
     paired = paired_scores(results, study, methods) if against else {}
+    tested = [*METRICS, "pos", "neg"] if study.get("masking_only") else METRICS
 
     def add(name: str, rows: pd.DataFrame, metric: str, size: object = "mean") -> None:
-        columns.update(_estimates(name, rows, methods))
+        found = _by_method(rows, methods, list(_ESTIMATE)).astype(float)
+        columns.update({name + suffix: found[column] for column, suffix in _ESTIMATE.items()})
+        if metric not in tested:
+            return
         values, tests = columns[name], paired.get((metric, str(size)))
         merit = -values if metric == "pos" else values
         best = tests.best(merit) if tests and not too_noisy_to_rank else []
@@ -182,12 +188,10 @@ def board(results: Results, study: Mapping[str, Any], against: str | None = None
         for size in sizes:
             add(f"{metric}_{size}", where(scores, metric=metric, size=size), metric, size)
         add(f"{metric}_mean", results.rows("summary", metric=metric, **study), metric)
-    columns |= _estimates("recurs", results.rows("transfer", metric="overlap", **study), methods)
+    add("recurs", results.rows("transfer", metric="overlap", **study), "recurs")
     masking = results.rows("masking", **study)
-    by_method = masking.dropna(subset="method")
-    for metric in ("pos", "neg"):
-        add(metric, where(by_method, metric=metric), metric)
-    columns |= _estimates("agreement", where(by_method, metric="agreement"), methods)
+    for metric in ("pos", "neg", "agreement"):
+        add(metric, where(masking.dropna(subset="method"), metric=metric), metric)
     columns["seconds"] = timings["median_seconds"]
     columns["uses"] = timings["uses"].astype(object).fillna("")
     # Only a study's first variant lists the skipped methods.
@@ -209,11 +213,6 @@ def wide_table(boards: Sequence[Board]) -> pd.DataFrame:
     """The rows of leaderboard.csv."""
     tables = [each.rows.assign(**each.study)[[*STUDY, *each.rows.columns]] for each in boards]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=STUDY)
-
-
-def _estimates(name: str, rows: pd.DataFrame, methods: list[str]) -> dict[str, pd.Series]:
-    found = _by_method(rows, methods, list(_ESTIMATE)).astype(float)
-    return {name + suffix: found[column] for column, suffix in _ESTIMATE.items()}
 
 
 def _by_method(rows: pd.DataFrame, methods: list[str], columns: list[str]) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def as_text(board: Board) -> str:
         label.ljust(first - 2) + "".join(map(str.rjust, rest, widths)) for label, *rest in lines
     ]
     notes = map(one_line, [marks_note("A *", board.against_label), *board.notes])
-    parts = [one_line(board.title), "", *table, "", *textwrap.wrap(" ".join(notes), 100)]
+    parts = [one_line(board.title), "", *table, "", *_wrapped(" ".join(notes))]
     return "".join(f"{line.rstrip()}\n" for line in parts + _masking_text(board))
 
 
@@ -75,7 +75,11 @@ def _masking_text(board: Board) -> list[str]:
         label.ljust(width) + "".join(entry.rjust(11) for entry in entries)
         for label, *entries in (grid.columns, *grid.rows)
     ]
-    return ["", grid.title, "", *lines, "", *textwrap.wrap(note, 100)]
+    return ["", grid.title, "", *lines, "", *_wrapped(note)]
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, 100, break_on_hyphens=False)
 
 
 def as_html(board: Board) -> str:
