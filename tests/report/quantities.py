@@ -10,10 +10,17 @@ from dataclasses import replace
 import pandas as pd
 
 from contrashift.explain.registry import built_in_methods, split_name
+from contrashift.report.leaderboard.pairs import LEVEL, Paired
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import groups, records, where
 from reproduction.contra import paper
 from reproduction.contra.readings import leaderboard_studies, on_papers_data
+from reproduction.verdicts.rules import Verdict
+from tests.workflow.runs import ROOT
+
+TRAINING_FRACTION = 0.8
+# The leaderboard's columns of explainers as they were published.
+PUBLISHED = ("contra", "influence", "fia", "tracin", "accent", "lime", "shap", "lxr")
 
 
 def published_quantities(tables, claims):
@@ -22,8 +29,9 @@ def published_quantities(tables, claims):
     return {
         **STATED_ELSEWHERE,
         **{name: [claim.verdict] for name, claim in by_id.items()},
+        **of_figures(by_id),
         **of_svd(svd),
-        **of_network(replace(svd, model=paper.MLP)),
+        **of_network(replace(svd, model=paper.MLP), by_id),
         **of_speed(svd, by_id),
         **of_completion(results),
         **of_leaderboard(results),
@@ -34,9 +42,8 @@ def published_quantities(tables, claims):
 STATED_ELSEWHERE = {
     "sizes": list(paper.SIZES),
     "papers-users": [paper.USERS],
-    "papers-tuning-users": [20],
     "papers-changed-lists": [[500, 1000]],
-    "printed-indicator-at-five": [100 / 5],
+    "training-share": [100 * TRAINING_FRACTION],
     "confidence": [95],
     "zero": [0],
     "one": [1],
@@ -53,8 +60,8 @@ def score(reading, method):
     return values(reading, "summary", method=method, metric="m_contra")
 
 
-def lead(reading, baseline, column="value"):
-    wanted = {"method": "contra", "baseline": baseline, "metric": "m_contra", "size": "mean"}
+def lead(reading, baseline, column="value", method="contra", metric="m_contra"):
+    wanted = {"method": method, "baseline": baseline, "metric": metric, "size": "mean"}
     return values(reading, "comparisons", column, **wanted)
 
 
@@ -74,9 +81,51 @@ def of_replicates(reading, source, **wanted):
     return reading.rows("replicates", source=source, **wanted)["value"]
 
 
+def of_figures(claims):
+    """Each figure's verdicts, and its cost as the manual states it."""
+    manual = (ROOT / "docs/reproducing.md").read_text("utf-8")
+    hours = {
+        name: float(cost)
+        for name, cost in re.findall(r"^\| (Figure \d.*?) \|.* ([\d.]+) \|$", manual, re.MULTILINE)
+    }
+    completion_hours = float(re.search(r"([\d.]+) core-minutes for this whole", manual)[1]) / 60
+
+    def against_baselines(name):
+        return [claims[name.format(baseline)].verdict for baseline in paper.BASELINES]
+
+    datasets = ("ml-1m", "ml-100k", "netflix-600k")
+    on_svd = [against_baselines(f"svd-beats-{{}}-{dataset}") for dataset in datasets]
+    rows = [*on_svd, against_baselines("mlp-beats-{}")]
+    table = [cell for row, cost in zip(rows, hours.values(), strict=True) for cell in (*row, cost)]
+    first, *others = (claims[f"sc-beats-uc-ml-{size}"].verdict for size in ("100k", "1m", "10m"))
+    shifts = ("no-sc-list-ml-1m", "svd-lists-ml-1m", "500-to-1000-lists")
+    table += [first, completion_hours, *others]
+    table += [claims[f"shift-changes-{name}"].verdict for name in shifts]
+    counted = (Verdict.HOLDS, Verdict.TIE, Verdict.FAILS)
+    return {
+        "figure-table": table,
+        "verdicts-on-svd": [sum(row.count(verdict) for row in on_svd) for verdict in counted],
+    }
+
+
+def where_the_nudge_works(svd):
+    """In how many replicates it unseats most recommendations, and their gap to blind."""
+
+    def by_replicate(source, **wanted):
+        rows = svd.rows("replicates", source=source, **wanted)
+        return rows.set_index(["dataset", "replicate"])["value"]
+
+    works = by_replicate("diagnostics", method="contra", metric="lost_first_place") > 0.5
+    ours, blind = (
+        by_replicate("summary", method=m, metric="m_contra") for m in ("contra", "blind")
+    )
+    return [works.sum(), (ours - blind)[works].groupby("dataset").mean().abs().max()]
+
+
 def of_svd(svd):
     biased, network = (replace(svd, model=model) for model in (paper.BIASED_SVD, paper.MLP))
     movielens = replace(svd, datasets=["ml-100k", "ml-1m"])
+    smallest = replace(svd, datasets=["ml-100k"])
     unaimed = of_replicates(svd, "diagnostics", method="contra", metric="ignores_item")
     table = []
     for reading in (svd, barred(svd), biased, network, barred(network)):
@@ -87,8 +136,6 @@ def of_svd(svd):
     return {
         "comebacks": [comebacks(svd)],
         "influence-comebacks": [comebacks(svd, "influence")],
-        "similarity-comebacks": [comebacks(svd, "similarity")],
-        "biased-comebacks": [comebacks(biased)],
         "other-readings-comebacks": [comebacks(svd, "contra-rating") + comebacks(biased)],
         "chance": [values(svd, "summary", "chance", method="random", metric="m_contra")],
         **{
@@ -96,13 +143,20 @@ def of_svd(svd):
             for control in ("new_seed", "own_subset", "placebo")
         },
         **{name: [values(svd, "studies", name)] for name in ("replicates", "users", "factors")},
-        "m-contra": [score(svd, "contra")],
+        "ml-100k-users": values(smallest, "studies", "data_users"),
+        "ml-100k-against-influence": [
+            lead(smallest, "influence"),
+            -lead(smallest, "influence", metric="counterfactual")[0],
+        ],
         **{f"lead-over-{baseline}": [lead(svd, baseline)] for baseline in paper.BASELINES},
         "gap-to-blind": [list(map(abs, lead(svd, "blind")))],
-        "biased-lead-over-influence": [lead(biased, "influence")],
-        **{
-            f"barred-{m}": [score(barred(svd), m)] for m in ("contra", "contra-rating", "influence")
-        },
+        "blind-where-the-nudge-works": where_the_nudge_works(svd),
+        "biased-replicates": [values(biased, "studies", "replicates")],
+        "fresh-seeds": [
+            svd.results.rows("sensitivity_summary", variant="fresh-seeds", metric="m_contra")[
+                "value"
+            ]
+        ],
         **{
             f"{m}-at-{k}": [
                 values(movielens, "explanations", method=m, metric="counterfactual", size=k)
@@ -123,19 +177,24 @@ def first_comeback(svd):
         if row["changed"] and row["replacement"] in set(rows["title"]):
             films = row["recommendation"], row["replacement"]
             before, after = (int(re.search(r"\((\d+)\)", film)[1]) for film in films)
-            return [int(key["user"]), before, len(rows), after, after]
+            return [int(key["user"]), before, len(rows), after]
     return []
 
 
-def of_network(network):
+def of_network(network, claims):
+    influence, similarity = (
+        claims[f"mlp-beats-{baseline}"].finding.cells for baseline in ("influence", "similarity")
+    )
+    count, steps = len(influence), claims["mlp-steps-do-not-matter"].finding.cells
     return {
         "network-size": [values(network, "studies", c) for c in ("replicates", "users", "subsets")],
-        "network-placebo": [values(network, "controls", control="placebo")],
-        "network-own-subset": [values(network, "controls", control="own_subset")],
-        **{f"network-lead-over-{b}": [lead(network, b)] for b in ("influence", "similarity")},
-        "network-comebacks": [comebacks(network)],
+        "network-against-influence": [
+            count,
+            *(sum(cell.supports(looks) for cell in influence) for looks in (1, count)),
+        ],
+        "network-behind-similarity": [sum(cell.measured.value < 0 for cell in similarity)],
         "network-behind-blind": [deficit(network, "blind")],
-        "barred-network-behind-influence": [deficit(barred(network), "influence")],
+        "cost-of-few-steps": [-min(cell.measured.value for cell in steps)],
     }
 
 
@@ -143,15 +202,12 @@ def of_speed(svd, claims):
     def measured(finding):
         return [cell.measured.value for cell in finding.cells]
 
-    def by_scope(claim):
-        kinds = ("all parameters", "the user's own parameters")
-        return [measured(claim.others[f"with influence always on {kind}"]) for kind in kinds]
-
+    both = [claims[f"{model}-influence-is-slower"] for model in ("svd", "mlp")]
+    cheap = "with a cheap influence, on the user's own parameters"
     costly = of_replicates(svd, "tuning", metric="all_parameters")
     return {
-        "influence-time-ratios": by_scope(claims["svd-influence-is-slower"]),
-        "network-influence-time-ratios": by_scope(claims["mlp-influence-is-slower"]),
-        "network-seconds": [measured(claims["mlp-under-a-second"].finding)],
+        "full-influence-times": [measured(claim.finding) for claim in both],
+        "cheap-influence-times": [measured(claim.others[cheap]) for claim in both],
         "replicates-with-cheap-influence": [(costly == 0).sum(), len(costly)],
     }
 
@@ -159,58 +215,86 @@ def of_speed(svd, claims):
 def of_completion(results):
     movielens = {"dataset": ["ml-100k", "ml-1m"]}
 
-    def gap(method, metric="rmse"):
-        wanted = {"method": method, "metric": metric, "fraction": 0.8}
+    def gap(method):
+        wanted = {"method": method, "metric": "rmse", "fraction": TRAINING_FRACTION}
         return results.rows("completion_gaps", **movielens, **wanted)["value"].to_numpy()
 
     shifts = results.rows("shift_users", dataset="ml-1m", method="puresvd", top_n=10)
     ours, theirs = (
         where(shifts, experiment=e)["users_changed"] for e in ("shift", "shift-large-rank")
     )
+    every_gap = results.rows("completion_gaps", method="uc", metric="rmse", **movielens)
     lists = results.rows("completion_lists", method="sc", **movielens)
     return {
         "rmse-gain": [gap("uc")],
-        "mae-gain": [gap("uc", "mae")],
+        "largest-rmse-gain": [every_gap["value"].max()],
         "biased-svd-gain": [-gap("svd-biased")],
         "centred-svd-gain": [-gap("centred-svd")],
-        "changed-lists": [ours.count(), ours.median(), theirs.median()],
+        "changed-lists": [ours.count(), ours.median(), ours.max(), theirs.median()],
         "ratings-of-listed-items": [lists["median_item_ratings"]],
     }
 
 
-def of_leaderboard(results):
-    studies = [
+def boards(results):
+    """The leaderboard's studies of first place, under the judge that shares the model's seed."""
+    return [
         study
         for study in leaderboard_studies(results)
-        if study["list_length"] == 1 and len(results.rows("summary", method="replay", **study))
+        if study["list_length"] == 1
+        and not study["judge_seeds"]
+        and len(results.rows("summary", method="replay", **study))
     ]
 
-    def column(table, name="value", **wanted):
-        return pd.Series([results.rows(table, **wanted, **s)[name].item() for s in studies])
 
-    def scores(metric):
-        rows = (results.rows("summary", metric=metric, **study) for study in studies)
-        return pd.DataFrame(own.set_index("method")["value"].to_dict() for own in rows)
+def replicated(results, study, metric):
+    """A row for each replicate, and a column for each method."""
+    rows = results.rows("replicates", source="summary", metric=metric, **study)
+    return rows.pivot(index="replicate", columns="method", values="value")
 
-    def firsts(metric):
-        own = scores(metric)[models != "ease"]
-        return (own["replay"] == own.max(axis="columns")).sum()
 
-    models, m_contra = pd.Series(study["model"] for study in studies), scores("m_contra")
-    origins = ("paper", "baseline", "published")
-    known = {name for name, method in built_in_methods().items() if method.origin in origins}
-    others = [m for m in m_contra if split_name(m).plain in known - {"contra", "leave-one-out"}]
+def ahead(scores):
+    return Paired(scores, is_replicated=True).best(scores.mean())
+
+
+def is_behind_the_best(scores, method):
+    return Paired(scores, is_replicated=True).p_value(method, scores.mean().idxmax()) < LEVEL
+
+
+def ahead_as_published(tables):
+    """For each study, the published explainers that paired tests put ahead of all the others."""
+    results = Pooled.of(tables)
+    published = [name for name, method in built_in_methods().items() if method.origin != "ours"]
+    return [ahead(replicated(results, s, "m_contra").filter(published)) for s in boards(results)]
+
+
+def of_leaderboard(results):
+    studies = boards(results)
+    ease = [study for study in studies if study["model"] == "ease"]
+    seeded = [study for study in studies if study not in ease]
+
+    def column(among, table, name="value", **wanted):
+        return [results.rows(table, **wanted, **study)[name].item() for study in among]
+
+    def scores(among, metric):
+        return [replicated(results, study, metric) for study in among]
+
+    def replay_leads(among, metric):
+        return sum(ahead(own) == ["replay"] for own in scores(among, metric))
+
+    m_contra = pd.DataFrame(own.mean() for own in scores(studies, "m_contra"))
     leads = m_contra.filter(regex="-lead$").rename(columns=lambda name: split_name(name).plain)
     gains = leads.sub(m_contra).melt()["value"].dropna()
-    table = [m_contra["contra"], m_contra["leave-one-out-lead"], m_contra[others].max(axis=1)]
-    table += [m_contra["replay"]]
-    table += [column("masking", metric=m) for m in ("among_changes", "rank_correlation")]
+    table = m_contra[[*PUBLISHED, "lime-lead", "replay"]].to_numpy().ravel()
+    behind = sum(is_behind_the_best(own, "replay") for own in scores(seeded, "masked"))
     return {
         "gains-on-the-lead": [(gains > 0).sum(), len(gains), gains.median()],
-        "leaderboard-table": pd.concat(table, axis=1).to_numpy().ravel().tolist(),
-        "leaderboard-replicates": [column("studies", "replicates").min()],
-        "leaderboard-network-placebo": [column("controls", control="placebo")[models == paper.MLP]],
-        "replay-firsts": [firsts("counterfactual"), (models != "ease").sum(), firsts("masked")],
+        "leaderboard-table": [value for value in table if pd.notna(value)],
+        "leaderboard-replicates": [column(studies, "studies", "replicates")],
+        "replay-ahead": [replay_leads(studies, "m_contra"), len(studies)],
+        "shared-with-masking": [
+            column(s, "masking", metric="among_changes") for s in (ease, seeded)
+        ],
+        "replay-by-masking": [len(seeded), replay_leads(seeded, "counterfactual"), behind],
         "ease-at-most-five": [
             results.rows("smallest_summary", model="ease", metric="at_most_5")["value"]
         ],
@@ -223,21 +307,52 @@ def findings_without_numbers(tables):
     svd = on_papers_data(results, paper.SVD)
     network, movielens = replace(svd, model=paper.MLP), replace(svd, datasets=["ml-100k", "ml-1m"])
     rankings = results["completion_lists"].groupby("method")["distinct_rankings"]
-    on_ease = results.rows("masking", model="ease", metric="among_changes", list_length=1)
+    biased = replace(svd, model=paper.BIASED_SVD)
+    ease = [study for study in boards(results) if study["model"] == "ease"]
+    fresh = results.rows("sensitivity_summary", variant="fresh-seeds", metric="m_contra")
+    metrics = ("m_contra", "counterfactual")
 
-    def counterfactual(reading, size, end):
-        wanted = {"method": "contra", "baseline": "influence", "metric": "counterfactual"}
+    def ends(reading, baseline="influence", **wanted):
+        return [lead(reading, baseline, end, **wanted) for end in ("ci_low", "ci_high")]
+
+    def signs(reading, *baseline, **wanted):
+        """For each data set: 1 for a significant lead, -1 for a significant deficit, or else 0."""
+        return [
+            (low > 0) - (high < 0)
+            for low, high in zip(*ends(reading, *baseline, **wanted), strict=True)
+        ]
+
+    def at_size(reading, size, end, metric="counterfactual"):
+        wanted = {"method": "contra", "baseline": "influence", "metric": metric}
         return values(reading, "comparisons", end, size=size, **wanted)
 
+    small_network = replace(network, datasets=["ml-100k"])
     return {
-        "beats random": min(lead(svd, "random", "ci_low")) > 0,
-        "beats similar items": min(lead(svd, "similarity", "ci_low")) > 0,
-        "leads with one item": min(counterfactual(movielens, "1", "ci_low")) > 0,
-        "trails with five": max(counterfactual(svd, "5", "ci_high")) < 0,
-        "trails when barred": max(lead(barred(svd), "influence", "ci_high")) < 0,
-        "also on the network": max(lead(barred(network), "influence", "ci_high")) < 0,
-        "trails blind on the network": max(lead(network, "blind", "ci_high")) < 0,
+        "beats random and similar items": {*signs(svd, "random"), *signs(svd, "similarity")} == {1},
+        "wins on ML-1M, loses on Netflix": all(
+            signs(svd, metric=m)[1:] == [1, -1] for m in metrics
+        ),
+        "trails with biases": signs(biased) == [-1, -1, 0] and max(lead(biased, "influence")) < 0,
+        "leads with one item": min(at_size(movielens, "1", "ci_low")) > 0,
+        "trails with five": max(at_size(svd, "5", "ci_high")) < 0,
+        "trails when barred": {*signs(barred(svd)), *signs(barred(svd), method="contra-rating")}
+        == {-1},
+        "also on the network": set(signs(barred(network))) == {-1},
+        "but not as in the example": not any(
+            any(signs(barred(network), method="contra-rating", metric=m)) for m in metrics
+        ),
+        "the network has no lead on ML-100k": all(
+            at_size(small_network, str(size), "ci_low", m)[0] <= 0
+            for size in paper.SIZES
+            for m in metrics
+        ),
+        "trails blind on the network": set(signs(network, "blind")) == {-1},
+        "fresh seeds give chance": ((fresh["value"] - fresh["chance"]).abs() < 1).all(),
         "SC has one ranking": rankings.max()["sc"] == 1,
         "the centred SVD has many": rankings.min()["centred-svd"] > 1,
-        "masking stands in on EASE": on_ease["ci_low"].min() > 80,
+        "on EASE masking keeps the winner": all(
+            replicated(results, study, metric).mean().idxmax() == "replay"
+            for study in ease
+            for metric in ("counterfactual", "masked")
+        ),
     }

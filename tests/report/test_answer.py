@@ -11,6 +11,7 @@ from reproduction.report.claims import answers, judge_claims
 from reproduction.report.page import Report
 from reproduction.tables import Tables
 from reproduction.verdicts.rules import Finding, Verdict
+from tests.workflow.runs import ROOT
 
 HOLDS, FAILS, NOT_RUN = Verdict.HOLDS, Verdict.FAILS, Verdict.NOT_RUN
 
@@ -25,31 +26,45 @@ def with_verdicts(claims, verdicts):
     return [replace(c, finding=Finding(verdicts.get(c.id, NOT_RUN), "")) for c in claims]
 
 
+def test_the_figures_own_claims_are_main_and_the_conclusions_milder_one_is_not(not_run):
+    contra = [claim for claim in not_run if claim.paper == "Contra+"]
+    figures = [c for c in contra if c.section in ("Figure 2", "Figure 3") and "beats" in c.id]
+    assert len(figures) == 9 and all(claim.is_main for claim in figures)
+    assert not any(claim.is_main for claim in contra if claim.section == "Sections 1 and 5")
+
+
 def test_a_main_claim_that_was_not_run_gives_way_to_that_on_one_data_set(not_run):
     gists = {claim.id: claim.gist for claim in not_run}
     verdicts = {
-        "svd-beats-random": HOLDS,
-        "svd-beats-random-ml-100k": FAILS,
-        "svd-beats-influence-ml-100k": FAILS,
+        "mlp-beats-random": HOLDS,
+        "mlp-on-par-with-simple-ml-100k": FAILS,
+        "mlp-on-par-with-influence-ml-100k": FAILS,
         "svd-as-cheap-as-similarity": HOLDS,
     }
     contra, completion = answers(Tables({}), with_verdicts(not_run, verdicts))
     *judged, (last, count) = contra.lines
     assert judged == [
-        (HOLDS, gists["svd-beats-random"]),
-        (FAILS, gists["svd-beats-influence-ml-100k"]),
+        (HOLDS, gists["mlp-beats-random"]),
+        (FAILS, gists["mlp-on-par-with-influence-ml-100k"]),
     ]
-    assert last == NOT_RUN and count.startswith("6 of the 7") and not completion.lines
+    assert last == NOT_RUN and count.startswith("12 of the 13") and not completion.lines
 
 
-def test_every_main_claim_has_a_line_and_all_fit_one_screen(not_run, study_tables):
-    tables = Tables(study_tables())
-    report = Report("run", tables, published=tables)
-    report.__dict__["claims"] = with_verdicts(not_run, {claim.id: FAILS for claim in not_run})
-    lines = report.text().splitlines()
+def test_every_main_claim_has_a_line(not_run):
+    judged = with_verdicts(not_run, {claim.id: FAILS for claim in not_run})
+    lines = {line for answer in answers(Tables({}), judged) for line in answer.lines}
+    assert {(FAILS, claim.gist) for claim in not_run if claim.is_main} <= lines
+
+
+@pytest.mark.slow
+def test_the_answer_on_ml_100k_alone_names_its_failure_and_fits_one_screen():
+    published = Tables.in_folder(ROOT / "results/published/tables")
+    names = [name for name in published.names() if "dataset" in published[name]]
+    tables = Tables({name: published.rows(name, dataset="ml-100k") for name in names})
+    lines = Report("default", tables, published=published).text().splitlines()
     assert len(lines) < 24 and max(map(len, lines)) <= 80
-    for claim in (claim for claim in not_run if claim.is_main):
-        assert claim.gist and any(claim.gist in line and FAILS in line for line in lines)
+    assert lines[0] == "Contra+ reproduces in part."
+    assert any(FAILS in line and "beats influence" in line for line in lines)
 
 
 @pytest.mark.parametrize(

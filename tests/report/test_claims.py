@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from contrashift.evaluation.replicates import TIMES
 from reproduction.report.claims import claims_table, judge_claims
 from reproduction.tables import Tables
 
@@ -20,9 +21,8 @@ STUDY = {
 
 def claim(tables, name):
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
-    table = claims_table(judge_claims(Tables(frames)))
-    (row,) = table[table["id"] == name].to_dict("records")
-    return row
+    (found,) = (each for each in judge_claims(Tables(frames)) if each.id == name)
+    return found.row()
 
 
 def test_without_tables_every_claim_gives_its_command():
@@ -111,19 +111,25 @@ def test_a_sensitivity_variant_is_reported_and_decides_nothing(study_tables, is_
 
 
 @pytest.mark.parametrize(
-    ("moved", "is_said"),
+    ("moved", "users", "is_said"),
     [
-        ({"contra": -1.2}, True),
-        ({"random": -1.2}, True),
-        ({"contra": 0.3, "random": -0.8}, True),
-        ({"contra": 0.9, "random": 0.8}, False),
-        ({"replay": -3}, False),
+        ({"contra": -1.1}, 20, True),
+        ({"random": 1.1}, 20, True),
+        ({"contra": 0.9}, 20, False),
+        ({"contra": 1.1, "replay": 0}, 20, False),
+        ({"contra": 5}, 9, False),
+        ({"replay": -3}, 20, False),
     ],
 )
-def test_sharing_that_moves_a_compared_m_contra_is_said(study_tables, moved, is_said):
+def test_sharing_is_said_only_if_it_moves_a_compared_method_significantly(
+    study_tables, moved, users, is_said
+):
     study = STUDY | {"model": "svd", "variant": "as-printed-wide"}
-    row = study | {"metric": "m_contra_difference", "users": 20}
-    rows = [row | {"method": method, "value": value} for method, value in moved.items()]
+    row = study | {"metric": "m_contra_difference", "users": users}
+    rows = [
+        row | {"method": method, "value": value, "ci_low": value - 1, "ci_high": value + 1}
+        for method, value in moved.items()
+    ]
     tables = study_tables(**study) | {"sharing": rows}
     assert ("shared minus retrained alone" in claim(tables, BEATS_RANDOM)["scope"]) == is_said
 
@@ -221,20 +227,21 @@ def test_on_par_allows_a_small_loss_and_a_restricted_mlp_is_said(study_tables):
     assert "our smooth recipe" in row["scope"]
 
 
-@pytest.mark.parametrize(("seconds", "verdict"), [(1.0, "holds"), (0.2, "does not hold")])
-def test_the_speed_claim_times_the_influence_that_was_scored(study_tables, seconds, verdict):
-    cells = [("contra", None, 0.1, 20), ("influence", "all", 9, 18), ("influence", "user", 0.1, 19)]
-    tuning = [
-        STUDY | {"method": m, "scope": s, "seconds": t, "value": v, "chosen": s != "all"}
-        for m, s, t, v in cells
-    ]
-    tables = study_tables(model="mlp-smooth") | {"tuning": tuning}
-    timings = tables["timings"]
-    timings.loc[timings["method"] == "influence", timings.filter(like="seconds").columns] = seconds
-    row = claim(tables, "mlp-influence-is-slower")
+def timed(tables, seconds=9):
+    """Contra+ takes a tenth of a second in tuning, as does the cheap influence that is chosen."""
+    cells = [("contra", None, 0.1), ("influence", "all", seconds), ("influence", "user", 0.1)]
+    tuning = pd.concat(
+        tables["studies"][list(STUDY)].assign(method=m, scope=s, seconds=t, chosen=s != "all")
+        for m, s, t in cells
+    )
+    return tables | {"tuning": tuning}
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(0.6, "holds"), (0.4, "does not hold")])
+def test_speed_is_judged_on_all_parameters_whatever_tuning_chose(study_tables, seconds, verdict):
+    row = claim(timed(study_tables(model="mlp-smooth"), seconds), "mlp-influence-is-slower")
     assert row["verdict"] == verdict
-    assert "with influence always on all parameters: holds" in row["readings"]
-    assert "18.0 on all parameters and 19.0 on the user's own" in row["scope"]
+    assert "on the user's own parameters: does not hold" in row["readings"]
 
 
 def nudged(study_tables, stacked, metric, by_eta, datasets=("ml-100k", "ml-1m", "netflix")):
@@ -295,18 +302,17 @@ def test_a_theorem_is_judged_on_its_own_method(violated, verdict):
 
 
 @pytest.mark.parametrize(
-    ("counts", "verdict"),
-    [((600, 5), "holds"), ((5, 600), "does not hold"), ((5, 5), "does not hold")],
+    ("counts", "verdict"), [((600, 5, 7), "does not hold"), ((5, 600, 2000), "holds")]
 )
-def test_figure_7s_range_is_the_featured_users(counts, verdict):
+def test_figure_7s_range_is_the_median_users(counts, verdict):
     trial = {"dataset": "ml-1m", "experiment": "shift", "method": "puresvd", "top_n": 10}
     rows = [
-        trial | {"featured": n == 0, "users_changed": c, "sets_changed": 1, "eligible_users": 2}
+        trial | {"featured": n == 0, "users_changed": c, "sets_changed": 1}
         for n, c in enumerate(counts)
     ]
     row = claim({"shift_users": rows}, "shift-changes-500-to-1000-lists")
-    assert row["verdict"] == verdict and "we picked the user" in row["scope"]
-    assert "for the median eligible user: does not hold" in row["readings"]
+    assert row["verdict"] == verdict
+    assert ("our Figure 7: holds" in row["readings"]) == (counts[0] == 600)
 
 
 @pytest.mark.parametrize(("wide", "alone"), [(32, 128), (64, 32)])
@@ -323,14 +329,15 @@ def test_the_wide_mlp_decides_whatever_size_was_chosen(study_tables, stacked, wi
 
 def with_costs(tables, costs):
     """In each replicate, influence takes so many tenths of a second."""
-    times = tables["timings"].assign(source="timings")
-    seconds, is_influence = times.filter(like="seconds"), times["method"] == "influence"
-    tables["replicates"] = pd.concat(
-        times.assign(
-            replicate=n, value=0, metric="", size="mean", **seconds.mask(is_influence, cost / 10)
-        )
+    tables = timed(tables)
+    tables["replicates"] = [
+        STUDY
+        | {"model": "svd", "source": "tuning", "method": method, "metric": metric}
+        | {"replicate": n, "value": 0, "size": "mean"}
+        | dict.fromkeys(TIMES, tenths / 10)
         for n, cost in enumerate(costs, 1)
-    )
+        for method, metric, tenths in (("contra", "tried", 1), ("influence", "tried_all", cost))
+    ]
     return tables
 
 
@@ -338,15 +345,14 @@ def with_costs(tables, costs):
     ("costs", "verdict"),
     [([90, 1] * 5, "inconclusive"), ([90] * 9 + [1], "holds"), ([1, 1.1] * 5, "does not hold")],
 )
-def test_a_cost_that_turns_on_each_replicates_tuning_decides_nothing(study_tables, costs, verdict):
+def test_a_cost_that_varies_widely_between_replicates_decides_nothing(study_tables, costs, verdict):
     row = claim(with_costs(study_tables(), costs), "svd-influence-is-slower")
     assert row["verdict"] == verdict and "Not run on: ML-1M; Netflix." in row["scope"]
 
 
 def test_a_time_ratio_needs_the_replicates_of_a_t_test_on_its_logarithm(study_tables):
     costs, tables = [400, 2] * 3, study_tables()
-    contras = tables["timings"].set_index("method").loc["contra", "p90_seconds"]
-    logs = np.log(np.array(costs) / 10 / contras / 5)
+    logs = np.log(np.array(costs) / 5)
     counts = np.arange(7, 100)
     shifts = logs.mean() / logs.std(ddof=1) * counts**0.5
     power = stats.nct.sf(stats.t.ppf(0.975, counts - 1), counts - 1, shifts)
@@ -359,7 +365,7 @@ def test_a_reading_that_lacks_a_data_set_does_not_decide_on_speed(study_tables):
     parts = [study_tables(dataset=name, model="mlp-smooth") for name in ("ml-100k", "ml-1m")]
     parts += [study_tables(dataset="netflix", model="mlp-smooth"), study_tables(model="mlp")]
     tables = {name: pd.concat(part[name] for part in parts) for name in parts[0]}
-    row = claim(tables, "mlp-influence-is-slower")
+    row = claim(timed(tables), "mlp-influence-is-slower")
     assert row["verdict"] != "not run" and "ReLU" not in row["readings"]
 
 

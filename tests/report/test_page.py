@@ -60,7 +60,7 @@ def test_each_claim_shows_unfolded_and_the_main_ones_lead(study_tables, record):
     claims = judge_claims(Tables(study_tables()))
     shown = re.findall(r'<span class="text">(.*?)(?: <span|</span>)', text)
     assert sorted(shown) == sorted(str(escape(claim.text)) for claim in claims)
-    assert set(shown[:7]) == {c.text for c in claims if c.is_main and c.paper == "Contra+"}
+    assert set(shown[:13]) == {c.text for c in claims if c.is_main and c.paper == "Contra+"}
     before = text.partition('<details class="claim"')[0]
     assert "<details" not in before
     assert text.count("Some studies have one trained model") == 1

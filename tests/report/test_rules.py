@@ -57,7 +57,16 @@ def test_one_unlucky_cell_among_many_does_not_fail_a_claim():
     assert every([narrowly_against]).verdict == "does not hold"
     among_many = every([narrowly_against, *[FOR] * 9])
     assert among_many.verdict == "inconclusive"
-    assert "0 against. Without the correction for their number, 1 would be" in among_many.evidence
+    assert "0 against. Uncorrected for their number, 9 for and 1 against" in among_many.evidence
+
+
+def test_a_majority_of_lucky_cells_does_not_carry_a_claim():
+    # Ten looks widen a half-width of 1 to 2.807 / 1.96 = 1.43.
+    narrowly, clearly = cell(1.4), cell(1.45)
+    found = most([narrowly] * 6 + [UNCLEAR] * 4)
+    assert found.verdict == "inconclusive" and "their number, 6 for and 0" in found.evidence
+    assert most([clearly] * 6 + [UNCLEAR] * 4).verdict == "holds"
+    assert every([narrowly] * 10).verdict == "holds"
 
 
 def test_ten_looks_widen_an_interval_to_the_tabled_quantile():

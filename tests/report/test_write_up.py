@@ -13,15 +13,22 @@ import pytest
 from reproduction.report.claims import answers, judge_claims
 from reproduction.tables import Tables
 from reproduction.verdicts.rules import Verdict
-from tests.report.quantities import findings_without_numbers, published_quantities
+from tests.report.quantities import (
+    PUBLISHED,
+    ahead_as_published,
+    findings_without_numbers,
+    published_quantities,
+)
 from tests.workflow.runs import ROOT
 
 pytestmark = pytest.mark.slow
 
 FOLDER = ROOT / "results/published"
 NAMES = re.compile(r"<!-- numbers: (.*?) -->", re.DOTALL)
-# Comments, the targets of links, and names with digits in them.
-NOT_NUMBERS = re.compile(r"<!--.*?-->|\]\([^)]*\)|Figure \d|(ML|MovieLens)-\d+[kM]|600k", re.DOTALL)
+# Comments, code, the targets of links, and names with digits in them.
+NOT_NUMBERS = re.compile(
+    r"<!--.*?-->|`[^`]*`|\]\([^)]*\)|Figures? \d( and \d)?|(ML|MovieLens)-\d+[kM]|600k", re.DOTALL
+)
 NUMBER = r"[−+-]?\d+(?:,\d{3})*(?:\.\d+)?"
 STATED = re.compile(rf"\*({'|'.join(Verdict)})\*|({NUMBER})(?:%?\s+to\s+({NUMBER}))?")
 
@@ -86,6 +93,13 @@ def test_the_headlines_follow_from_the_verdicts(tables, claims, name):
 
 def test_the_findings_without_numbers_still_hold(tables):
     assert [name for name, holds in findings_without_numbers(tables).items() if not holds] == []
+
+
+def test_the_leaderboard_marks_only_what_paired_tests_put_ahead(tables):
+    table = page("write-up").split("| Model | Data |")[1].split("<!--")[0]
+    rows = [line.split("|")[3:] for line in table.splitlines()[2:]]
+    marked = [[m for m, cell in zip(PUBLISHED, row, strict=False) if "†" in cell] for row in rows]
+    assert marked == ahead_as_published(tables)
 
 
 def test_the_published_verdicts_follow_from_the_published_tables(claims):

@@ -264,6 +264,8 @@ def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
         finding=_each_changes(trials, ["svd", "puresvd"]),
         others={"with biases": _each_changes(trials, ["svd-biased", "puresvd"])},
         scope=scope,
+        is_main=True,
+        gist=f"{name}: under SVD, that star does change their lists",
     )
 
 
@@ -291,62 +293,36 @@ def _each_changes(trials: pd.DataFrame, methods: list[str]) -> Finding:
 
 
 def _users_affected(results: Results) -> Claim:
+    """The paper names no user, so the typical one decides."""
     trials = results.rows("shift_users", dataset="ml-1m", experiment="shift", top_n=10)
     pure = where(trials, method="puresvd")
     large = results.rows("shift_users", dataset="ml-1m", experiment=LARGE_RANK, top_n=10)
     others = {
-        "for the median eligible user": _median_in_range(pure),
-        "for our user at the larger rank of the authors' later code": _in_range(large),
-        "for the median eligible user at the later code's rank": _median_in_range(large),
-        "under SVD": _in_range(where(trials, method="svd")),
-        "under SVD with biases": _in_range(where(trials, method="svd-biased")),
-        "if reorderings do not count": _in_range(pure, "sets_changed"),
+        "at the larger rank of the authors' later code": _median_in_range(large),
+        "for the user of our Figure 7": _median_in_range(where(pure, featured=True)),
+        "under SVD": _median_in_range(where(trials, method="svd")),
+        "under SVD with biases": _median_in_range(where(trials, method="svd-biased")),
+        "if reorderings do not count": _median_in_range(pure, "sets_changed"),
     }
-    scope = [_whom_we_picked(pure)] if len(pure) else []
-    if not len(large):
-        text = "The rank of the authors' later code, 15% of the smaller dimension, was not run."
-        scope.append(Note("PureSVD's rank is our choice", text))
+    text = "The paper gives no rank. Its authors' later code takes 15% of the smaller dimension."
     return _claim(
         id="shift-changes-500-to-1000-lists",
         section="Figure 7",
         text="ML-1M: under an SVD method, the shift changes the top 10 of 500 to 1,000 users.",
-        rule="always: the count is in that range for the user whom we picked.",
+        rule="always: the median count, over the users who can add a star, is in that range.",
         reading="PureSVD as Ranking SVD, with reorderings counted; the paper names no user",
-        finding=_in_range(pure),
+        finding=_median_in_range(pure),
         others=others,
-        scope=scope,
+        scope=[Note("PureSVD's rank is our choice", text)],
     )
 
 
-def _whom_we_picked(trials: pd.DataFrame) -> Note:
-    counts = trials["users_changed"]
-    phrase = (
-        f"we picked the user; the range is met for {counts.between(*_AFFECTED).sum()} of the"
-        f" {len(counts)} tried, and their median is {counts.median():,.0f}"
-    )
-    text = f"The paper names no user, so {phrase}."
-    if len(sizes := trials.reindex(columns=["featured", "ratings"]).dropna()):
-        picked = sizes.loc[sizes["featured"].astype(bool), "ratings"].max()
-        text += (
-            f" Ours has {picked:,.0f} ratings, and the median is {sizes['ratings'].median():,.0f}."
-        )
-    return Note(phrase, text)
-
-
-def _median_in_range(trials: pd.DataFrame) -> Finding:
-    if not len(trials):
+def _median_in_range(trials: pd.DataFrame, column: str = "users_changed") -> Finding:
+    if not len(counts := trials[column].dropna()):
         return NOTHING
-    median, (low, high) = trials["users_changed"].median(), _AFFECTED
-    return always(1, not low <= median <= high, f"The median is {median:,.0f} users.")
-
-
-def _in_range(trials: pd.DataFrame, column: str = "users_changed") -> Finding:
-    if not len(trials):
-        return NOTHING
-    counts, featured = trials[column], trials["featured"].astype(bool)
-    inside = counts.between(*_AFFECTED)
+    median, (low, high) = counts.median(), _AFFECTED
     said = (
-        f"{counts[featured].max():,.0f} users for the user whom we picked; {counts.min():,.0f} to"
-        f" {counts.max():,.0f} over {len(counts)} users, {inside.sum()} of them in the range."
+        f"The median is {median:,.0f} lists. Of {len(counts)} tried, from {counts.min():,.0f} to"
+        f" {counts.max():,.0f}, the range holds {counts.between(low, high).sum()}."
     )
-    return always(int(featured.sum()), int((featured & ~inside).sum()), said)
+    return always(1, not low <= median <= high, said)

@@ -96,7 +96,7 @@ class Report:
         )
 
     def text(self) -> str:
-        """The content of verdicts.txt. With one more line, it fits a terminal of 80 × 24."""
+        """The content of verdicts.txt. A default run's fits a terminal of 80 × 24."""
         parts = [textwrap.fill(_OWN_RUN, _COLUMNS)] if self.is_own else []
         for answer in [] if self.is_own else answers(self.results, self.claims):
             lines = [f"  {verdict:<15}{claim}" for verdict, claim in answer.lines]

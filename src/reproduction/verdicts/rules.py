@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from math import inf, isnan, nan
 from statistics import NormalDist
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,12 +14,19 @@ from contrashift.evaluation.statistics import t_quantile
 from contrashift.seeds import random_stream
 
 POWER, MOST_REPLICATES = 0.8, 1000
+# A bootstrap over fewer users is too narrow to decide anything.
+FEWEST_USERS = 10
 _SIMULATIONS = 4000
 _COUNTS_TRIED = sorted({*range(2, 30), *np.geomspace(30, MOST_REPLICATES, 30).round().astype(int)})
 
-# From the numbers of cells for, against and in all: whether a claim holds, and whether it fails.
-# These and the cells' tests take arrays too, so that simulated studies are judged as real ones are.
-Rule = Callable[[Any, Any, int], tuple[Any, Any]]
+
+class Rule(NamedTuple):
+    """How cells decide a claim. It takes arrays too, so that simulated studies are judged alike."""
+
+    # From the numbers of cells for, against and in all: whether it holds, and whether it fails.
+    decide: Callable[[Any, Any, int], tuple[Any, Any]]
+    # Luck helps a claim that needs only some of its cells, but not one that needs them all.
+    corrects_support: bool
 
 
 class Verdict(StrEnum):
@@ -93,8 +100,9 @@ class Cell:
     # Only where a lead is claimed: a difference within this is too small to matter.
     margin: float = 0
 
-    def supports(self) -> bool:
-        return (self.above < self.measured.low) & (self.measured.high < self.below)
+    def supports(self, looks: int = 1) -> bool:
+        wide = self.measured.among(looks)
+        return (self.above < wide.low) & (wide.high < self.below)
 
     def contradicts(self, looks: int = 1) -> bool:
         wide = self.measured.among(looks)
@@ -135,8 +143,8 @@ class Finding:
         assert self.rule is not None
         stream = random_stream("power")
         cells = [replace(c, measured=c.measured.simulated(replicates, stream)) for c in self.cells]
-        pro, against, is_settled = _count(cells)
-        holds, fails = self.rule(pro, against, len(cells))
+        pro, against, is_settled = _count(cells, self.rule)
+        holds, fails = self.rule.decide(pro, against, len(cells))
         return float(np.mean(holds | fails | is_settled))
 
 
@@ -145,14 +153,16 @@ NOTHING = Finding(Verdict.NOT_RUN, "")
 
 def every(cells: Sequence[Cell], expected: int | None = None) -> Finding:
     """A claim about all of `expected` cells. One could fail it by luck, so failing is corrected."""
-    return _judge(cells, expected, lambda pro, against, total: (pro == total, against > 0))
+    rule = Rule(lambda pro, against, total: (pro == total, against > 0), corrects_support=False)
+    return _judge(cells, expected, rule)
 
 
 def most(cells: Sequence[Cell], expected: int | None = None) -> Finding:
-    """A claim about more than half of `expected` cells."""
-    return _judge(
-        cells, expected, lambda pro, against, total: (2 * pro > total, 2 * against >= total)
+    """A claim about more than half of `expected` cells. Both sides are corrected for luck."""
+    rule = Rule(
+        lambda pro, against, total: (2 * pro > total, 2 * against >= total), corrects_support=True
     )
+    return _judge(cells, expected, rule)
 
 
 def always(checked: int, violated: int, evidence: str) -> Finding:
@@ -164,8 +174,8 @@ def always(checked: int, violated: int, evidence: str) -> Finding:
 def _judge(cells: Sequence[Cell], expected: int | None, rule: Rule) -> Finding:
     if not cells:
         return NOTHING
-    total, (pro, against, is_settled) = max(expected or 0, len(cells)), _count(cells)
-    holds, fails = rule(pro, against, total)
+    total, (pro, against, is_settled) = max(expected or 0, len(cells)), _count(cells, rule)
+    holds, fails = rule.decide(pro, against, total)
     if holds or fails:
         verdict = Verdict.FAILS if fails else Verdict.HOLDS
     elif len(cells) < total:
@@ -175,9 +185,9 @@ def _judge(cells: Sequence[Cell], expected: int | None, rule: Rule) -> Finding:
     return Finding(verdict, _tally(cells, total, pro, against), cells, rule)
 
 
-def _count(cells: Sequence[Cell]) -> tuple[Any, Any, Any]:
+def _count(cells: Sequence[Cell], rule: Rule) -> tuple[Any, Any, Any]:
     """The cells for and against, and whether each of the rest is too small to matter."""
-    pro = np.array([cell.supports() for cell in cells])
+    pro = np.array([cell.supports(len(cells) if rule.corrects_support else 1) for cell in cells])
     against = np.array([cell.contradicts(len(cells)) for cell in cells])
     small = np.array([cell.is_negligible() for cell in cells])
     return pro.sum(axis=0), against.sum(axis=0), (pro | against | small).all(axis=0)
@@ -189,9 +199,10 @@ def _tally(cells: Sequence[Cell], total: int, pro: int, against: int) -> str:
     counts = (
         f"Of {total} measurements, {pro} for and {against} against{missing}. " if total > 1 else ""
     )
-    # Without this, a plain interval that lies outside the range would seem to have been miscounted.
-    if (uncorrected := sum(cell.contradicts() for cell in cells)) > against:
-        counts += f"Without the correction for their number, {uncorrected} would be against. "
+    # Without this, the plain intervals would seem to have been miscounted.
+    plain = sum(cell.supports() for cell in cells), sum(cell.contradicts() for cell in cells)
+    if plain != (pro, against):
+        counts += f"Uncorrected for their number, {plain[0]} for and {plain[1]} against. "
     if len(cells) == 1:
         return f"{counts}{ranked[0].measured}."
     return f"{counts}Weakest: {ranked[0].measured}. Strongest: {ranked[-1].measured}."

@@ -36,7 +36,7 @@ _SIZES = tuple(map(str, SIZES))
 _IN_PLAIN_WORDS = {
     "random": "random items",
     "similarity": "similar items",
-    "influence": "influence functions",
+    "influence": "influence",
 }
 _RELATIONS = {
     "better": "is above 0",
@@ -116,15 +116,13 @@ class _Comparison:
 
 
 def svd_claims(results: Pooled) -> Iterator[Claim]:
-    # The paper's mildest summary of itself: M_contra alone, on average, on several data sets.
+    # The conclusion claims less than the figures: M_contra alone, on several data sets.
     reading = on_papers_data(results, SVD)
     for baseline, name in BASELINES.items():
         yield _Comparison(reading, [baseline], "better", ["mean"], False, most).claim(
             id=f"svd-beats-{baseline}",
             section="Sections 1 and 5",
             text=f"With SVD, Contra+ beats {name} on M_contra on several data sets.",
-            gist=f"SVD: it mostly beats {_IN_PLAIN_WORDS[baseline]} on the paper's measure",
-            is_main=True,
         )
     reading = Reading(results, SVD, ["ml-1m"], FACTORS)
     for baseline in BASELINES:
@@ -156,8 +154,7 @@ def _beats_throughout(
         id=f"svd-beats-{baseline}-{dataset}",
         text=f"{setting}: Contra+ beats {BASELINES[baseline]} on both metrics, at {when}.",
         gist=f"{setting}: it beats {_IN_PLAIN_WORDS[baseline]} at {at}",
-        # Against influence the outcome turns on the size, so this stands beside the main claim.
-        topic="svd-always-beats-influence" if baseline == "influence" else f"svd-beats-{baseline}",
+        is_main=True,
         **fields,
     )
 
@@ -200,7 +197,7 @@ def _section_4_3(reading: Reading, named: str) -> Iterator[tuple[str, _Compariso
         yield "trails-influence", worse, "is worse than influence at large sizes", ""
     else:
         text = "is on par with influence, or better, on both metrics"
-        yield "on-par-with-influence", on_par, text, "influence functions"
+        yield "on-par-with-influence", on_par, text, "influence"
 
 
 def blind_control_checks(results: Pooled) -> Iterator[Claim]:

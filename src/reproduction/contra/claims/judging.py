@@ -20,14 +20,12 @@ from contrashift.report.results import STUDY, groups, records, where
 from reproduction.contra.claims.scope import retraining_doubts, study_scope
 from reproduction.contra.readings import Reading
 from reproduction.verdicts.claim import CONTRA_PLUS, Claim
-from reproduction.verdicts.rules import Finding, Measured, Verdict
+from reproduction.verdicts.rules import FEWEST_USERS, Finding, Measured, Verdict
 from reproduction.verdicts.scope import listing
 
 # Differences, in points, that we count as "on par": the paper gives none.
 M_CONTRA_MARGIN, COUNTERFACTUAL_MARGIN = 2.5, 10
 WITHIN_MARGIN = f"within ±{M_CONTRA_MARGIN} points"
-# A bootstrap over fewer users is too narrow to decide anything.
-FEWEST_USERS = 10
 
 
 def judged(

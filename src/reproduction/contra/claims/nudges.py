@@ -10,7 +10,6 @@ from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, distinct, groups, records, where
 from reproduction.contra.claims.judging import (
-    FEWEST_USERS,
     M_CONTRA_MARGIN,
     WITHIN_MARGIN,
     difference,
@@ -19,7 +18,7 @@ from reproduction.contra.claims.judging import (
 from reproduction.contra.paper import DATASETS, MLP
 from reproduction.contra.readings import Reading, on_papers_data
 from reproduction.verdicts.claim import Claim
-from reproduction.verdicts.rules import Cell, Finding, Measured, every, most
+from reproduction.verdicts.rules import FEWEST_USERS, Cell, Finding, Measured, every, most
 
 
 def nudge_claims(results: Pooled) -> Iterator[Claim]:

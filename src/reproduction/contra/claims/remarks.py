@@ -13,7 +13,6 @@ from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, distinct, groups, records
 from reproduction.contra.claims.judging import (
-    FEWEST_USERS,
     M_CONTRA_MARGIN,
     WITHIN_MARGIN,
     difference,
@@ -25,7 +24,7 @@ from reproduction.contra.claims.judging import (
 from reproduction.contra.paper import FACTORS, MLP, SVD
 from reproduction.contra.readings import Reading, on_papers_data
 from reproduction.verdicts.claim import OUR_CHECKS, Claim
-from reproduction.verdicts.rules import NOTHING, Cell, Finding, Measured, every, most
+from reproduction.verdicts.rules import FEWEST_USERS, NOTHING, Cell, Finding, Measured, every, most
 from reproduction.verdicts.scope import listing
 
 # Rounding can swap two items that nearly tie.

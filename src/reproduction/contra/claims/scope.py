@@ -1,6 +1,6 @@
 """How the studies behind a verdict fall short of the paper's, and what their controls say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -8,12 +8,11 @@ from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, groups, records
 from reproduction.contra.paper import MLP, SUBSETS, USERS
 from reproduction.contra.readings import Reading
-from reproduction.names import listed
 from reproduction.tables import protocol_choices
+from reproduction.verdicts.rules import FEWEST_USERS, Cell, Measured
 from reproduction.verdicts.scope import Note, data_scope, general, listing
 
 _PAPERS_MLP_CELLS = 9
-_SHARING_POINTS = 1
 _STANDS_IN = "Other data stands in for one of the paper's data sets."
 _STATED = {
     "protocol.fresh_seeds": False,
@@ -55,13 +54,6 @@ def retraining_doubts(reading: Reading, methods: Sequence[str]) -> list[Note]:
     single = [
         study_label(row) for row in records(reading.rows("studies")) if row["replicates"] == 1
     ]
-    gaps, moved = reading.rows("sharing", metric="m_contra_difference", method=methods), []
-    for study, own in groups(gaps.dropna(subset="value"), *STUDY):
-        rows, shifts = records(own), [0, *own["value"]]
-        # Two small shifts in opposite directions add up in the methods' difference.
-        if max(shifts) - min(shifts) > _SHARING_POINTS:
-            said = listed([f"{r['value']:+.1f} for {method_label(r['method'])}" for r in rows])
-            moved.append(f"{said}, over {rows[0]['users']} users, on {study_label(study)}")
     return [
         *general(
             "Some studies have one trained model, so their intervals leave out the luck of "
@@ -75,11 +67,20 @@ def retraining_doubts(reading: Reading, methods: Sequence[str]) -> list[Note]:
             noisy,
         ),
         *listing(
-            "sharing retrainings moved an M_contra or a difference by over a point",
+            "sharing retrainings moved an M_contra significantly",
             "M_contra, shared minus retrained alone",
-            moved,
+            list(_moved_by_sharing(reading, methods)),
         ),
     ]
+
+
+def _moved_by_sharing(reading: Reading, methods: Sequence[str]) -> Iterator[str]:
+    """The shifts that are significant, once corrected for all the methods that a study checked."""
+    for study, rows in groups(reading.rows("sharing", metric="m_contra_difference"), *STUDY):
+        for row in records(rows[rows["method"].isin(methods) & (rows["users"] >= FEWEST_USERS)]):
+            shift = Measured.of(method_label(row["method"]), row)
+            if shift.value and Cell(shift, 0, 0).contradicts(len(rows)):
+                yield f"{shift}, over {row['users']} users, on {study_label(study)}"
 
 
 def method_doubts(reading: Reading, baselines: Sequence[str]) -> list[Note]:

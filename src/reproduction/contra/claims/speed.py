@@ -10,16 +10,14 @@ import pandas as pd
 from contrashift.evaluation.replicates import TIMES
 from contrashift.evaluation.statistics import UNBOUNDED
 from contrashift.report.pooling import Pooled
-from contrashift.report.results import STUDY, groups, records, study_of, where
+from contrashift.report.results import STUDY, groups, records, study_of
 from reproduction.contra.claims.judging import judged, over_replicates, setting_label
-from reproduction.contra.paper import BASELINES, MLP, SVD
+from reproduction.contra.paper import MLP, SVD
 from reproduction.contra.readings import Key, Reading, on_papers_data
 from reproduction.verdicts.claim import Claim
 from reproduction.verdicts.rules import Cell, Finding, Measured, every, most
-from reproduction.verdicts.scope import Note, listing
 
 _SLOWER = 5
-_SCOPES = {"all": "all parameters", "user": "the user's own parameters"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +54,7 @@ def speed_claims(results: Pooled) -> Iterator[Claim]:
         uses_metrics=False,
     )
     yield _influence_is_slower(mlp, "MLP", section="Section 3.2")
-    gist = "With SVD, it is far faster than tuned influence functions"
+    gist = "With SVD, it is far faster than influence over all parameters"
     yield _influence_is_slower(svd, "SVD", section="Section 5", gist=gist, is_main=True)
     yield judged(
         svd,
@@ -76,40 +74,43 @@ def _under_a_second(reading: Reading) -> Finding:
 
 
 def _as_cheap_as_similarity(reading: Reading) -> Finding:
-    ratios = _time_ratios(reading, reading.method, "similarity")
+    ratios, results, methods = [], reading.results, (reading.method, "similarity")
+    for row in records(reading.rows("timings", method=reading.method)):
+        name, study = f"{setting_label(row)}, Contra+'s time over item similarity's", study_of(row)
+        each = [_log_times(results, study, "timings", method=method) for method in methods]
+        ratios += [
+            _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(other))
+            for other in records(results.rows("timings", method="similarity", **study))
+        ]
     return most([Cell(ratio, 1 / _SLOWER, _SLOWER) for ratio in ratios])
 
 
 def _influence_is_slower(stated: Reading, name: str, **fields: Any) -> Claim:
-    """The claim is judged on the kind of influence that tuning chose, as its accuracy is."""
+    """The paper blames the Hessian for the cost, so it means influence over all parameters."""
 
-    def judge(reading: Reading) -> Finding:
-        ratios = _time_ratios(reading, "influence", reading.method)
+    def judge(reading: Reading, scope: str = "all") -> Finding:
+        cells = [Cell(ratio, above=_SLOWER) for ratio in _ratios_in_tuning(reading, scope)]
         # Another reading that lacks a data set must not decide on the rest alone.
-        return most([Cell(ratio, above=_SLOWER) for ratio in ratios], len(stated.studies))
+        return most(cells, len(stated.studies))
 
     claim = judged(
         stated,
         judge,
         id=f"{name.lower()}-influence-is-slower",
         text=f"{name}: influence can take far longer than Contra+ (at least {_SLOWER} times).",
-        rule="most: the 10th percentile of the CPU time of influence, as tuned for the verdicts on"
-        f" accuracy, is over {_SLOWER} times Contra+'s 90th. Over replicates, the t interval of"
-        " that ratio's logarithm decides.",
+        rule="most: over the options that tuning tries, the 10th percentile of the CPU time of"
+        f" influence on all parameters is over {_SLOWER} times Contra+'s 90th. Over replicates, the"
+        " t interval of that ratio's logarithm decides.",
         uses_metrics=False,
         **fields,
     )
-    beside = {
-        f"with influence always on {words}": _slower_in_tuning(stated, scope)
-        for scope, words in _SCOPES.items()
-    }
-    notes = [*_cheap_influence(stated), *claim.scope]
-    return replace(claim, others={**beside, **claim.others}, scope=notes)
+    beside = {"with a cheap influence, on the user's own parameters": judge(stated, "user")}
+    return replace(claim, others={**beside, **claim.others})
 
 
-def _slower_in_tuning(reading: Reading, scope: str) -> Finding:
-    """Judge one kind of influence by its times in tuning, which tries both kinds."""
-    ratios, results = [], reading.results
+def _ratios_in_tuning(reading: Reading, scope: str) -> Iterator[Measured]:
+    """One kind of influence's time over Contra+'s. Tuning times both kinds."""
+    results = reading.results
     for study, rows in groups(reading.rows("tuning", method="influence", scope=scope), *STUDY):
         contra = results.rows("tuning", method=reading.method, **study)
         if len(contra) and "seconds" in rows:
@@ -117,40 +118,7 @@ def _slower_in_tuning(reading: Reading, scope: str) -> Finding:
             name = f"{setting_label(study)}, influence's time over Contra+'s"
             ours = _log_times(results, study, "tuning", method="influence", metric=f"tried_{scope}")
             theirs = _log_times(results, study, "tuning", method=reading.method, metric="tried")
-            ratios.append(_replicated_ratio(name, ours, theirs) or _ratio(name, above, below))
-    return most([Cell(ratio, above=_SLOWER) for ratio in ratios])
-
-
-def _cheap_influence(reading: Reading) -> list[Note]:
-    cases = []
-    for study, rows in groups(reading.rows("tuning", method="influence"), *STUDY):
-        costly = reading.results.by_replicate("tuning", metric="all_parameters", **study)
-        is_cheap = costly == 0 if len(costly) else where(rows, chosen=True)["scope"] != "all"
-        if is_cheap.any():
-            best = rows.groupby("scope")["value"].max()
-            scores = " and ".join(f"{best[s]:.1f} on {_SCOPES[s]}" for s in best.index)
-            cases.append(
-                f"{setting_label(study)}, in {is_cheap.sum()} of {len(is_cheap)} replicates"
-                f" (the first one's tuning users have an M_contra of {scores})"
-            )
-    return listing(
-        "a cheap influence, on the user's own parameters, was at times the more accurate",
-        "Tuning chose influence on the user's own parameters",
-        cases,
-    )
-
-
-def _time_ratios(reading: Reading, method: str, other: str) -> list[Measured]:
-    ours, theirs = (BASELINES.get(name, "Contra+") for name in (method, other))
-    ratios = []
-    for row in records(reading.rows("timings", method=method)):
-        name, study = f"{setting_label(row)}, {ours}'s time over {theirs}'s", study_of(row)
-        each = [_log_times(reading.results, study, "timings", method=m) for m in (method, other)]
-        ratios += [
-            _replicated_ratio(name, *each) or _ratio(name, _seconds(row), _seconds(own))
-            for own in records(reading.results.rows("timings", method=other, **study))
-        ]
-    return ratios
+            yield _replicated_ratio(name, ours, theirs) or _ratio(name, above, below)
 
 
 def _log_times(results: Pooled, study: Key, source: str, **wanted: str) -> pd.DataFrame:
@@ -160,7 +128,7 @@ def _log_times(results: Pooled, study: Key, source: str, **wanted: str) -> pd.Da
 
 
 def _replicated_ratio(name: str, above: pd.DataFrame, below: pd.DataFrame) -> Measured | None:
-    """A ratio over replicates, since tuning may choose a hundredfold cost in only some of them."""
+    """A ratio of times over replicates, or None if the study has only one."""
     if not len(above) or not len(below):
         return None
     median, low, high = TIMES
