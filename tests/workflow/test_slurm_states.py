@@ -41,7 +41,12 @@ def commands(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def fate(commands, monkeypatch):
+def logger():
+    return MagicMock()
+
+
+@pytest.fixture
+def fate(commands, logger, monkeypatch):
     """Given what sacct and squeue say of job 7 at each check: how it ends, and at which check."""
     monkeypatch.setattr(plugin, "query_job_status", plugin.query_job_status)
     monkeypatch.setattr(plugin.Executor, "check_active_jobs", plugin.Executor.check_active_jobs)
@@ -49,7 +54,7 @@ def fate(commands, monkeypatch):
     watch_slurm_jobs()
 
     def follow(command, checks, requeue=False):
-        executor = MagicMock(run_uuid="run", _submitted_job_clusters=set())
+        executor = MagicMock(run_uuid="run", _submitted_job_clusters=set(), logger=logger)
         executor.get_status_command.return_value = command
         settings = executor.workflow.executor_settings
         settings.init_seconds_before_status_checks, settings.status_attempts = 40, 5
@@ -89,10 +94,22 @@ def test_a_stuck_or_forgotten_job_is_cancelled_and_fails(fate, commands, command
 
 
 @pytest.mark.parametrize(
+    "reason",
+    [
+        *("PartitionTimeLimit", "QOSMaxWallDurationPerJobLimit", "AssocMaxMemPerJob"),
+        *("DependencyNeverSatisfied", "launch failed requeued held"),
+    ],
+)
+def test_a_job_that_can_never_start_fails_and_the_reason_is_told_once(fate, logger, reason):
+    assert fate("sacct", [("PENDING", f"PENDING {reason}")] * 10) == ("failed", 10)
+    assert sum(reason in call.args[0] for call in logger.warning.call_args_list) == 1
+
+
+@pytest.mark.parametrize(
     ("checks", "requeue"),
     [
         pytest.param([("RUNNING", "RUNNING")] + [("RUNNING", None)] * 10, False, id="runaway"),
-        pytest.param([("PREEMPTED", "PREEMPTED")] + [(None, None)] * 2, False, id="forgotten"),
+        pytest.param([("PREEMPTED", "PREEMPTED")] + [(None, None)] * 10, False, id="forgotten"),
         pytest.param([("NODE_FAIL", "NODE_FAIL")] * 2, True, id="never requeued"),
     ],
 )
@@ -109,6 +126,10 @@ def test_a_job_that_will_not_come_back_fails(fate, checks, requeue):
         pytest.param([(FAILS, "RUNNING")] * 12, id="accounting is down"),
         pytest.param([("RUNNING", FAILS)] * 12, id="the controller is down"),
         pytest.param([(None, FAILS)] * 6 + [("RUNNING", FAILS)] * 6, id="late in the accounts"),
+        pytest.param([(None, None)] * 6 + [("RUNNING", None)] * 6, id="late, and hidden"),
+        pytest.param([("RUNNING",) * 2] * 6 + [(FAILS, None)] * 6, id="done while accounts fail"),
+        pytest.param([("PENDING", "PENDING QOSMaxJobsPerUserLimit")] * 12, id="behind our own"),
+        pytest.param([("PENDING", "PENDING JobHeldUser")] * 12, id="held on purpose"),
         pytest.param([(FAILS, FAILS)] * 12, id="both are down"),
         pytest.param([("RUNNING", None)] * 12, id="squeue hides jobs"),
     ],

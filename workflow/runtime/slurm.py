@@ -5,6 +5,7 @@ and so a job that SLURM has forgotten. If a query fails, it drops its jobs and n
 """
 
 import functools
+import re
 import sys
 import time
 from collections import Counter, defaultdict
@@ -14,6 +15,14 @@ from typing import Any
 _ALIVE = {"PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "STOPPED"}
 # A job passes through these on its way to another state, but can be stuck in them.
 _PASSING = {"COMPLETING", "STAGE_OUT", "SIGNALING", "RESIZING", "REQUEUED", "REQUEUE_FED"}
+# The reasons for pending that no amount of waiting ends. By default SLURM accepts a job that asks
+# for more than its partition allows, and leaves it in the queue.
+_CANNOT_START = re.compile(
+    r"Partition(TimeLimit|NodeLimit|Config)|Max\w*Per(Job|Node|Limit)|DependencyNeverSatisfied"
+    r"|BadConstraints|Invalid(Account|QOS)|NotAllowed|requeued.held|MaxRequeue"
+)
+# Our name for the state of such a job.
+_BLOCKED = "UNABLE_TO_START"
 # How many checks a job that is not alive gets in one state. One that SLURM requeues may look
 # preempted for a moment. The plugin waits 40 to 180 seconds between checks.
 _CHECKS_IF_PASSING, _CHECKS_OTHERWISE = 10, 2
@@ -43,6 +52,8 @@ class JobStates:
         # For each job, the checks at which it had each state since it was last seen alive.
         self._doubts = defaultdict[str, Counter[str]](Counter)
         self._queue_shows_our_jobs = False
+        # Any other reason for pending is told, once.
+        self._known_reasons = {"", "None", "Priority", "Resources", "BeginTime"}
 
     async def check(
         self, executor: Any, jobs: Sequence[str], command: str, logger: Any
@@ -51,12 +62,11 @@ class JobStates:
         started, run = time.monotonic(), executor.run_uuid
         clusters = sorted(executor._submitted_job_clusters)
         where = f"--clusters={','.join(clusters)}" if clusters else ""
-        listing = (
-            f"squeue --all --array --states=all --noheader --format=%i|%T --name {run} {where}"
-        )
+        listing = f"squeue --all --array --states=all --noheader --name {run} {where}"
         # Accounting can lag behind the queue, or keep a lost job as running, so both are asked.
-        accounted = await self._states(command, logger) if command.startswith("sacct") else None
-        queued = await self._states(listing, logger)
+        has_accounts = command.startswith("sacct")
+        accounted = await self._states(command, logger) if has_accounts else None
+        queued = await self._states(f"{listing} '--format=%i|%T %r'", logger)
         if accounted is None and queued is None:
             logger.warning("SLURM does not answer about the run's jobs. It will be asked again.")
             return {}, time.monotonic() - started
@@ -64,8 +74,10 @@ class JobStates:
         states = {}
         for job in jobs:
             state = states[job] = self._state(job, accounted or {}, queued)
-            # Without the queue, a job that is not listed may just be late in the accounts.
-            may_pass = state in _ALIVE | _PASSING or (queued is None and state == "NOT_LISTED")
+            # A job that is not listed may just be late in the accounts, and one that was sent to
+            # several partitions may be blocked in only one.
+            is_late = has_accounts and state == "NOT_LISTED"
+            may_pass = state in _ALIVE | _PASSING or is_late or state == _BLOCKED
             if self._doubts[job][state] >= (_CHECKS_IF_PASSING if may_pass else _CHECKS_OTHERWISE):
                 logger.warning(f"SLURM job {job} is stuck or lost ({state}), and counts as failed.")
                 # It must not come back to life beside its retry.
@@ -93,4 +105,12 @@ class JobStates:
         listed, _ = await self._query(command, logger)
         if listed is None:
             return None
-        return {job: state.partition(" ")[0].rstrip("+") for job, state in listed.items()}
+        states = {}
+        for job, text in listed.items():
+            state, _, reason = text.partition(" ")
+            is_blocked = state == "PENDING" and _CANNOT_START.search(reason)
+            states[job] = _BLOCKED if is_blocked else state.rstrip("+")
+            if state == "PENDING" and reason not in self._known_reasons:
+                self._known_reasons.add(reason)
+                logger.warning(f"SLURM job {job} cannot start now: {reason}. See docs/cluster.md.")
+        return states
