@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from math import nan
 from pathlib import Path
@@ -9,6 +10,7 @@ from snakemake.utils import update_config
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
 from planning.config import complete_config
+from planning.plan import Plan
 from planning.studies import plan_studies
 
 ROOT = Path(__file__).parents[2]
@@ -74,6 +76,21 @@ def test_null_on_the_command_line_is_null():
 def test_only_an_explicit_cuda_selects_a_gpu(overlay, devices):
     svd, mlp, *_ = planned({"experiments": [SVD, SVD | {"model": "mlp"}], **overlay})
     assert [svd.settings.get("device", "cpu"), mlp.device] == devices
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "note"),
+    [
+        ("svd", "cuda", "svd will train on the CPU.*device_for=.mlp,svd."),
+        ("ease", "cuda", "No GPU is used.*"),
+        ("mlp", "cuda", ""),
+        ("svd", "cpu", ""),
+    ],
+)
+def test_a_run_says_what_cuda_leaves_on_the_cpu(model, device, note):
+    config = {"experiments": [{"dataset": "planted", "model": model}], "device": device}
+    complete_config(config)
+    assert re.fullmatch(note, Plan(config).device_note.removesuffix("."))
 
 
 def test_shards_suit_the_device_unless_their_size_is_given():

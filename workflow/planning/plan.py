@@ -31,6 +31,21 @@ class Plan:
             (s.dataset, key): s for s in reversed(studies) for key in (s.model, s.model_key)
         }
 
+    @property
+    def device_note(self) -> str:
+        """What `device: cuda` leaves on the CPU, where the user may not expect it."""
+        if self.config["device"] != "cuda":
+            return ""
+        families = [study.family for study in self.replicates if study.device == "cpu"]
+        if able := sorted({family.name for family in families if "cuda" in family.devices}):
+            both = ",".join([*self.config["device_for"], *able])
+            return (
+                f"{' and '.join(able)} will train on the CPU, though device is cuda. For the GPU, "
+                f"set device_for=[{both}]."
+            )
+        is_used = any(study.device == "cuda" for study in self.replicates)
+        return "" if is_used else "No GPU is used: no model of this run can train on one."
+
     def study(self, wildcards: Any) -> StudyPlan:
         if "study" in dict(wildcards.items()):
             return self._by_study[wildcards["dataset"], wildcards["study"]]

@@ -28,6 +28,8 @@ class Events:
             return
         touch_now(self._folder)
         watch_slurm_jobs()
+        if note := plan.device_note:
+            print(note, file=sys.stderr)
         if workflow.output_settings.dryrun:
             return
         self._mark = RunMark()
@@ -44,10 +46,6 @@ class Events:
         # For publishing a study while the run goes on, or after it was cut short.
         if any(job.output for job in jobs):
             write_record(self._folder / "started.json", self._plan.config, [])
-        config, studies = self._plan.config, self._plan.studies
-        if config["device"] == "cuda" and all(study.device == "cpu" for study in studies):
-            families = ", ".join(config["device_for"])
-            print(f"No GPU is used: device_for has only [{families}].", file=sys.stderr)
         if workflow.local_exec:
             limit_gpu_jobs(workflow.scheduler)
         elif self._mark:
