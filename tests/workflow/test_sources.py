@@ -11,6 +11,7 @@ from planning.settings import PRESENTING, SOURCES, source_files
 from tests.workflow.runs import ROOT
 
 SCRIPTS = {
+    "preprocess": "preprocess",
     "study": "study_job check choose selection_table score grid analyse_further replicates",
     "completion": " ".join(path.stem for path in ROOT.glob("workflow/scripts/completion_*.py")),
     "benchmarks": "time_against_peers",
@@ -31,7 +32,7 @@ def test_a_steps_source_has_every_module_that_its_scripts_import(kind):
         ast.parse((ROOT / f"workflow/scripts/{name}.py").read_text())
         for name in SCRIPTS[kind].split()
     )
-    imports = (node for tree in trees for node in tree.body if isinstance(node, ast.ImportFrom))
+    imports = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.ImportFrom)
     direct = {node.module for node in imports} & graph.modules
     modules = direct.union(*map(graph.find_upstream_modules, direct))
     files = {Path(find_spec(module).origin) for module in modules}

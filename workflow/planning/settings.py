@@ -28,10 +28,12 @@ def _packages(*names: str) -> list[str]:
 
 
 _SCRIPTS = "workflow/scripts/*.py"
-_SHARED = [_SCRIPTS, "src/contrashift/*.py", *_packages("data", "kernels", "models", "evaluation")]
+_DATA = ["src/contrashift/*.py", *_packages("data")]
+_SHARED = [_SCRIPTS, *_DATA, *_packages("kernels", "models", "evaluation")]
 # The source of each kind of step. An edit repeats those steps, which reuse stored retrainings.
 SOURCES = {
-    "preprocess": ["workflow/scripts/preprocess.py", *_packages("data")],
+    "preprocess": ["workflow/scripts/preprocess.py", *_DATA, "src/reproduction/sources.py"],
+    # The ratings that it draws from are those of `preprocess` and of the family's version.
     "sample": [
         *("workflow/scripts/sample.py", "src/contrashift/seeds.py"),
         *("src/contrashift/evaluation/removals.py", "src/contrashift/evaluation/shards.py"),
