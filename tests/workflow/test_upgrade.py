@@ -13,7 +13,7 @@ from tests.workflow.runs import ROOT, TINY, Run
 
 pytestmark = pytest.mark.slow
 
-RELEASES = ("d2a4491", "8abbee1")
+RELEASES = ("d2a4491", "8abbee1", "d2c9338")
 MLP = {"factors": [8], "learning_rates": [0.01], "choose_among": {"factors": [8]}, "max_epochs": 2}
 SCORES = "results/tiny/studies/own/svd-32-seed0/explanations.csv"
 
