@@ -11,8 +11,9 @@ from tests.workflow.runs import TINY, Run
 # It holds its card until as many jobs have started as should run at once, and a little longer.
 TRAIN = """
 import os, pathlib, time
-from step import run_step
+from step import step
 
+@step()
 def main(job):
     started, note = time.time(), pathlib.Path(job.wildcards["model"] + ".card")
     note.touch()
@@ -21,8 +22,6 @@ def main(job):
         time.sleep(0.1)
     time.sleep(1)
     note.write_text(f"{os.environ['CUDA_VISIBLE_DEVICES']} {started} {time.time()}")
-
-run_step(main)
 """
 
 

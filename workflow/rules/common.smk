@@ -10,7 +10,6 @@ sys.path[:0] = [str(ROOT / "src"), str(ROOT / "workflow")]
 from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
 from contrashift.evaluation.shards import SERIES_PATTERN, SHARD_PATTERN
 from planning.config import complete_config, config_errors
-from planning.environment import conda_environment
 from planning.freshness import NOW, settings_match, receipt_matches
 from planning.outputs import Outputs
 from planning.plan import Plan
@@ -30,7 +29,6 @@ LOGS, TABLES = f"{RUN}/logs", f"{RUN}/tables"
 SETTINGS, RECEIPTS = f"{RUN}/settings", f"{RUN}/receipts"
 FOR_EXPLAINING = f"{SETTINGS}/explain/{{dataset}}/{{study}}.json"
 FOR_SCORING = f"{SETTINGS}/score/{{dataset}}/{{study}}.json"
-ENVIRONMENT = conda_environment(bool(workflow.deployment_settings.deployment_method))
 
 WORK, REQUESTS = Estimates(PLAN), Requests(workflow, config["max_job_minutes"])
 BRIEF = REQUESTS.resources(WORK.brief)

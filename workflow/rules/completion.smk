@@ -14,8 +14,6 @@ rule completion_errors:
         splits=f"{PARTS}/completion_splits-{{fraction}}.csv",
     log:
         f"{LOGS}/completion_errors/{{dataset}}/{{fraction}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.completion),
     script:
@@ -34,8 +32,6 @@ rule completion_checks:
         lists=f"{PARTS}/completion_lists.csv",
     log:
         f"{LOGS}/completion_checks/{{dataset}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.completion),
     script:
@@ -53,8 +49,6 @@ rule completion_shift:
         changes=f"{PARTS}/shift_changes.csv",
     log:
         f"{LOGS}/completion_shift/{{dataset}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.shift),
     script:
@@ -73,8 +67,6 @@ rule completion_three_way:
     log:
         f"{LOGS}/completion_three_way/{{dataset}}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -91,8 +83,6 @@ rule completion_tables:
     log:
         f"{LOGS}/completion_tables.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:

@@ -19,8 +19,6 @@ rule train:
         receipt=TRAINED,
     log:
         f"{LOGS}/train/{{dataset}}/{{model}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.train),
     params:
@@ -40,8 +38,6 @@ rule check:
         receipt=f"{RECEIPTS}/check/{{dataset}}/{{model}}.json",
     log:
         f"{LOGS}/check/{{dataset}}/{{model}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.check),
     params:
@@ -63,8 +59,6 @@ rule sample:
     # A data set with too few users should stop the run before any retraining.
     priority: 10
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -83,8 +77,6 @@ rule retrain:
         receipt=RETRAINED,
     log:
         f"{LOGS}/retrain/{{dataset}}/{{model}}/{{series}}/{{shard}}.log",
-    conda:
-        ENVIRONMENT
     threads: REQUESTS.threads(WORK.retrain)
     resources:
         **REQUESTS.resources(WORK.retrain),
@@ -107,8 +99,6 @@ rule tune:
         tables=[f"{STUDY}/tuning.csv", f"{STUDY}/skipped.csv"],
     log:
         f"{LOGS}/tune/{{dataset}}/{{study}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.tune),
     script:
@@ -127,8 +117,6 @@ rule explain:
         explanations=f"{STUDY}/explanations.npz",
     log:
         f"{LOGS}/explain/{{dataset}}/{{study}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.explain),
     script:
@@ -147,8 +135,6 @@ rule retrain_explained:
         receipt=RETRAINED_EXPLAINED,
     log:
         f"{LOGS}/retrain_explained/{{dataset}}/{{study}}/{{part}}-of-{{parts}}.log",
-    conda:
-        ENVIRONMENT
     threads: REQUESTS.threads(WORK.retrain_explained)
     resources:
         **REQUESTS.resources(WORK.retrain_explained),
@@ -170,8 +156,6 @@ rule score:
     log:
         f"{LOGS}/score/{{dataset}}/{{study}}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -190,8 +174,6 @@ rule replicates:
     log:
         f"{LOGS}/replicates/{{dataset}}/{{study}}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:

@@ -11,8 +11,6 @@ rule download:
     wildcard_constraints:
         dataset="|".join(SOURCES),
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -32,8 +30,6 @@ rule preprocess:
         record=f"{RUN}/data/{{dataset}}.json",
     log:
         f"{LOGS}/preprocess/{{dataset}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.preprocess),
     script:

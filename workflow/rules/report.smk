@@ -18,8 +18,6 @@ for name, parts, tables in (
         log:
             f"{LOGS}/{name}.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         resources:
             **BRIEF,
         script:
@@ -37,8 +35,6 @@ rule leaderboard:
     log:
         f"{LOGS}/leaderboard.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -66,8 +62,6 @@ for name, target, paper in (
         log:
             f"{LOGS}/{name}.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         resources:
             **BRIEF,
         script:
@@ -85,8 +79,6 @@ rule record:
     log:
         f"{LOGS}/record.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
@@ -108,8 +100,6 @@ rule report_page:
     log:
         f"{LOGS}/report_page.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.checks import check_study
@@ -10,12 +10,9 @@ from contrashift.evaluation.design import Design
 from contrashift.evaluation.store import Store, load_with_judge
 
 
+@step()
 def main(job: Job) -> None:
     folder = Path(job.params["folder"])
     store = Store(folder, *load_with_judge(folder, Ratings.load(job.input("ratings"))))
     for design in job.settings["designs"]:
         check_study(Design(**design), store)
-
-
-if __name__ == "__main__":
-    run_step(main)

@@ -1,6 +1,6 @@
 """Shift or rescale one user at a time, and count the other users whose top N changes."""
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.ratings import Ratings
 from contrashift.tables import write_table
@@ -8,6 +8,7 @@ from reproduction.completion.methods import Fitter
 from reproduction.completion.shift import ShiftStudy
 
 
+@step()
 def main(job: Job) -> None:
     shift = job.settings["shift"]
     study = ShiftStudy(
@@ -21,7 +22,3 @@ def main(job: Job) -> None:
     by_user, by_changes = study.run(study.chosen_users(featured, shift["max_users"]))
     write_table(by_user, job.output("users"))
     write_table(by_changes, job.output("changes"))
-
-
-if __name__ == "__main__":
-    run_step(main)

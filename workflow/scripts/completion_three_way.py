@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.tables import write_table
 from reproduction.completion.methods import Fitter
@@ -19,6 +19,7 @@ from reproduction.completion.three_way import (
 _ABSENT = "not run: needs depaulmovie/ratings.txt in the folder that data_folder names"
 
 
+@step()
 def main(job: Job) -> None:
     errors, theorems = job.output("errors"), job.output("theorems")
     is_planted = job.wildcards["dataset"] != "depaulmovie"
@@ -32,7 +33,3 @@ def main(job: Job) -> None:
     methods = job.settings["methods"]
     write_table(three_way_errors(tensor, fraction, repeats, methods["seed"]), errors)
     write_table(check_theorems(tensor, AXES, Fitter(**methods)), theorems)
-
-
-if __name__ == "__main__":
-    run_step(main)

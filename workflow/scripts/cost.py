@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from snakemake.utils import available_cpu_count
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.planted import planted_ratings
 from contrashift.evaluation.shards import Series
@@ -30,21 +30,6 @@ _TRAINING_RULES = ("validate", "train", "retrain", "retrain_explained")
 _JOB = re.compile(r"^(?:local)?rule (\w+):\n(?: {4}.*\n)*? {4}wildcards: (.*)$", re.MULTILINE)
 # For each user of a retraining, and for each rating removed.
 _OUTCOME_BYTES, _REMOVED_BYTES = 270, 24
-
-
-def main(job: Job) -> None:
-    jobs = pd.DataFrame(_training_jobs(Plan(job.config)))
-    if jobs.empty:
-        print("No training is left to do.")
-        return
-    table = jobs.groupby("still to do").sum()
-    table.loc["total"] = table.sum()
-    hours, cores = table.loc["total", "core-hours"], available_cpu_count()
-    print(table.astype({"jobs": int, "models": int}).to_string(float_format="{:,.2f}".format))
-    print(f"\nAbout {hours / cores:,.2f} hours on this machine's {cores} cores.")
-    print("Only training is counted, and GPU work as if it ran on the CPU.")
-    print("A job that finds its retrainings in the store takes less than is counted here.")
-    print("Until a model's settings are chosen, its largest eligible size is assumed.")
 
 
 def _training_jobs(plan: Plan) -> Iterator[dict[str, Any]]:
@@ -107,5 +92,17 @@ def _slowness(model: str) -> float:
     return min(seconds) / (visits * families()[model].visit_seconds(trained.settings))
 
 
-if __name__ == "__main__":
-    run_step(main, on_screen=True, with_receipt=False)
+@step(on_screen=True, with_receipt=False)
+def main(job: Job) -> None:
+    jobs = pd.DataFrame(_training_jobs(Plan(job.config)))
+    if jobs.empty:
+        print("No training is left to do.")
+        return
+    table = jobs.groupby("still to do").sum()
+    table.loc["total"] = table.sum()
+    hours, cores = table.loc["total", "core-hours"], available_cpu_count()
+    print(table.astype({"jobs": int, "models": int}).to_string(float_format="{:,.2f}".format))
+    print(f"\nAbout {hours / cores:,.2f} hours on this machine's {cores} cores.")
+    print("Only training is counted, and GPU work as if it ran on the CPU.")
+    print("A job that finds its retrainings in the store takes less than is counted here.")
+    print("Until a model's settings are chosen, its largest eligible size is assumed.")

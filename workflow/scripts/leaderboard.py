@@ -1,6 +1,6 @@
 """Write the pooled scores, all studies' methods in one wide table, and their paired tests."""
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.report.leaderboard.board import boards, wide_table
 from contrashift.report.leaderboard.latex import overview_as_latex
@@ -12,6 +12,7 @@ from contrashift.storage import written_whole
 from contrashift.tables import write_table
 
 
+@step()
 def main(job: Job) -> None:
     results = Pooled.of(Results.of_files(job.inputs["tables"]))
     write_table(pooled_table(results), job.output("pooled"))
@@ -23,7 +24,3 @@ def main(job: Job) -> None:
     for name, text in texts.items():
         with written_whole(job.output(name)) as scratch:
             scratch.write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    run_step(main)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift import formats
 from contrashift.data.datasets import CLICKS_OF, PLANTED, Copy, files_in
@@ -16,19 +16,6 @@ from contrashift.errors import InputError
 from reproduction.sources import Config, find_user_copy
 
 _log = logging.getLogger("contrashift.preprocess")
-
-
-def main(job: Job) -> None:
-    dataset, reading = job.wildcards["dataset"], job.settings["reading"]
-    ratings, origin = _read(job.config, dataset, reading, job.inputs["download"])
-    if dataset in job.config["completion"]["datasets"]:
-        require_ratings(ratings.kind, f"completion.datasets: completing {dataset}")
-    counts = {"ratings": len(ratings), "users": ratings.n_users, "items": ratings.n_items}
-    _log.info("%s: %r; source: %s", dataset, ratings, origin["source"])
-    ratings.save(job.output("prepared"))
-    how = {key: value for key, value in reading.items() if key != "content" and value != {}}
-    record = {"dataset": dataset, **origin, **how, **counts, "fingerprint": ratings.fingerprint}
-    formats.DATASET.save_json(job.output("record"), record)
 
 
 def _read(
@@ -68,5 +55,15 @@ def _users_own(config: Config, name: str) -> tuple[Copy, dict[str, Any]]:
     return copy, {"source": "the user's files"}
 
 
-if __name__ == "__main__":
-    run_step(main)
+@step()
+def main(job: Job) -> None:
+    dataset, reading = job.wildcards["dataset"], job.settings["reading"]
+    ratings, origin = _read(job.config, dataset, reading, job.inputs["download"])
+    if dataset in job.config["completion"]["datasets"]:
+        require_ratings(ratings.kind, f"completion.datasets: completing {dataset}")
+    counts = {"ratings": len(ratings), "users": ratings.n_users, "items": ratings.n_items}
+    _log.info("%s: %r; source: %s", dataset, ratings, origin["source"])
+    ratings.save(job.output("prepared"))
+    how = {key: value for key, value in reading.items() if key != "content" and value != {}}
+    record = {"dataset": dataset, **origin, **how, **counts, "fingerprint": ratings.fingerprint}
+    formats.DATASET.save_json(job.output("record"), record)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift import formats
 from contrashift.tables import write_table
@@ -11,6 +11,7 @@ from reproduction.report.page import Report
 from reproduction.tables import Tables
 
 
+@step()
 def main(job: Job) -> None:
     earlier, published = ([*map(Path, job.settings[key])] for key in ("earlier", "published"))
     results, page = Tables.of_files(job.inputs["tables"] + earlier), job.output("page")
@@ -19,7 +20,3 @@ def main(job: Job) -> None:
     report = Report(page.parent.name, results, figures, runs, Tables.of_files(published), against)
     write_table(claims_table(report.claims), job.output("claims"))
     report.write(page, job.output("verdicts"))
-
-
-if __name__ == "__main__":
-    run_step(main)

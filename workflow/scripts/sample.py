@@ -1,6 +1,6 @@
 """Draw the ratings to remove in each retraining of one shard."""
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.removals import Sampler, draw_users, save_groups
@@ -8,6 +8,7 @@ from contrashift.evaluation.shards import Series, Shard
 from contrashift.models.registry import family_of
 
 
+@step()
 def main(job: Job) -> None:
     asked, dataset = job.settings, job.wildcards["dataset"]
     family = family_of(asked["name"], asked["model_settings"])
@@ -18,7 +19,3 @@ def main(job: Job) -> None:
     users = draw_users(data, dataset, asked["min_ratings"], count, replicate)
     sampler = Sampler(data, dataset, asked["removed_fraction"], series.fresh_seeds, replicate)
     save_groups(job.output("removals"), sampler.groups(series, shard, users), series)
-
-
-if __name__ == "__main__":
-    run_step(main)

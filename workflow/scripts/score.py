@@ -2,11 +2,12 @@
 
 import json
 
-from step import Job, run_step
+from step import Job, step
 
 from study_job import open_study, write_tables
 
 
+@step()
 def main(job: Job) -> None:
     study, protocol = open_study(job), job.settings["protocol"]
     tables = {}
@@ -15,7 +16,3 @@ def main(job: Job) -> None:
         rows = [{"key": key, "choice": json.dumps(choices[key])} for key in sorted(choices)]
         tables[name] = {"protocol": rows}
     write_tables(job, study.score() | study.tables(tables))
-
-
-if __name__ == "__main__":
-    run_step(main)

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.tables import write_table
 from reproduction.selection import selection_of
 
 
+@step()
 def main(job: Job) -> None:
     dataset, model, table = job.wildcards["dataset"], job.wildcards["model"], job.output("table")
     cells, eligible = job.settings["cells"], job.settings["eligible"]
@@ -19,7 +20,3 @@ def main(job: Job) -> None:
         for name, curve in curves.items()
     ]
     write_table(pd.DataFrame(rows).assign(model=model), table)
-
-
-if __name__ == "__main__":
-    run_step(main)

@@ -45,10 +45,22 @@ class Job:
         return path
 
 
-def run_step(
-    main: Callable[[Job], Iterable[Path] | None], on_screen: bool = False, with_receipt: bool = True
-) -> None:
-    """Call `main`. It may return files that its receipt should list beside the job's inputs."""
+# It may return files that its receipt should list beside the job's inputs.
+Main = Callable[[Job], Iterable[Path] | None]
+
+
+def step(on_screen: bool = False, with_receipt: bool = True) -> Callable[[Main], Main]:
+    """Mark a script's `main`. Under Snakemake it is called at once, so it must stand last."""
+
+    def mark(main: Main) -> Main:
+        if main.__module__ == "__main__":
+            _run(main, on_screen, with_receipt)
+        return main
+
+    return mark
+
+
+def _run(main: Main, on_screen: bool, with_receipt: bool) -> None:
     snakemake = sys.modules["__main__"].snakemake
     log = snakemake.log[0]
     _log_to(log, on_screen)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.ratings import Ratings
 from contrashift.models.mlp import MlpSettings
@@ -19,18 +19,6 @@ from reproduction.benchmarks.ease import ease_rows, large_data_rows
 from reproduction.benchmarks.explainers import influence_rows, long_history_rows
 from reproduction.benchmarks.mlp import benchmark_retraining, benchmark_smooth
 from reproduction.benchmarks.svd import svd_rows
-
-
-def main(job: Job) -> None:
-    # For the libraries that are yet to be loaded, and then for those that are.
-    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")})
-    # Some benchmarks start a new Python, and the library need not be installed.
-    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
-    data = {path.stem: Ratings.load(path) for path in job.inputs["prepared"]}
-    task = job.wildcards["task"]
-    with threadpool_limits(1):
-        rows = _rows(task, data, job.settings["tasks"][task], job.threads)
-        write_table(pd.DataFrame(rows), job.output("table"))
 
 
 def _rows(
@@ -66,5 +54,14 @@ def _rows(
             yield from benchmark_synthetic(size, settings["repeats"])
 
 
-if __name__ == "__main__":
-    run_step(main)
+@step()
+def main(job: Job) -> None:
+    # For the libraries that are yet to be loaded, and then for those that are.
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")})
+    # Some benchmarks start a new Python, and the library need not be installed.
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
+    data = {path.stem: Ratings.load(path) for path in job.inputs["prepared"]}
+    task = job.wildcards["task"]
+    with threadpool_limits(1):
+        rows = _rows(task, data, job.settings["tasks"][task], job.threads)
+        write_table(pd.DataFrame(rows), job.output("table"))

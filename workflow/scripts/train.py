@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
@@ -13,6 +13,7 @@ from contrashift.models.own import OwnSettings
 from contrashift.own_code import source_files
 
 
+@step()
 def main(job: Job) -> Iterable[Path]:
     settings, folder = job.settings["model_settings"], Path(job.params["folder"])
     for path in job.inputs["choice"]:
@@ -22,7 +23,3 @@ def main(job: Job) -> Iterable[Path]:
     warn_of_poor_fit(model)
     own_code = source_files(model.settings.fit) if isinstance(model.settings, OwnSettings) else []
     return [*(own / MODEL_FILE for own in model_folders(folder)), *own_code]
-
-
-if __name__ == "__main__":
-    run_step(main)

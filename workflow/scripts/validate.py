@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from step import Job, run_step
+from step import Job, step
 
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.store import stored_curve
@@ -11,6 +11,7 @@ from contrashift.models.registry import family_of
 from reproduction.selection import selection_of
 
 
+@step()
 def main(job: Job) -> Iterable[Path]:
     model, options = job.wildcards["model"], job.settings["options"]
     factors, rate = int(job.wildcards["factors"]), float(job.wildcards["learning_rate"])
@@ -25,7 +26,3 @@ def main(job: Job) -> Iterable[Path]:
     curve = Path(job.params["curve"])
     stored_curve(curve, asked, lambda: selection.validate(model, data, options, factors, rate))
     return [curve]
-
-
-if __name__ == "__main__":
-    run_step(main)

@@ -13,8 +13,6 @@ rule time_against_peers:
         table=f"{RUN}/benchmarks/{{task}}/benchmarks.csv",
     log:
         f"{LOGS}/time_against_peers/{{task}}.log",
-    conda:
-        ENVIRONMENT
     # Snakemake cuts this to --cores. `workflow.cores` would break --report.
     threads: 1024
     resources:

@@ -14,8 +14,6 @@ rule check_sharing:
         tables=[f"{STUDY}/sharing.csv"],
     log:
         f"{LOGS}/check_sharing/{{dataset}}/{{study}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.tune),
     script:
@@ -34,8 +32,6 @@ rule grid:
         tables=[f"{STUDY}/grid.csv", f"{STUDY}/mlp_sensitivity.csv"],
     log:
         f"{LOGS}/grid/{{dataset}}/{{study}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.explain),
     script:
@@ -57,8 +53,6 @@ rule analyse_further:
         tables=[f"{STUDY}/{table}.csv" for table in FURTHER_TABLES],
     log:
         f"{LOGS}/analyse_further/{{dataset}}/{{study}}.log",
-    conda:
-        ENVIRONMENT
     threads: REQUESTS.threads(WORK.further)
     resources:
         **REQUESTS.resources(WORK.further),

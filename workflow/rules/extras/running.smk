@@ -1,5 +1,6 @@
-# Each step's settings, the cost of a run, and what happens as it starts and ends.
+# Each step's settings and software, the cost of a run, and what happens as it starts and ends.
 
+from planning.environment import conda_environment
 from runtime.events import Events
 
 EVENTS = Events(workflow, PLAN)
@@ -15,8 +16,6 @@ rule settings:
         f"{LOGS}/settings/{{step}}.log",
     priority: 20
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     params:
@@ -30,12 +29,17 @@ rule cost:
     log:
         f"{LOGS}/cost.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
         "../../scripts/cost.py"
+
+
+# All of our steps share one environment. A workflow that imports this one keeps its own.
+ENVIRONMENT = conda_environment(bool(workflow.deployment_settings.deployment_method))
+for each in workflow.rules:
+    if each.is_script and Path(str(each.basedir)).resolve().is_relative_to(ROOT / "workflow"):
+        each.conda_env = each.conda_env or ENVIRONMENT
 
 
 onstart:

@@ -13,8 +13,6 @@ rule validate:
         receipt=VALIDATED,
     log:
         f"{LOGS}/validate/{{dataset}}/{{model}}/{{factors}}_{{learning_rate}}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **REQUESTS.resources(WORK.validate),
     params:
@@ -33,8 +31,6 @@ rule choose:
     log:
         f"{LOGS}/choose/{{dataset}}/{{model}}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     params:
@@ -54,8 +50,6 @@ rule selection_table:
     log:
         f"{LOGS}/selection_table/{{dataset}}/{{model}}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         **BRIEF,
     script:
