@@ -55,6 +55,22 @@ def test_memory_covers_the_measured_peak(tmp_path, size, entry, peaks):
         assert 1.25 * (peak + SNAKEMAKE_MIB) < estimate(job).megabytes() < 15 * peak
 
 
+@pytest.mark.parametrize(
+    ("rule", "dataset", "section", "seconds", "peak"),
+    [
+        ("completion", "ml-100k", {}, 12.5, 311),
+        ("shift", "ml-100k", {}, 14.3, 278),
+        # From one repeat, and from two fits of PureSVD at the large rank.
+        ("completion", "ml-1m", {"repeats": 1000}, 1000 * 3.2, 428),
+        ("shift", "ml-1m", {"shift": {"puresvd_share": 0.15}}, 25 * 12.3, 662),
+    ],
+)
+def test_completions_requests_cover_what_was_measured(rule, dataset, section, seconds, peak):
+    work = getattr(Estimates(planned({"completion": section})), rule)({"dataset": dataset})
+    assert 4 * seconds < 60 * work.minutes(threads=1)
+    assert 1.25 * (peak + SNAKEMAKE_MIB) < work.megabytes() < 15 * peak
+
+
 def test_time_is_at_least_twice_what_each_published_study_took(tmp_path):
     (tmp_path / "netflix-600k").mkdir()
     (tmp_path / "netflix-600k/ratings.csv.gz").touch()

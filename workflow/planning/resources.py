@@ -46,7 +46,8 @@ _OWN_SECONDS_A_USER = 2
 # How many cores a slow card is taken to replace: about a fifth of what an H100 does.
 _CORES_A_GPU = {"svd": 8, "mlp": 48}
 _READING_SECONDS, _BENCHMARK_SECONDS = 120, 1800
-_COMPLETION_SECONDS_A_RATING, _SHIFT_SECONDS_A_RATING = 2e-4, 1e-3
+# Completion's seconds for each rating: in one repeat, and for one shifted user.
+_REPEAT_SECONDS, _SHIFT_SECONDS = 2e-5, 4e-5
 # Until validation has chosen, a model is taken to be the largest eligible, with this many epochs.
 _USUAL_EPOCHS = 10
 # The share of explanations that need a retraining, since methods and variants that agree share one.
@@ -148,10 +149,13 @@ class Estimates:
         return replace(self._on_ratings(wildcards, 0), seconds=_READING_SECONDS)
 
     def completion(self, wildcards: Any) -> Work:
-        return self._on_ratings(wildcards, _COMPLETION_SECONDS_A_RATING)
+        # The checks of the theorems are allowed the time of ten repeats.
+        repeats = max(self._plan.config["completion"]["repeats"], 10)
+        return self._on_ratings(wildcards, repeats * _REPEAT_SECONDS)
 
     def shift(self, wildcards: Any) -> Work:
-        return self._on_ratings(wildcards, _SHIFT_SECONDS_A_RATING)
+        users = self._plan.config["completion"]["shift"]["max_users"]
+        return self._on_ratings(wildcards, users * _SHIFT_SECONDS)
 
     def benchmark(self, wildcards: Any) -> Work:
         return Work(_BENCHMARK_SECONDS, _LEAST_MB + _FURTHER_MB + _MB_A_RATING * 10**7)
