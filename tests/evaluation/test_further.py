@@ -9,13 +9,12 @@ from scipy.stats import spearmanr
 from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design, Variant
 from contrashift.evaluation.explanations import explain_users
-from contrashift.evaluation.further import datamodel
+from contrashift.evaluation.further import datamodel, from_another_seed, transfer
 from contrashift.evaluation.metrics import Trials, m_contra
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.statistics import rank_correlation
 from contrashift.evaluation.study import Study
-from contrashift.evaluation.transfer import from_another_seed, transfer
 from contrashift.explain.case import Case
 from contrashift.explain.registry import find_method
 from contrashift.models.registry import probe_model

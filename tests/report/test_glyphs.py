@@ -31,7 +31,8 @@ def test_a_character_that_no_font_has_is_written_as_its_number(monkeypatch):
 def test_a_pdf_has_no_type_3_font_and_the_same_bytes_in_every_process(tmp_path):
     program = (
         "import pathlib, sys; from contrashift.report import style; style.use_style();"
-        "style.save_figure(style.nothing_to_draw('Иван, γ −1'), pathlib.Path(sys.argv[1]))"
+        "from reproduction.contra.figures.parts import nothing_to_draw; "
+        "style.save_figure(nothing_to_draw('Иван, γ −1'), pathlib.Path(sys.argv[1]))"
     )
     for seed in "12":
         command = [sys.executable, "-c", program, tmp_path / f"{seed}.png"]

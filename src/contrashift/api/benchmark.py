@@ -164,7 +164,7 @@ def _run_study(
         return steps.run()
     warn_of_poor_fit(trained)
     check_study(design, store)
-    return steps.run() | method_tables(steps)
+    return steps.run() | method_tables(steps, steps.studies)
 
 
 def name_of(source: object) -> str:

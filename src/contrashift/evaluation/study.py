@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -36,19 +36,6 @@ class Study:
     @cached_property
     def trials(self) -> list[Trials]:
         return [Trials.of(self.model.ratings, own, self.variant) for own in self.subsets]
-
-    def first_users(self, count: int) -> Self:
-        explanations = {
-            method: replace(each, picks=each.picks[:count], masked=None)
-            for method, each in self.explanations.items()
-        }
-        return replace(
-            self,
-            users=self.users[:count],
-            explanations=explanations,
-            subsets=self.subsets[:count],
-            counterfactuals={method: own[:count] for method, own in self.counterfactuals.items()},
-        )
 
 
 def study_tables(

@@ -81,12 +81,6 @@ def with_legend(figure: Figure) -> Figure:
     return figure
 
 
-def nothing_to_draw(why: str) -> Figure:
-    figure = Figure(figsize=(5.5, 0.6))
-    figure.text(0.5, 0.5, why, ha="center", va="center")
-    return figure
-
-
 def use_style() -> None:
     # Without parse_math, a title with two dollar signs would be read as a formula.
     sns.set_theme(context="paper", style="whitegrid", rc={"text.parse_math": False})

@@ -1,17 +1,18 @@
 """The further analyses of a study, above all its smallest explanations beside ACCENT's."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contrashift.arrays import Ints
-from contrashift.evaluation.further import further_studies, method_tables
+from contrashift.evaluation.further import method_tables
 from contrashift.evaluation.outcomes import require_repeatable
 from contrashift.evaluation.statistics import UNBOUNDED, bootstrap_mean, bounds_of
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.study import Rows, Tables
+from contrashift.evaluation.study import Rows, Study, Tables
 from contrashift.explain import accent
 from contrashift.explain.case import Case
 from contrashift.explain.smallest import LARGEST, Smallest, smallest_explanations
@@ -20,14 +21,18 @@ from contrashift.models.probe import Probe
 from contrashift.models.registry import probe_model
 from reproduction.contra.ceiling import ceiling
 
+# These analyses retrain users alone, which is too slow for all the users of a wide study.
+_USERS_OF_A_WIDE_STUDY = 100
 _SIZES = (1, 2, 3, 5, 10, LARGEST)
 _COLUMNS = ["method", "damping", "metric", "value", "ci_low", "ci_high", "users"]
 
 
 def further_tables(steps: Steps) -> Tables:
     """The tables of `snakemake further`: the leaderboard's, the ceiling, and the smallest sets."""
+    count = _USERS_OF_A_WIDE_STUDY if steps.design.shares_retrainings else steps.design.users
+    studies = {variant: _first_users(study, count) for variant, study in steps.studies.items()}
     # These come first, so that only one record of a training is in memory at a time.
-    tables, studies = method_tables(steps), further_studies(steps)
+    tables = method_tables(steps, studies)
     rows: dict[str, dict[str, Rows]] = {v: {"ceiling": ceiling(s)} for v, s in studies.items()}
     first = steps.design.first_variant
     rows[first] |= {"smallest": [], "smallest_summary": [], "smallest_compared": []}
@@ -40,6 +45,20 @@ def further_tables(steps: Steps) -> Tables:
             rows[first] |= {"smallest": by_user, "smallest_summary": smallest_summary(by_user)}
         rows[first]["smallest_compared"] = smallest_compared(model, probe, users, by_user, threads)
     return tables | steps.tables(rows)
+
+
+def _first_users(study: Study, count: int) -> Study:
+    explanations = {
+        method: replace(each, picks=each.picks[:count], masked=None)
+        for method, each in study.explanations.items()
+    }
+    return replace(
+        study,
+        users=study.users[:count],
+        explanations=explanations,
+        subsets=study.subsets[:count],
+        counterfactuals={method: own[:count] for method, own in study.counterfactuals.items()},
+    )
 
 
 def smallest_by_user(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.leaderboard.board import Board, board
+from contrashift.report.leaderboard.board import SUFFIXES, Board, board
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.page import BLANK, Grid, estimate, first_estimate
 from contrashift.report.results import STUDY, Results, distinct, groups, records, where
@@ -26,9 +26,16 @@ def headline_grids(
         yield _side_by_side(results, title, shown, f"counterfactual_{size}")
 
 
+def _estimates(board: Board, column: str) -> dict[Any, dict[Any, Any]]:
+    """`value`, `ci_low` and `ci_high`, by method."""
+    names = {column + suffix: key for key, suffix in SUFFIXES.items()}
+    rows = board.rows.set_index("method").reindex(columns=list(names))
+    return rows.rename(columns=names).to_dict("index")
+
+
 def _side_by_side(results: Results, title: str, boards: Sequence[Board], column: str) -> Grid:
     """One column of each study's leaderboard, with the best method over all studies first."""
-    estimates = [each.estimates(column) for each in boards]
+    estimates = [_estimates(each, column) for each in boards]
     values = pd.DataFrame([{m: row["value"] for m, row in own.items()} for own in estimates])
     # Each study's own level is taken out, or a method would gain by missing a hard study.
     means = values.sub(values.mean(axis=1), axis=0).mean()

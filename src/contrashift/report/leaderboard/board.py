@@ -16,7 +16,8 @@ from contrashift.report.leaderboard.pairs import LEVEL, METRICS, paired_scores
 from contrashift.report.names import method_label, size_label, study_label
 from contrashift.report.results import STUDY, Results, distinct, records, where
 
-_ESTIMATE = {"value": "", "ci_low": "_low", "ci_high": "_high"}
+# What each column of an estimate adds to its name in the wide table.
+SUFFIXES = {"value": "", "ci_low": "_low", "ci_high": "_high"}
 # A test is called weak if it passes only leads of more standard errors than this.
 _WEAK_TEST = 10
 
@@ -67,15 +68,6 @@ class Board:
     def against_label(self) -> str:
         """The label of the method that the others are tested against, if this study has it."""
         return next(iter(self.rows["label"][self.rows["method"] == self.rows["against"]]), "")
-
-    def estimates(self, column: str) -> dict[str, dict[str, float]]:
-        """`value`, `ci_low` and `ci_high`, by method."""
-        return {
-            row["method"]: {
-                key: row.get(column + suffix, np.nan) for key, suffix in _ESTIMATE.items()
-            }
-            for row in records(self.rows)
-        }
 
     @property
     def notes(self) -> list[str]:
@@ -172,8 +164,8 @@ def board(results: Results, study: Mapping[str, Any], against: str | None = None
     tested = [*METRICS, "pos", "neg"] if study.get("masking_only") else METRICS
 
     def add(name: str, rows: pd.DataFrame, metric: str, size: object = "mean") -> None:
-        found = _by_method(rows, methods, list(_ESTIMATE)).astype(float)
-        columns.update({name + suffix: found[column] for column, suffix in _ESTIMATE.items()})
+        found = _by_method(rows, methods, list(SUFFIXES)).astype(float)
+        columns.update({name + suffix: found[column] for column, suffix in SUFFIXES.items()})
         if metric not in tested:
             return
         values, tests = columns[name], paired.get((metric, str(size)))

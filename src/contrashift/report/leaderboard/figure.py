@@ -1,7 +1,6 @@
 """Figures of leaderboards: a row for each method, which NAME and NAME-lead share."""
 
 from collections.abc import Sequence
-from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,59 +8,36 @@ from matplotlib.figure import Figure
 
 from contrashift.explain.registry import split_name
 from contrashift.report.leaderboard.board import Board
-from contrashift.report.names import shared_label, study_label
+from contrashift.report.names import shared_label
 from contrashift.report.results import records
-from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
+from contrashift.report.style import CHANCE, method_look, with_legend
 
-_PANELS = {
-    "m_contra_mean": "{}, mean over sizes (%)",
-    "counterfactual_mean": "{}, mean over sizes (%)",
-    "recurs": "{} under another seed (%)",
-}
 _LEAD = {"marker": "o", "color": "0.4", "markerfacecolor": "white", "markeredgecolor": "0.4"}
-_MOST_ABREAST = 4
-_ROW_INCHES = 0.25
+ROW_INCHES = 0.25
 
 
 def leaderboard_figure(boards: Sequence[Board]) -> Figure:
     """For each study: both metrics, and how much of an explanation recurs."""
-    if not boards:
-        return nothing_to_draw("No study of explanations was run.")
-    columns = [c for c in _PANELS if c != "recurs" or any(b.rows[c].notna().any() for b in boards)]
-    heights = [0.9 + _ROW_INCHES * len(_labels([board])) for board in boards]
+    metrics = boards[0].metrics
+    titles = {f"{key}_mean": f"{name}, mean over sizes (%)" for key, name in metrics.items()}
+    if any("recurs" in board.further_metrics for board in boards):
+        titles["recurs"] = "Recurs under another seed (%)"
+    heights = [0.9 + ROW_INCHES * len(row_labels([board])) for board in boards]
     figure = Figure(figsize=(10, sum(heights)), layout="constrained")
     rows = figure.subfigures(len(boards), squeeze=False, height_ratios=heights).flat
     for board, row in zip(boards, rows, strict=True):
-        left, middle, *_ = panels = row.subplots(1, len(columns), sharey=True)
+        left, middle, *_ = panels = row.subplots(1, len(titles), sharey=True)
         left.axvline(board.chance, **CHANCE)
         if not np.isnan(board.placebo):
             middle.axvline(board.placebo, color="black", ls=":", linewidth=1.2, label="Placebo")
-        for axes, column in zip(panels, columns, strict=True):
-            _draw(axes, board, column, _labels([board]))
-            names = board.metrics | {"recurs": "Recurs"}
-            label = _PANELS[column].format(names[column.removesuffix("_mean")])
-            axes.set(xlabel=label, xlim=(0, None))
+        for axes, column in zip(panels, titles, strict=True):
+            draw_column(axes, board, column, row_labels([board]))
+            axes.set(xlabel=titles[column], xlim=(0, None))
         row.suptitle(board.title, size="medium")
     return with_legend(figure)
 
 
-def overview_figure(boards: Sequence[Board]) -> Figure:
-    """M_contra alone, with a panel for each of many studies."""
-    labels, rows = _labels(boards), ceil(len(boards) / _MOST_ABREAST)
-    size = (10, rows * (1 + _ROW_INCHES * len(labels)))
-    figure = Figure(figsize=size, layout="constrained")
-    panels = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True).flat)
-    for axes, board in zip(panels, boards, strict=False):
-        axes.axvline(board.chance, **CHANCE)
-        _draw(axes, board, "m_contra_mean", labels)
-        title = study_label(board.study, "\n").replace(" factors, ", " factors,\n")
-        axes.set(title=title, xlabel="M_contra (%)", xlim=(0, None))
-    for spare in panels[len(boards) :]:
-        spare.remove()
-    return with_legend(figure)
-
-
-def _labels(boards: Sequence[Board]) -> dict[str, str]:
+def row_labels(boards: Sequence[Board]) -> dict[str, str]:
     """The labels of the methods that get a row, in the order of the study that has the most."""
     fullest = sorted(boards, key=lambda board: -len(board.rows))
     labels: dict[str, list[str]] = {}
@@ -76,7 +52,7 @@ def _row_shared_with(method: str) -> str | None:
     return name.plain if name.lead and not name.liked else None
 
 
-def _draw(axes: Axes, board: Board, column: str, labels: dict[str, str]) -> None:
+def draw_column(axes: Axes, board: Board, column: str, labels: dict[str, str]) -> None:
     order, paired = list(labels), set(map(_row_shared_with, board.rows["method"]))
     for row in records(board.rows):
         method, value = row["method"], row[column]

@@ -7,11 +7,12 @@ from matplotlib.ticker import NullLocator
 from contrashift.report.names import method_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import groups, where
-from contrashift.report.style import CHANCE, method_look, nothing_to_draw, with_legend
+from contrashift.report.style import CHANCE, method_look, with_legend
 from reproduction.contra.figures.overviews import drawn_boards
 from reproduction.contra.figures.parts import (
     dot_rows,
     main_forms,
+    nothing_to_draw,
     panels,
     plain_look,
     studies_in,

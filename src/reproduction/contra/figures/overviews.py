@@ -1,9 +1,17 @@
 """Figures that we add: comebacks, every method side by side, the controls and the sensitivity."""
 
+from collections.abc import Sequence
+from math import ceil
+
 from matplotlib.figure import Figure
 
-from contrashift.report.leaderboard.board import board
-from contrashift.report.leaderboard.figure import leaderboard_figure, overview_figure
+from contrashift.report.leaderboard.board import Board, board
+from contrashift.report.leaderboard.figure import (
+    ROW_INCHES,
+    draw_column,
+    leaderboard_figure,
+    row_labels,
+)
 from contrashift.report.names import (
     CONTROLS,
     dataset_label,
@@ -14,16 +22,11 @@ from contrashift.report.names import (
 )
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import groups, records, where
-from contrashift.report.style import (
-    CHANCE,
-    method_colour,
-    method_look,
-    nothing_to_draw,
-    with_legend,
-)
+from contrashift.report.style import CHANCE, method_colour, method_look, with_legend
 from reproduction.contra.figures.parts import (
     dot_rows,
     main_forms,
+    nothing_to_draw,
     panels,
     plain_look,
     studies_in,
@@ -36,7 +39,7 @@ from reproduction.names import data_in_words
 _COMPARED = {"contra": "Contra+", "influence": "Influence\nfunctions"}
 # In points. The figure is six inches wide, and this stays legible when a phone halves it.
 _LARGE = 15
-_MOST_IN_FULL = 3
+_MOST_IN_FULL, _MOST_ABREAST = 3, 4
 
 
 def comebacks(results: Pooled) -> Figure:
@@ -77,7 +80,25 @@ def drawn_boards(results: Pooled) -> list[Key]:
 
 def every_method(results: Pooled) -> Figure:
     boards = [board(results, study) for study in drawn_boards(results)]
-    return overview_figure(boards) if len(boards) > _MOST_IN_FULL else leaderboard_figure(boards)
+    if not boards:
+        return nothing_to_draw("No study of explanations was run.")
+    return _overview(boards) if len(boards) > _MOST_IN_FULL else leaderboard_figure(boards)
+
+
+def _overview(boards: Sequence[Board]) -> Figure:
+    """M_contra alone, with a panel for each of many studies."""
+    labels, rows = row_labels(boards), ceil(len(boards) / _MOST_ABREAST)
+    size = (10, rows * (1 + ROW_INCHES * len(labels)))
+    figure = Figure(figsize=size, layout="constrained")
+    grid = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True).flat)
+    for axes, each in zip(grid, boards, strict=False):
+        axes.axvline(each.chance, **CHANCE)
+        draw_column(axes, each, "m_contra_mean", labels)
+        title = study_label(each.study, "\n").replace(" factors, ", " factors,\n")
+        axes.set(title=title, xlabel="M_contra (%)", xlim=(0, None))
+    for spare in grid[len(boards) :]:
+        spare.remove()
+    return with_legend(figure)
 
 
 def noise(results: Pooled) -> Figure:

@@ -19,6 +19,12 @@ from reproduction.contra.readings import Key, overview_studies
 from reproduction.tables import Tables
 
 
+def nothing_to_draw(why: str) -> Figure:
+    figure = Figure(figsize=(5.5, 0.6))
+    figure.text(0.5, 0.5, why, ha="center", va="center")
+    return figure
+
+
 def panels(
     count: int, columns: int, width: float, height: float, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
