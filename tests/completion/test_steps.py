@@ -63,7 +63,7 @@ def test_what_does_not_apply_is_said_in_every_table_and_still_drawn(planted, tmp
         tmp_path / f"{name}.png" for name in figure_names(results.names(), contents_of(results))
     ]
     draw_figures(results, drawn)
-    assert len(drawn) == 4
+    assert len(drawn) == 3
     assert all(png.is_file() and png.with_suffix(".pdf").is_file() for png in drawn)
 
 

@@ -9,6 +9,7 @@ from contrashift.report.style import method_colour
 from reproduction.catalogue import Contents
 from reproduction.report.drawing import make_figure
 from reproduction.report.figures import figure_names, figures_of
+from reproduction.report.page import Report
 from reproduction.tables import Tables
 
 
@@ -22,7 +23,6 @@ def test_each_setting_has_its_papers_figure():
     ]
     assert names(("ml-1m", "svd", "main"), ("ml-1m", "svd", "as-printed")) == [
         "figure_2",
-        "figure_2_barred",
         "crossover",
     ]
     assert names(("ml-1m", "mlp", "main")) == ["figure_4"]
@@ -62,22 +62,53 @@ def test_the_crossover_has_each_reading_in_a_row(study_tables, stacked):
     }
 
 
-@pytest.mark.parametrize("name", ["figure_4", "time"])
-def test_mlp_figures_state_the_placebo_even_where_nothing_was_measured(study_tables, name):
+def test_the_mlps_figure_states_the_placebo_even_where_nothing_was_measured(study_tables):
     tables = study_tables(model="mlp", score=np.nan)
-    figure = make_figure(Tables(tables), name)
+    figure = make_figure(Tables(tables), "figure_4")
     figure.draw_without_rendering()
     assert "placebo 7%" in figure.axes[0].get_title()
 
 
-def test_the_heat_map_crosses_cells_that_ignore_the_item(study_tables):
+def test_a_setting_has_one_column_which_says_its_reading(study_tables, stacked):
+    variants = {"main": 9, "as-printed": 30, "as-printed-wide": 40}
+    studies = [study_tables(variant=name, score=score) for name, score in variants.items()]
+    tables = stacked(*studies, study_tables(dataset="books", variant="main"))
+    left, right, _, _ = make_figure(Tables(tables), "figure_3").axes
+    assert left.patches[0].get_height() == 40
+    assert "may return" in left.get_title() and "barred" in right.get_title()
+
+
+def test_a_title_counts_the_users_of_the_mean_replicate(study_tables):
     tables = study_tables()
-    cell = tables["controls"].iloc[0].to_dict() | {"method": "contra", "liked_by": "rating"}
-    shares = {0.0: 1.0, 0.5: 0.6, 1.0: 0.4}
-    rows = [cell | {"gamma": g, "target": 1, "ignores_item": share} for g, share in shares.items()]
-    axes = make_figure(Tables(tables | {"grid": pd.DataFrame(rows)}), "grid").axes[0]
-    assert axes.lines[0].get_xdata().tolist() == [0.5, 1.5]
-    assert "users" not in axes.get_title(), "the grid may be of fewer users than its study"
+    scores = tables["summary"].assign(source="summary", size="mean")
+    tables["replicates"] = pd.concat(
+        scores.assign(replicate=n, users=users) for n, users in enumerate([81, 46, 65], 1)
+    )
+    assert "(64 in M_contra)" in make_figure(Tables(tables), "figure_3").axes[0].get_title()
+
+
+def test_a_report_removes_its_own_stale_figures_and_no_other_file(study_tables, tmp_path):
+    kept = ["figure_3.png", "sensitivity.png", "mine.png", "time.svg", "shift_one_edited.png"]
+    stale = ["time.png", "time.pdf", "figure_2.pdf", "shift_one_books.png", "shift_all_ml-1m.png"]
+    for path in ("data/books.json", *(f"figures/{name}" for name in kept + stale)):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).touch()
+    Report("run", Tables(study_tables())).write(tmp_path / "report.html")
+    assert {path.name for path in tmp_path.glob("figures/*")} == set(kept)
+
+
+def test_the_overview_is_sorted_and_its_whiskers_are_paired(study_tables, stacked):
+    tables = stacked(*(study_tables(factors=d) for d in (8, 16, 32, 64)))
+    scores = tables["summary"].assign(source="summary", size="mean")
+    is_best = scores["method"] == "influence"
+    tables["replicates"] = pd.concat(
+        scores.assign(replicate=n, value=10 * n + (4 + n) * is_best) for n in (1, 2, 3)
+    )
+    axes = make_figure(Tables(tables), "methods").axes[0]
+    (low, _), (high, _) = axes.containers[1].lines[2][0].get_segments()[0]
+    assert axes.get_yticklabels()[0].get_text() == "Influence"
+    # The gaps are 5, 6 and 7, and Student's t for two degrees of freedom is 4.303.
+    assert [low, high] == pytest.approx([20 - 4.303 / 3**0.5, 20 + 4.303 / 3**0.5], abs=1e-3)
 
 
 def test_among_many_studies_every_method_is_shown_for_the_papers_own(study_tables, stacked):

@@ -47,7 +47,7 @@ class Reading:
         found = [
             row
             for row in self._candidates()
-            if _may_return(row) == self.removed_may_return
+            if may_return(row) == self.removed_may_return
             and self.seed in (None, row["seed"])
             and not (self.only_alone and row["shares_retrainings"])
             and row["factors"] in (self.factors or [row["factors"]])
@@ -99,15 +99,12 @@ def on_papers_data(results: Pooled, model: str) -> Reading:
     return Reading(results, model, [nearest(name, present) for name in DATASETS])
 
 
-def headline_studies(results: Results, by: Sequence[str] = ()) -> list[Key]:
-    """One study for each data set, model, number of factors and value of the columns `by`."""
+def headline_studies(results: Results) -> list[Key]:
+    """One study for each data set, model and number of factors."""
     rows = records(results.rows("studies", list_length=1))
-    rows = [row | {"may_return": _may_return(row)} for row in rows]
     chosen: dict[Any, Key] = {}
-    for row in sorted(rows, key=lambda r: (r["judge_seeds"], not r["may_return"], *_preference(r))):
-        chosen.setdefault(
-            tuple(row[c] for c in ("dataset", "model", "factors", *by)), study_of(row)
-        )
+    for row in sorted(rows, key=lambda r: (r["judge_seeds"], not may_return(r), *_preference(r))):
+        chosen.setdefault((row["dataset"], row["model"], row["factors"]), study_of(row))
     return [study for study in results.studies() if study in chosen.values()]
 
 
@@ -160,7 +157,7 @@ def _setting(study: Key) -> list[Any]:
     return [study[c] for c in ("dataset", "model", "factors", "list_length", "judge_seeds")]
 
 
-def _may_return(row: Key) -> bool:
+def may_return(row: Key) -> bool:
     return row["as_printed"] or row.get("removed_may_return") is True
 
 

@@ -24,7 +24,7 @@ from reproduction.publishing.results_versions import outdated_note
 from reproduction.report import grids
 from reproduction.report.agreement import Compared, agreement, agreement_grid, agreement_in_words
 from reproduction.report.claims import answers, judge_claims
-from reproduction.report.figures import figures_of
+from reproduction.report.figures import figures_of, remove_stale_figures
 from reproduction.tables import contents_of
 from reproduction.verdicts.claim import CONTRA_PLUS, OUR_CHECKS, SHIFT_CONSISTENT, Claim
 from reproduction.verdicts.rules import Verdict
@@ -127,10 +127,12 @@ class Report:
         )
 
     def write(self, page: Path, verdicts: Path | None = None) -> None:
+        """Write the page, and remove the figures beside it that no longer belong to it."""
         for path, content in ((page, self.html), (verdicts, self.text)):
             if path:
                 with written_whole(path) as scratch:
                     scratch.write_text(content(), "utf-8")
+        remove_stale_figures(page.parent, contents_of(self.results))
 
     def _agreement(self) -> str:
         main = [] if self.is_own else on_papers_data(self.results, SVD).studies

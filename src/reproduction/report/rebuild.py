@@ -35,9 +35,6 @@ def rebuild(folder: Path) -> Report:
         report = Report(folder.name, results, pngs, published_runs(folder))
         claims = claims_table(report.claims)
         list(drawn)
-    for stale in folder.glob("figures/*"):
-        if stale.stem not in names:
-            stale.unlink()
     write_table(claims, folder / "tables" / "claims.csv")
     write_table(_published_part(pooled_table(report.results)), folder / "tables" / "pooled.csv.gz")
     report.write(folder / "report.html")

@@ -11,13 +11,7 @@ _ERRORS = {
     "rmse": "Error on held-out ratings against the training fraction.",
     "mae": "Mean absolute error against the training fraction.",
 }
-_SHIFTS = {
-    "one": ("one user shifts", "Other users whose top-N list changes as a result."),
-    "all": (
-        "each eligible user shifts",
-        "The same for every user tried, with a control and UC's mirror experiment.",
-    ),
-}
+_SHIFT = "Other users whose top-N list changes. The table shift_users has every user tried."
 
 
 def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
@@ -33,7 +27,6 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
             )
     for dataset in contents.shifted:
         number = "Figure 7" if dataset == "ml-1m" else "As Figure 7"
-        for who, (what, caption) in _SHIFTS.items():
-            title = f"{number}: {dataset_label(dataset)}, {what}"
-            drawing = (f"{_DRAW}:shift_{who}", [dataset], "completion")
-            yield f"shift_{who}_{dataset}", Entry("completion", title, caption, "shift", *drawing)
+        title = f"{number}: {dataset_label(dataset)}, one user shifts"
+        drawing = (f"{_DRAW}:shift_one", [dataset], "completion")
+        yield f"shift_one_{dataset}", Entry("completion", title, _SHIFT, "shift", *drawing)

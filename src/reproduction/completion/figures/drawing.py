@@ -25,13 +25,6 @@ _LOOKS = {
 }
 _TUNED = "\nThe two methods beyond the paper are tuned on a validation split; the others are not."
 _PAPERS_LENGTH = 10
-# The scores' axis is logarithmic above this.
-_ROUNDING = 1e-8
-_EXPERIMENTS = {
-    "none": "Control: nothing changes",
-    "shift": "One user shifts",
-    "scale": "Mirror: one user rescales",
-}
 
 
 def errors(results: Results, dataset: str, metric: str) -> Figure:
@@ -72,26 +65,28 @@ def shift_one(results: Results, dataset: str) -> Figure:
     who = next((f"user {user}" for user in shift.get("user", pd.Series()).dropna()), "one user")
     title = f"{dataset_label(dataset)}: {who} shifts their ratings"
     figure, axes = _panels(title, 3 if len(changes) else 1)
-    _users_against_length(axes[-1], shift, "Any change, against N")
+    for method, rows in shift.dropna(subset="users_changed").groupby("method", sort=False):
+        _draw_line(axes[-1], str(method), rows["top_n"], rows["users_changed"])
+    _label(axes[-1], "Any change, against N", "N", "Other users whose top N changed")
     if len(changes):
         n = min(changes["top_n"], key=lambda length: abs(length - _PAPERS_LENGTH))
         changes = changes[(changes["top_n"] == n) & (changes["changes"] > 0)]
         _against_changes(axes[0], changes, "users", f"Places changed in the top {n}")
         _against_changes(axes[1], changes, "users_by_set", f"New items in the top {n}")
-    return _finish(figure, shift, f"Every model is fitted again with the same seed.{_at_0(shift)}")
+    notes = _beside_others(results, dataset) + _at_0(shift)
+    return _finish(figure, shift, f"Every model is fitted again with the same seed.{notes}")
 
 
-def shift_all(results: Results, dataset: str) -> Figure:
-    users = results.rows("shift_users", dataset=dataset)
-    title = f"{dataset_label(dataset)}: {users['user'].nunique()} eligible users, one at a time"
-    figure, axes = _panels(title, len(_EXPERIMENTS), rows=2)
-    for column, (experiment, name) in enumerate(_EXPERIMENTS.items()):
-        trials = users[users["experiment"] == experiment]
-        _users_against_length(axes[column], trials, name)
-        _scores_against_length(axes[column + len(_EXPERIMENTS)], trials)
-    at_0 = _at_0(users[users["experiment"] == "shift"])
-    return _finish(
-        figure, users, f"Median and range over the users who change their ratings.{at_0}"
+def _beside_others(results: Results, dataset: str) -> str:
+    """A note on how typical the user who is shown is."""
+    wanted = {"experiment": "shift", "method": "puresvd", "top_n": _PAPERS_LENGTH}
+    trials = results.rows("shift_users", dataset=dataset, **wanted).dropna(subset="users_changed")
+    if len(trials) < 2:
+        return ""
+    shown, counts = where(trials, featured=True)["users_changed"].max(), trials["users_changed"]
+    return (
+        f"\nUnder PureSVD this user changes {shown:,.0f} top tens; the median of the {len(counts)}"
+        f" users tried changes {counts.median():,.0f}."
     )
 
 
@@ -100,29 +95,6 @@ def _at_0(shifts: pd.DataFrame) -> str:
     most = shifts.groupby("method", sort=False)["users_changed"].max()
     names = ", ".join(completion_label(method) for method in most.index[most == 0])
     return f"\nThe shift changes no other user's list under: {names}." if names else ""
-
-
-def _users_against_length(axes: Axes, trials: pd.DataFrame, title: str) -> None:
-    _median_lines(axes, trials, "users_changed")
-    _label(axes, title, "N", "Other users whose top N changed")
-
-
-def _scores_against_length(axes: Axes, trials: pd.DataFrame) -> None:
-    """Draw the scores too, since they can move while the lists stay."""
-    _median_lines(axes, trials, "largest_score_change")
-    axes.set_yscale("symlog", linthresh=_ROUNDING, linscale=2)
-    axes.yaxis.set_major_formatter("{x:.0g}")
-    axes.set_yticks([0, 1e-8, 1e-6, 1e-4, 1e-2, 1])
-    axes.set(xlabel="N", ylabel="Largest score change in their top N")
-    axes.set_ylim(-_ROUNDING / 3, max(10, 3 * trials["largest_score_change"].max()))
-
-
-def _median_lines(axes: Axes, trials: pd.DataFrame, column: str) -> None:
-    for method, rows in trials.dropna(subset=column).groupby("method", sort=False):
-        spread = rows.groupby("top_n")[column].agg(["min", "median", "max"])
-        _draw_line(
-            axes, str(method), spread.index, spread["median"], (spread["min"], spread["max"])
-        )
 
 
 def _against_changes(axes: Axes, changes: pd.DataFrame, column: str, title: str) -> None:
@@ -137,11 +109,10 @@ def _label(axes: Axes, title: str, x: str, y: str) -> None:
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5], min_n_ticks=1))
 
 
-def _panels(title: str, count: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
-    """`count` panels a row. Where there are several rows, each shares its vertical scale."""
-    figure = Figure(figsize=(max(3.7 * count, 6.5), 0.7 + 3 * rows), layout="constrained")
+def _panels(title: str, count: int) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(max(3.7 * count, 6.5), 3.7), layout="constrained")
     figure.suptitle(title)
-    return figure, list(figure.subplots(rows, count, sharey=rows > 1 and "row", squeeze=False).flat)
+    return figure, list(figure.subplots(1, count, squeeze=False).flat)
 
 
 def _draw_line(

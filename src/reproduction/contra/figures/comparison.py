@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from contrashift.explain.registry import built_in_methods, split_name
-from contrashift.report.names import dataset_label, method_label, study_label
+from contrashift.report.names import dataset_label, method_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import distinct, records, where
 from contrashift.report.style import CHANCE, method_colour, method_look, with_legend
 from reproduction.contra.figures import comparison_figure
-from reproduction.contra.figures.parts import panels, study_title, whiskers
+from reproduction.contra.figures.parts import panels, setting_title, study_title, whiskers
 from reproduction.contra.paper import CONTROL, MLP, SVD
 from reproduction.contra.readings import Reading, headline_studies
 from reproduction.tables import contents_of
@@ -40,7 +40,7 @@ def two_by_two(results: Pooled) -> Figure:
             counts = results.rows("contingency", method=method, **study)
             for largest in records(counts.nlargest(1, "size")):
                 _draw_counts(panel, largest)
-        name = study_label(study, "\n")
+        name = setting_title(results, study)
         row_of_axes[0].set_ylabel(f"{name}\n\nAny of the explanation", size="small")
     return figure
 
@@ -59,7 +59,7 @@ def _draw_counts(axes: Axes, row: dict[str, Any]) -> None:
     axes.set(
         ylim=(2, 0),
         title=f"{method_label(row['method'])}, size {row['size']}",
-        xlabel=f"Counterfactual, 1/(1+2): {along_row}\nContrapositive, 1/(1+3): {down_column}",
+        xlabel=f"Top row, 1/(1+2): {along_row}\nLeft column, 1/(1+3): {down_column}",
     )
     axes.grid(False)
 
@@ -73,19 +73,19 @@ def comparison(results: Pooled, name: str) -> Figure:
     contents = contents_of(results)
     studies = [
         study
-        for study in headline_studies(results, ["variant"])
+        for study in headline_studies(results)
         if comparison_figure((study["dataset"], study["model"], study["variant"]), contents) == name
     ]
     figure, axes = panels(2 * len(studies), len(studies), 4, 2.8, sharey="row")
     for study, top, bottom in zip(studies, axes, axes[len(studies) :], strict=False):
         rows = _of_the_paper(results.rows("explanations", **study))
-        _draw_m_contra(top, where(rows, metric="m_contra"), study_title(results, study, sized=True))
+        _draw_m_contra(top, where(rows, metric="m_contra"), study_title(results, study))
         _draw_bars(bottom, where(rows, metric="counterfactual"))
-        bottom.set(xlabel="Explanation size", ylim=(0, 102))
+        bottom.set_xlabel("Explanation size")
         for placebo in records(results.rows("controls", control="placebo", **study)):
             bottom.axhline(placebo["value"], color="black", ls=":", lw=1.2, label="Placebo")
     axes[0].set(ylabel="M_contra (%)", ylim=(0, None))
-    axes[len(studies)].set_ylabel("Counterfactual metric (%)")
+    axes[len(studies)].set(ylabel="Counterfactual metric (%)", ylim=(0, None))
     return with_legend(figure)
 
 

@@ -1,24 +1,12 @@
-"""Figures that we add: comebacks, every method side by side, the controls and the sensitivity."""
-
-from collections.abc import Sequence
-from math import ceil
+"""Figures that we add: comebacks, smallest explanations and sensitivity."""
 
 from matplotlib.figure import Figure
 
-from contrashift.report.leaderboard.board import Board, board
-from contrashift.report.leaderboard.figure import (
-    ROW_INCHES,
-    draw_column,
-    leaderboard_figure,
-    row_labels,
-)
 from contrashift.report.names import (
-    CONTROLS,
     dataset_label,
     metric_label,
     model_label,
     size_label,
-    study_label,
 )
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import groups, records, where
@@ -29,17 +17,24 @@ from reproduction.contra.figures.parts import (
     nothing_to_draw,
     panels,
     plain_look,
+    setting_title,
     studies_in,
     whiskers,
 )
-from reproduction.contra.paper import MLP, RELU_MLP, SVD
-from reproduction.contra.readings import Key, headline_studies, leaderboard_studies, on_papers_data
+from reproduction.contra.paper import SVD
+from reproduction.contra.readings import on_papers_data
 from reproduction.names import data_in_words
 
 _COMPARED = {"contra": "Contra+", "influence": "Influence\nfunctions"}
 # In points. The figure is six inches wide, and this stays legible when a phone halves it.
 _LARGE = 15
-_MOST_IN_FULL, _MOST_ABREAST = 3, 4
+_AT_MOST = {
+    1: ("o", "white"),
+    2: ("s", "0.8"),
+    3: ("^", "0.6"),
+    5: ("D", "0.3"),
+    10: ("o", "black"),
+}
 
 
 def comebacks(results: Pooled) -> Figure:
@@ -70,51 +65,18 @@ def comebacks(results: Pooled) -> Figure:
     return figure
 
 
-def drawn_boards(results: Pooled) -> list[Key]:
-    """The leaderboard's studies that are drawn. Among many, longer lists are left to the tables."""
-    studies = leaderboard_studies(results)
-    studies = [study for study in studies if study["model"] != RELU_MLP] or studies
-    first_place = [study for study in studies if study["list_length"] == 1]
-    return first_place if first_place and len(studies) > _MOST_IN_FULL else studies
-
-
-def every_method(results: Pooled) -> Figure:
-    boards = [board(results, study) for study in drawn_boards(results)]
-    if not boards:
-        return nothing_to_draw("No study of explanations was run.")
-    return _overview(boards) if len(boards) > _MOST_IN_FULL else leaderboard_figure(boards)
-
-
-def _overview(boards: Sequence[Board]) -> Figure:
-    """M_contra alone, with a panel for each of many studies."""
-    labels, rows = row_labels(boards), ceil(len(boards) / _MOST_ABREAST)
-    size = (10, rows * (1 + ROW_INCHES * len(labels)))
-    figure = Figure(figsize=size, layout="constrained")
-    grid = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True).flat)
-    for axes, each in zip(grid, boards, strict=False):
-        axes.axvline(each.chance, **CHANCE)
-        draw_column(axes, each, "m_contra_mean", labels)
-        title = study_label(each.study, "\n").replace(" factors, ", " factors,\n")
-        axes.set(title=title, xlabel="M_contra (%)", xlim=(0, None))
-    for spare in grid[len(boards) :]:
-        spare.remove()
-    return with_legend(figure)
-
-
-def noise(results: Pooled) -> Figure:
-    """The MLP's placebo beside the users' own subsets, with removed items barred if possible."""
-    every = headline_studies(results, ["may_return"])
-    networks = [study for study in every if study["model"] in (MLP, RELU_MLP)]
-    studies = [study for study in networks if not study["as_printed"]] or networks
-    figure, (axes,) = panels(1, 1, 6.5, 0.6 + 0.45 * max(len(studies), 2))
-    marks = {"placebo": "white", "own_subset": "black"}
+def smallest(results: Pooled) -> Figure:
+    if not len(table := results["smallest_summary"]):
+        return nothing_to_draw("This needs a record of the training, and no judge_seeds.")
+    studies = studies_in(results, table)
+    figure, (axes,) = panels(1, 1, 7.5, 0.6 + 0.55 * max(len(studies), 2))
     series = [
-        (plain_look(CONTROLS[c], "s", face), results.rows("controls", control=c))
-        for c, face in marks.items()
+        (plain_look(f"At most {n}", *marks), where(table, metric=f"at_most_{n}"))
+        for n, marks in _AT_MOST.items()
     ]
     dot_rows(axes, studies, series)
-    axes.set_yticks(range(len(studies)), [study_label(study, "\n") for study in studies])
-    axes.set(xlabel="Retrainings that changed the recommendation (%)", xlim=(0, None))
+    axes.set_yticks(range(len(studies)), [setting_title(results, study) for study in studies])
+    axes.set(xlabel="Users with a confirmed explanation this small (%)", xlim=(-2, 102))
     return with_legend(figure)
 
 
@@ -138,4 +100,5 @@ def sensitivity(results: Pooled) -> Figure:
     edges = [band - 0.5 for band in range(len(keys) + 1)]
     axes[0].stairs(chances, edges, orientation="horizontal", baseline=None, **CHANCE)
     axes[0].set_yticks(range(len(keys)), labels)
+    figure.suptitle("Each name says what it changes in the base, which bars removed items")
     return with_legend(figure)

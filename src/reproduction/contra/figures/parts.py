@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from contrashift.report.pooling import Pooled
 from contrashift.report.results import distinct, records, study_of, where
 from contrashift.report.style import Look
 from reproduction.contra.paper import MLP, RELU_MLP
-from reproduction.contra.readings import Key, overview_studies
+from reproduction.contra.readings import Key, may_return, overview_studies
 from reproduction.tables import Tables
 
 
@@ -39,13 +40,22 @@ def panels(
     return figure, axes[:count]
 
 
-def study_title(results: Pooled, study: Key, sized: bool = False) -> str:
-    """A study's label, with an MLP's placebo. `sized` adds its users, subsets and replicates."""
-    lines, last = [study_label(study, "\n")], []
-    if sized:
-        size = records(results.rows("studies", **study))[0]
-        lines.append(size_label(size | {"replicates": 1}))
-        last += [f"{size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
+def setting_title(results: Pooled, study: Key) -> str:
+    """A study's data and model, and whether a removed item may be recommended."""
+    facts = records(results.rows("studies", **study))[0]
+    reading = "may return" if may_return(facts) else "barred"
+    plain = study | {"seed": 0, "as_printed": False, "shares_retrainings": False}
+    return f"{study_label(plain)}\nremoved items {reading}"
+
+
+def study_title(results: Pooled, study: Key) -> str:
+    """The setting with its users, subsets and replicates, and with an MLP's placebo."""
+    size = records(results.rows("studies", **study))[0]
+    last = [f"mean of {size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
+    each = results.rows("replicates", source="summary", metric="m_contra", **study)
+    if counted := each.reindex(columns=["users"])["users"].dropna().tolist():
+        size["users_left_out"] = size["users"] - round(fmean(counted))
+    lines = [setting_title(results, study), size_label(size | {"replicates": 1})]
     if study["model"] in (MLP, RELU_MLP):
         placebos = records(results.rows("controls", control="placebo", **study))
         for share in (placebo["value"] for placebo in placebos):
