@@ -48,8 +48,11 @@ def test_models_and_shards_are_kept_and_give_the_same_scores(released, tmp_path)
     assert before.items() <= upgraded.stored().items()
     assert upgraded.shards().items() <= before.items()
     ours, theirs = (pd.read_csv(run.folder / SCORES) for run in (upgraded, released))
-    ours = ours[
-        ours["variant"].isin(theirs["variant"]) & (ours["metric"] != "masked")
-    ].reset_index()
+    # Later releases score more variants and metrics.
+    is_old = ours["variant"].isin(theirs["variant"]) & ours["metric"].isin(theirs["metric"])
+    ours = ours[is_old].reset_index()
+    # Where all users agree, the releases gave an interval without width, which was too sure.
+    is_flat, ends = theirs["ci_low"] == theirs["ci_high"], ["ci_low", "ci_high"]
+    theirs.loc[is_flat, ends] = ours.loc[is_flat, ends]
     pd.testing.assert_frame_equal(ours[theirs.columns], theirs)
     assert theirs["value"].notna().all()
