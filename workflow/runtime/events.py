@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,22 @@ from runtime.locks import RunMark, clear_stale_lock
 from runtime.record import note_node, write_record
 from runtime.screen import BriefScreen, when_nothing_to_do
 from runtime.slurm import watch_slurm_jobs
+
+
+def keep_one_timer(scheduler: Any) -> None:
+    """Let Snakemake's scheduler set a timer to wake itself only if none is running.
+
+    It sets one whenever it wakes, so each finished job would add a wake-up a second for good.
+    """
+    set_timer, due = getattr(scheduler, "_schedule_reevalutation", None), 0.0
+
+    def set_timer_if_none(seconds: int) -> None:
+        nonlocal due
+        if set_timer and time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            set_timer(seconds)
+
+    scheduler._schedule_reevalutation = set_timer_if_none
 
 
 class Events:
@@ -46,6 +63,7 @@ class Events:
         # For publishing a study while the run goes on, or after it was cut short.
         if any(job.output for job in jobs):
             write_record(self._folder / "started.json", self._plan.config, [])
+        keep_one_timer(workflow.scheduler)
         if workflow.local_exec:
             limit_gpu_jobs(workflow.scheduler)
         elif self._mark:
