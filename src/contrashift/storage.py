@@ -1,6 +1,7 @@
 """Stored files: written whole or not at all, versioned, and never pickled."""
 
 import json
+import logging
 import os
 import uuid
 from collections.abc import Iterator, Mapping
@@ -115,3 +116,15 @@ class Format:
         parts = _Parts(header)
         parts.path = path
         return parts
+
+
+@contextmanager
+def skipped_if_unreadable() -> Iterator[None]:
+    """Warn of a damaged file and go on, for work that can be done again."""
+    try:
+        yield
+    except LaterVersionError:
+        # A later release's file is not damaged, so it must not be replaced.
+        raise
+    except InputError as error:
+        logging.getLogger(__name__).warning("%s, so it is not used", error)

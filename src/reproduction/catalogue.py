@@ -3,6 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+# Every replicate's values are kept of these. The others hold the first replicate alone.
+REPLICATED_TABLES = (
+    *("explanations", "summary", "controls", "comebacks", "masking", "mlp_sensitivity"),
+    *("studies", "timings", "tuning", "user_scores", "diagnostics"),
+)
+FURTHER_TABLES = (
+    "ceiling",
+    "datamodel",
+    "transfer",
+    "smallest",
+    "smallest_summary",
+    "smallest_compared",
+)
 # The tables that are kept of a sensitivity variant, each as `sensitivity_<name>`.
 VARIANT_TABLES = (
     *("explanations", "summary", "comparisons", "controls", "user_scores", "protocol", "sharing"),

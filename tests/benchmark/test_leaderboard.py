@@ -9,10 +9,11 @@ import pytest
 from scipy.stats import permutation_test, ttest_rel
 
 from contrashift.report.leaderboard.board import boards, wide_table
-from contrashift.report.leaderboard.latex import as_latex, overview_as_latex
+from contrashift.report.leaderboard.latex import as_latex
 from contrashift.report.leaderboard.layouts import as_html, as_text
 from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.results import Results, where
+from reproduction.report.latex import overview_as_latex
 
 STUDY = {"dataset": "my_data", "model": "mine", "factors": 0, "seed": 0, "variant": "main"}
 LABEL = "[a] <b> 5% & $x_1$ \\input{y}\n\x1b[2J"

@@ -10,7 +10,8 @@ from contrashift.errors import InputError
 from contrashift.evaluation.design import Design, Variant
 from contrashift.evaluation.judges import judge_seed
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.store import Store, load_with_judge, stored_with_judge
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import load_with_judge, stored_with_judge
 from contrashift.explain.case import Case
 from contrashift.explain.registry import default_benchmark_methods, find_method
 from contrashift.models.base import Retraining

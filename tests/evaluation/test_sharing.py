@@ -14,6 +14,7 @@ from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.shards import Series, Shard
 from contrashift.models.base import Retraining
 from contrashift.models.registry import train_model
+from reproduction.contra.sharing import check_sharing
 
 WIDE = Design(
     "planted",
@@ -118,7 +119,9 @@ def test_the_check_on_sharing_agrees_with_a_study_that_retrains_alone(model, wid
     shared = retrain(model, [g for p in ("tuning", "scored") for g in groups_of(model.ratings, p)])
     for name, variant in WIDE.variants.items():
         a, b = (np.array([each.changed(variant) for each in side]) for side in (alone, shared))
-        rows = wide.tables["sharing"].query(f"variant == {name!r}").set_index("metric")
+        rows = (
+            check_sharing(wide.steps)["sharing"].query(f"variant == {name!r}").set_index("metric")
+        )
         assert 50 < rows["value"]["agreement"] == pytest.approx(100 * np.mean(a == b))
         assert rows["value"]["among_changes"] == pytest.approx(100 * (a & b).sum() / (a | b).sum())
         assert (a != b).any() and list(rows.loc["m_contra_difference", "method"]) == WIDE.methods
@@ -138,5 +141,5 @@ def test_as_printed_is_a_study_in_which_removed_items_may_return(model, wide, ru
 def test_too_few_tuning_users_for_a_group_leave_the_check_to_scored_ones(model, run_study):
     design = replace(WIDE, tuning_users=2, users=8, users_alone=3, methods=["blind"], subsets=4)
     assert design.block("alone").indices == range(2, 5)
-    rows = run_study(model, design).tables["sharing"].query("metric == 'agreement'")
+    rows = check_sharing(run_study(model, design).steps)["sharing"].query("metric == 'agreement'")
     assert set(zip(rows["users"], rows["largest_group"], strict=True)) == {(3, 4)}

@@ -13,7 +13,8 @@ from contrashift.evaluation.design import Design
 from contrashift.evaluation.outcomes import retrain
 from contrashift.evaluation.removals import Sampler
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.store import MODEL_FILE, Store, stored_model
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import MODEL_FILE, stored_model
 from contrashift.models.registry import families, train_model
 from contrashift.storage import Format
 

@@ -9,7 +9,8 @@ from contrashift import formats
 from contrashift.benchmarks.plain_mlp import train_plainly
 from contrashift.data.planted import planted_ratings
 from contrashift.errors import InputError
-from contrashift.evaluation.store import MODEL_FILE, Store, stored_model
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import MODEL_FILE, stored_model
 from contrashift.models.base import Retraining
 from contrashift.models.mlp import RECIPES
 from contrashift.models.registry import load_model, save_model, train_model

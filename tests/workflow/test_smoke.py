@@ -15,6 +15,7 @@ from contrashift.report.page import controls_grid
 from contrashift.tables import read_table
 from planning.config import complete_config
 from planning.studies import plan_studies
+from reproduction.contra.sharing import check_sharing
 from reproduction.report import grids
 from reproduction.tables import Tables
 from tests.workflow.runs import ROOT, TINY, Run, assert_same_tables
@@ -150,7 +151,8 @@ def test_a_wide_study_is_the_same_for_every_shard_size_and_in_the_library(tmp_pa
     complete_config(config)
     (study,), _ = plan_studies(config)
     store = Store(tmp_path / "library", train_model("svd", planted, study.settings))
-    tables = Steps(study.design, store, tmp_path / "library/study").run()
+    steps = Steps(study.design, store, tmp_path / "library/study")
+    tables = steps.run() | check_sharing(steps)
     for name in ("explanations", "controls", "sharing"):
         stored = read_table(whole.results / folder / f"{name}.csv")
         np.testing.assert_allclose(stored["value"], tables[name]["value"], atol=1e-5)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
+from contrashift.report.catalogue import SCORE_TABLES
 from planning.completion import completion_tables, shifted_datasets
 from planning.freshness import ROOT
 from planning.plan import Plan
-from reproduction.catalogue import VARIANT_TABLES, Contents
+from reproduction.catalogue import FURTHER_TABLES, VARIANT_TABLES, Contents
 from reproduction.report.figures import figure_names
 
 

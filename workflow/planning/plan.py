@@ -9,10 +9,10 @@ from typing import Any
 
 from contrashift.evaluation.design import Part
 from contrashift.evaluation.shards import Shard, gaps
-from contrashift.report.catalogue import FURTHER_TABLES, REPLICATED_TABLES
 from planning.completion import check_completion
 from planning.datasets import check_dataset_names
 from planning.studies import Config, StudyPlan, plan_studies
+from reproduction.catalogue import FURTHER_TABLES, REPLICATED_TABLES
 
 OfJob = Callable[[Any], Any]
 

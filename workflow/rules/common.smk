@@ -7,7 +7,8 @@ import sys
 ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "workflow")]
 
-from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
+from contrashift.report.catalogue import SCORE_TABLES
+from reproduction.catalogue import FURTHER_TABLES
 from contrashift.evaluation.shards import SERIES_PATTERN, SHARD_PATTERN
 from planning.config import complete_config, config_errors
 from planning.freshness import NOW, settings_match, receipt_matches

@@ -7,7 +7,8 @@ from step import Job, step
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.checks import check_study
 from contrashift.evaluation.design import Design
-from contrashift.evaluation.store import Store, load_with_judge
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import load_with_judge
 
 
 @step()

@@ -2,9 +2,10 @@
 
 from step import Job, step
 
+from reproduction.contra.sharing import check_sharing
 from study_job import open_study, write_tables
 
 
 @step()
 def main(job: Job) -> None:
-    write_tables(job, open_study(job).check_sharing())
+    write_tables(job, check_sharing(open_study(job)))

@@ -3,13 +3,13 @@
 from step import Job, step
 
 from contrashift.report.leaderboard.board import boards, wide_table
-from contrashift.report.leaderboard.latex import overview_as_latex
 from contrashift.report.leaderboard.layouts import as_text
 from contrashift.report.leaderboard.pairs import all_pairs
 from contrashift.report.pooling import Pooled, pooled_table
 from contrashift.report.results import Results
 from contrashift.storage import written_whole
 from contrashift.tables import write_table
+from reproduction.report.latex import overview_as_latex
 
 
 @step()

@@ -2,8 +2,9 @@
 
 from step import Job, step
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.removals import Sampler, draw_users, save_groups
+from contrashift.evaluation.removals import Sampler, draw_users, pack_removals
 from contrashift.evaluation.shards import Series, Shard
 from contrashift.models.registry import family_of
 
@@ -18,4 +19,5 @@ def main(job: Job) -> None:
     count, replicate = (series.pool or shard.indices).stop, asked["replicate"]
     users = draw_users(data, dataset, asked["min_ratings"], count, replicate)
     sampler = Sampler(data, dataset, asked["removed_fraction"], series.fresh_seeds, replicate)
-    save_groups(job.output("removals"), sampler.groups(series, shard, users), series)
+    removals = [each for group in sampler.groups(series, shard, users) for each in group]
+    formats.REMOVALS.save(job.output("removals"), {"series": series.name}, pack_removals(removals))

@@ -7,7 +7,8 @@ from step import Job
 from contrashift.data.ratings import Ratings
 from contrashift.evaluation.design import Design
 from contrashift.evaluation.steps import Steps, Tables
-from contrashift.evaluation.store import Store, load_with_judge
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import load_with_judge
 from contrashift.tables import write_table
 
 

@@ -7,7 +7,7 @@ from step import Job, step
 
 from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.store import MODEL_FILE, model_folders, stored_with_judge
+from contrashift.evaluation.stored_models import MODEL_FILE, model_folders, stored_with_judge
 from contrashift.models.fit_check import warn_of_poor_fit
 from contrashift.models.own import OwnSettings
 from contrashift.own_code import source_files

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from step import Job, step
 
+from contrashift import formats
 from contrashift.data.ratings import Ratings
-from contrashift.evaluation.store import stored_curve
 from contrashift.models.registry import family_of
+from contrashift.storage import skipped_if_unreadable
 from reproduction.selection import selection_of
 
 
@@ -24,5 +25,8 @@ def main(job: Job) -> Iterable[Path]:
         "version": job.settings["version"],
     }
     curve = Path(job.params["curve"])
-    stored_curve(curve, asked, lambda: selection.validate(model, data, options, factors, rate))
+    with skipped_if_unreadable():
+        if curve.exists() and formats.VALIDATION_CURVE.load_json(curve).get("asked") == asked:
+            return [curve]
+    selection.validate(model, data, options, factors, rate).save(curve, asked=asked)
     return [curve]

@@ -25,7 +25,8 @@ from contrashift.evaluation.further import method_tables
 from contrashift.evaluation.judges import Masking
 from contrashift.evaluation.replicates import replicate_values
 from contrashift.evaluation.steps import Steps
-from contrashift.evaluation.store import Store, stored_with_judge
+from contrashift.evaluation.store import Store
+from contrashift.evaluation.stored_models import stored_with_judge
 from contrashift.evaluation.study import Tables
 from contrashift.explain.registry import built_in_methods, default_benchmark_methods, split_name
 from contrashift.models.fit_check import warn_of_poor_fit

@@ -1,17 +1,9 @@
-"""Checks that a study can be trusted: its methods run, and neither noise nor sharing misleads."""
-
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-import numpy as np
+"""Checks that a study can be trusted: its methods run, and its training is not mostly noise."""
 
 from contrashift.errors import InputError
 from contrashift.evaluation.design import Design
-from contrashift.evaluation.explanations import Explanations
 from contrashift.evaluation.judges import lists_of
-from contrashift.evaluation.metrics import Trials, mean_m_contra
 from contrashift.evaluation.removals import SINGLE_CONTROLS, Group, Sampler
-from contrashift.evaluation.statistics import POINTS, agreement_shares, bootstrap_mean
 from contrashift.evaluation.store import Store
 from contrashift.models.own import OwnSettings
 from contrashift.models.registry import probe_model
@@ -70,26 +62,3 @@ def check_noise(design: Design, store: Store) -> None:
             "ones, as svd, mlp-smooth and bpr do; see docs/models.md. To go on all the same, set "
             "`allow_noise`."
         )
-
-
-def sharing_rows(
-    design: Design,
-    explanations: Mapping[str, Explanations],
-    shared: Sequence[Trials],
-    alone: Sequence[Trials],
-) -> Iterator[dict[str, Any]]:
-    """One variant's rows of sharing.csv, from some users' trials with and without sharing."""
-    is_tuning = design.block("alone").indices.start < design.tuning_users
-    block = design.block("tuning" if is_tuning else "scored")
-    largest = -(-len(block.indices) // block.series.group_count)
-    changed = (np.array([trials.changed for trials in side]) for side in (shared, alone))
-    for row, count in agreement_shares(*changed):
-        counts = {"outcomes": count, "users": len(alone), "largest_group": largest}
-        yield {"method": None, **row, **counts}
-    for method, each in explanations.items():
-        users = zip(shared, alone, each.picks, strict=True)
-        gaps = 100 * np.array(
-            [mean_m_contra(a, own, design) - mean_m_contra(b, own, design) for a, b, own in users]
-        )
-        row = {"method": method, "metric": "m_contra_difference", **bootstrap_mean(gaps, POINTS)}
-        yield row | {"users": int(np.sum(~np.isnan(gaps)))}

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from contrashift import formats
 from contrashift.arrays import Ints
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
@@ -119,21 +117,6 @@ def _draw_names(dataset: str, replicate: int) -> tuple[str | int, ...]:
 
 def control_name(number: int) -> str:
     return SINGLE_CONTROLS[number] if number < len(SINGLE_CONTROLS) else "placebo"
-
-
-def save_groups(path: Path, groups: Sequence[Group], series: Series) -> None:
-    removals = [each for group in groups for each in group]
-    formats.REMOVALS.save(path, {"series": series.name}, pack_removals(removals))
-
-
-def load_groups(path: Path) -> tuple[Series, Shard, list[Group]]:
-    """Read what `save_groups` wrote. The file's name is that of the shard."""
-    shard = Shard.parse(path.stem)
-    assert shard is not None
-    header, arrays = formats.REMOVALS.load(path)
-    series, removals = Series.parse(header["series"]), iter(unpack_removals(arrays))
-    groups: list[Group] = [[next(removals) for _ in own] for own, _ in series.retrainings(shard)]
-    return series, shard, groups
 
 
 def pack_removals(removals: Sequence[Removal]) -> dict[str, Ints]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from contrashift import formats
 from contrashift.errors import InputError
-from contrashift.evaluation.checks import sharing_rows
 from contrashift.evaluation.counterfactuals import Counterfactuals
 from contrashift.evaluation.design import Design, Part
 from contrashift.evaluation.explanations import (
@@ -20,7 +19,6 @@ from contrashift.evaluation.explanations import (
     unpack_explanations,
 )
 from contrashift.evaluation.judges import Lists, lists_of
-from contrashift.evaluation.metrics import Trials
 from contrashift.evaluation.outcomes import Outcome
 from contrashift.evaluation.scoring import score_tables
 from contrashift.evaluation.store import Retrained, Store, digest
@@ -38,8 +36,8 @@ class Steps:
 
     def __init__(self, design: Design, store: Store, folder: Path) -> None:
         self.design, self.store, self.folder, self.model = design, store, folder, store.model
-        self._users = design.draw_users(self.model.ratings)
-        self._scored_users = self._users[design.tuning_users :]
+        self.users = design.draw_users(self.model.ratings)
+        self._scored_users = self.users[design.tuning_users :]
         self._counterfactuals = Counterfactuals(self.model, design, self._scored_users)
         self._outcomes: dict[Part, list[list[Outcome]]] = {}
 
@@ -50,21 +48,20 @@ class Steps:
         tables = self.tune()
         self.explain()
         self.retrain_explained()
-        tables |= self.score()
-        return tables | self.check_sharing() if self.design.checks_sharing else tables
+        return tables | self.score()
 
     def outcomes(self, part: Part, compute: bool = False) -> list[list[Outcome]]:
         """The outcomes of one part of the study, by user and number."""
         if part not in self._outcomes:
             block, sampler = self.design.block(part), self.design.sampler(self.model.ratings)
-            groups = sampler.groups(block.series, block.whole, self._users)
+            groups = sampler.groups(block.series, block.whole, self.users)
             retrained = self.store.shard(block.series, block.whole, groups, compute)
             found = {
                 (removal.user, removal.number): outcome
                 for removal, outcome in zip(chain(*groups), chain(*retrained), strict=True)
             }
             self._outcomes[part] = [
-                [found[self._users[index], number] for number in range(block.count)]
+                [found[self.users[index], number] for number in range(block.count)]
                 for index in block.indices
             ]
         return self._outcomes[part]
@@ -93,24 +90,12 @@ class Steps:
         controls = self.outcomes("controls") if "controls" in self.design.parts else []
         return self.tables({v: score_tables(study, controls) for v, study in self.studies.items()})
 
-    def check_sharing(self) -> Tables:
-        design, checked = self.design, self.design.block("alone").indices
-        everyone = self.outcomes("tuning") + self.outcomes("scored")
-        both_ways = [everyone[index] for index in checked], self.outcomes("alone")
-        users = [self._users[index] for index in checked]
-        explained = explain(self.model, design, users, self.tuned, self.lists, with_masks=False)
-        rows = {}
-        for name, variant in design.variants.items():
-            trials = ([Trials.of(self.model.ratings, o, variant) for o in own] for own in both_ways)
-            rows[name] = {"sharing": sharing_rows(design, explained[name], *trials)}
-        return self.tables(rows)
-
     def tables(self, by_variant: Mapping[str, Mapping[str, Rows]]) -> Tables:
         return study_tables(by_variant, self.model, self.design)
 
     @cached_property
     def lists(self) -> Lists:
-        return lists_of(self.store.judge, self._users)
+        return lists_of(self.store.judge, self.users)
 
     @cached_property
     def tuned(self) -> Tuned:

@@ -1,15 +1,13 @@
-"""Models and retrainings on disk. What a file says about itself decides whether it is reused.
+"""Retrainings on disk. What a file says about itself decides whether it is reused.
 
-A model is kept if its data, its settings and its family's version are those asked for. An outcome
-is reused if it comes from that very model and removed the same ratings. All else is computed.
+An outcome is reused if it comes from that very model and removed the same ratings.
 """
 
 import hashlib
 import json
-import logging
 import time
 import uuid
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -18,8 +16,7 @@ from typing import Any
 from contrashift import formats
 from contrashift.data.ratings import Ratings
 from contrashift.errors import InputError
-from contrashift.evaluation.design import judge_seeds_of
-from contrashift.evaluation.judges import Judge, Masking, MeanOfSeeds, ignores_seed, judge_seed
+from contrashift.evaluation.judges import Judge, Masking
 from contrashift.evaluation.outcomes import (
     Outcome,
     pack_outcomes,
@@ -30,13 +27,11 @@ from contrashift.evaluation.outcomes import (
 from contrashift.evaluation.removals import Group
 from contrashift.evaluation.shards import Series, Shard, gaps
 from contrashift.models.base import Model
-from contrashift.models.own import Fit, OwnSettings
-from contrashift.models.registry import family_of, load_model, save_model, train_model
+from contrashift.models.own import OwnSettings
+from contrashift.models.registry import family_of
 from contrashift.own_code import imports_digest
 from contrashift.progress import progress
-from contrashift.storage import LaterVersionError
-
-MODEL_FILE = "model.npz"
+from contrashift.storage import skipped_if_unreadable
 
 # The outcomes of one retraining, one for each user who shares it.
 Retrained = list[Outcome]
@@ -51,68 +46,6 @@ _FIRST_CODE = {"version": 1, "imports": None}
 # What an own model can read beyond the ratings' fingerprint. Before this key was stored, models
 # could read no such data, so a file that lacks it fits whatever the data now hold.
 _EXTRA_DATA = "times and non-clicks"
-
-_log = logging.getLogger(__name__)
-
-
-def stored_model(
-    folder: Path, model: str | Fit, ratings: Ratings, settings: Mapping[str, Any]
-) -> Model:
-    """The folder's model if it matches, and otherwise a new one, which replaces it.
-
-    It always trains, since only that gives the complete settings and data to compare. A stored
-    model that matches is still preferred, since another CPU may round differently.
-    """
-    trained, path = train_model(model, ratings, settings), folder / MODEL_FILE
-    if path.exists():
-        with _skipped_if_unreadable():
-            header = formats.MODEL.load(path)[0]
-            found = [header[key] for key in ("name", "settings", "ratings")]
-            asked = [trained.name, dict(trained.settings), trained.ratings.fingerprint]
-            version = family_of(trained.name, trained.settings).version
-            if found == asked and _code_in(header)["version"] == version:
-                stored = load_model(path, ratings)
-                # An own model is fitted again wherever it is used, so it must give today's scores.
-                is_own = isinstance(trained.settings, OwnSettings)
-                if not is_own or stored.fingerprint == trained.fingerprint:
-                    return stored
-    save_model(trained, path)
-    return trained
-
-
-def stored_with_judge(
-    folder: Path, model: str | Fit, ratings: Ratings, settings: Mapping[str, Any]
-) -> tuple[Model, Judge]:
-    """`stored_model`, and the judge that the folder is named for, whose models are kept alike."""
-    trained, members = stored_model(folder, model, ratings, settings), []
-    for number, own in enumerate(model_folders(folder)[1:]):
-        seed = judge_seed(trained.settings["seed"], number)
-        members.append(stored_model(own, model, ratings, {**settings, "seed": seed}))
-        if ignores_seed(trained, members[-1]):
-            raise InputError(
-                f"{trained.name} gives the same scores from another seed, so it is its own fair "
-                "judge: leave `judge_seeds` at 0 for it"
-            )
-    return trained, MeanOfSeeds(members) if members else trained
-
-
-def load_with_judge(folder: Path, ratings: Ratings) -> tuple[Model, Judge]:
-    model, *members = (load_model(own / MODEL_FILE, ratings) for own in model_folders(folder))
-    return model, MeanOfSeeds(members) if members else model
-
-
-def model_folders(folder: Path) -> list[Path]:
-    """The folder of an explained model, and those of its judge's models."""
-    return [folder, *(folder / "judge" / str(number) for number in range(judge_seeds_of(folder)))]
-
-
-def stored_curve(path: Path, asked: Mapping[str, Any], validate: Callable[[], Any]) -> None:
-    """Save a validation curve, unless `path` has one for the `asked` data, options and version."""
-    if path.exists():
-        with _skipped_if_unreadable():
-            if formats.VALIDATION_CURVE.load_json(path).get("asked") == asked:
-                return
-    validate().save(path, asked=asked)
 
 
 class Store:
@@ -208,10 +141,12 @@ class Store:
                     yield path, slot, list(islice(outcomes, len(users)))
 
     def _load(self, path: Path) -> list[Outcome]:
-        with _skipped_if_unreadable():
+        with skipped_if_unreadable():
             header, arrays = formats.OUTCOMES.load(path)
             is_of_folder = header["series"] in (path.parent.name, _EXPLANATIONS)
-            found = {"model": header["model"], **_code_in(header)}
+            found = {"model": header["model"]} | {
+                key: header.get(key, first) for key, first in _FIRST_CODE.items()
+            }
             if _EXTRA_DATA in self.source:
                 found[_EXTRA_DATA] = header.get(_EXTRA_DATA, self.source[_EXTRA_DATA])
             if is_of_folder and found == self.source:
@@ -276,24 +211,9 @@ def _digest_of_extra_data(ratings: Ratings) -> str:
     return digest([a if a is None else hashlib.sha256(a.tobytes()).hexdigest() for a in arrays])
 
 
-def _code_in(header: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: header.get(key, first) for key, first in _FIRST_CODE.items()}
-
-
 def _key(group: Group) -> Hashable:
     return tuple((each.user, each.seed, *each.removed.tolist()) for each in group)
 
 
 def _key_of(outcomes: Retrained) -> Hashable:
     return _key([each.removal for each in outcomes])
-
-
-@contextmanager
-def _skipped_if_unreadable() -> Iterator[None]:
-    try:
-        yield
-    except LaterVersionError:
-        # A later release's file is not damaged, so it must not be replaced.
-        raise
-    except InputError as error:
-        _log.warning("%s, so it is not used", error)

@@ -8,19 +8,6 @@ SCORE_TABLES = (
     *("comebacks", "contingency", "timings", "diagnostics", "examples", "protocol"),
     "masking",
 )
-# Every replicate's values are kept of these. The others hold the first replicate alone.
-REPLICATED_TABLES = (
-    *("explanations", "summary", "controls", "comebacks", "masking", "mlp_sensitivity"),
-    *("studies", "timings", "tuning", "user_scores", "diagnostics"),
-)
-FURTHER_TABLES = (
-    "ceiling",
-    "datamodel",
-    "transfer",
-    "smallest",
-    "smallest_summary",
-    "smallest_compared",
-)
 
 ESTIMATE = "value ci_low ci_high"
 _TIMES = "median_seconds p10_seconds p90_seconds"

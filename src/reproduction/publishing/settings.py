@@ -11,10 +11,10 @@ import pandas as pd
 from contrashift.evaluation.design import Variant, is_later_replicate
 from contrashift.evaluation.replicates import SETTING
 from contrashift.models.registry import families
-from contrashift.report.catalogue import FURTHER_TABLES, SCORE_TABLES
+from contrashift.report.catalogue import SCORE_TABLES
 from contrashift.report.names import dataset_label, study_label
 from contrashift.report.results import STUDY, distinct, groups, records
-from reproduction.catalogue import VARIANT_TABLES
+from reproduction.catalogue import FURTHER_TABLES, VARIANT_TABLES
 from reproduction.tables import Tables
 
 _log = logging.getLogger(__name__)
