@@ -14,11 +14,21 @@ _COMPLETIONS = {
     "sc-svd": "SC + SVD (beyond the paper)",
     "centred-svd": "Centred SVD (beyond the paper)",
 }
+_METRICS = {
+    "m_contra": "M_contra",
+    "m_contra_literal": "M_contra (literal)",
+    "counterfactual": "Counterfactual",
+    "masked": "Masked",
+}
 ERRORS = {"rmse": "RMSE", "mae": "MAE", "max_error": "Maximum error"}
 
 
 def completion_label(method: str) -> str:
     return _COMPLETIONS.get(method, method)
+
+
+def metric_label(metric: str) -> str:
+    return _METRICS.get(metric, metric)
 
 
 def data_in_words(datasets: Sequence[str]) -> str:

@@ -118,6 +118,7 @@ def test_an_explainer_is_asked_about_the_judges_list_and_gets_nothing_else_of_it
         listed = in_order(planted, case.user, mean_scores(planted, case.user))
         assert [case.item, *case.rivals(5)] == listed[:6].tolist()
         assert (np.diff(case.standings[listed[:20]]) <= 0).all()
+        assert not case.listed.flags.writeable
         assert not any(type(each).__module__.endswith("judges") for each in vars(case).values())
         if case.model.settings["seed"] == 0:
             assert case.scores == pytest.approx(base.item_factors @ base.user_factors[case.user])

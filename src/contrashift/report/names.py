@@ -27,12 +27,6 @@ _DATASETS = {
     "lastfm-2k": "Last.fm",
     "depaulmovie": "DePaulMovie",
 }
-_METRICS = {
-    "m_contra": "M_contra",
-    "m_contra_literal": "M_contra (literal)",
-    "counterfactual": "Counterfactual",
-    "masked": "Masked",
-}
 
 
 def method_label(method: str, recorded: object = None, mark_ours: bool = True) -> str:
@@ -61,10 +55,6 @@ def dataset_label(dataset: str) -> str:
 
 def model_label(model: str) -> str:
     return families()[model].labels[model] if model in families() else model
-
-
-def metric_label(metric: str) -> str:
-    return _METRICS.get(metric, metric)
 
 
 def study_label(study: Mapping[str, Any], separator: str = ", ") -> str:

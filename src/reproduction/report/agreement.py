@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from contrashift.evaluation.design import CONTROL_KEYS
-from contrashift.report.names import dataset_label, method_label, metric_label, study_label
+from contrashift.report.names import dataset_label, method_label, study_label
 from contrashift.report.page import BLANK, Grid
 from contrashift.report.results import STUDY, Results, groups, records
-from reproduction.names import ERRORS, completion_label
+from reproduction.names import ERRORS, completion_label, metric_label
 from reproduction.tables import differing_keys
 
 _MOST_NAMED = 3

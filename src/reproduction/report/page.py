@@ -11,7 +11,7 @@ from typing import Any
 from contrashift.data.datasets import CLICKS_OF, DATASETS, PLANTED
 from contrashift.explain.registry import built_in_methods, split_name
 from contrashift.models.registry import families
-from contrashift.report.leaderboard.board import shown_boards
+from contrashift.report.leaderboard.board import Board, boards
 from contrashift.report.leaderboard.layouts import as_html
 from contrashift.report.names import study_label
 from contrashift.report.page import Picture, controls_grid, render
@@ -118,7 +118,7 @@ class Report:
             grids=grids,
             overview=studies,
             leaderboard=leaderboard_studies(self.results),
-            boards=map(as_html, shown_boards(self.results, self.against) if self.is_own else []),
+            boards=map(as_html, self._own_boards()),
             controls=controls_grid(self.results),
             examples={study_label(study): list(self._examples(study)) for study in studies},
             agreement=agreement_grid(self.compared),
@@ -182,6 +182,11 @@ class Report:
                 and figure.title.startswith(claim.section.partition(",")[0])
             ],
         }
+
+    def _own_boards(self) -> list[Board]:
+        """The boards except those as printed, which reward naming the user's favourite items."""
+        every = boards(self.results, self.against) if self.is_own else []
+        return [each for each in every if not each.study["as_printed"]]
 
     def _examples(self, study: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """For each sample user, every method's explanation and what retraining then did."""

@@ -145,11 +145,6 @@ def boards(results: Results, against: str | None = None) -> list[Board]:
     return [board(results, study, against) for study in scored]
 
 
-def shown_boards(results: Results, against: str | None = None) -> list[Board]:
-    """The boards except those as printed, which reward naming the user's favourite items."""
-    return [each for each in boards(results, against) if not each.study["as_printed"]]
-
-
 def board(results: Results, study: Mapping[str, Any], against: str | None = None) -> Board:
     """One study's board. Without `against` it is for its values alone, and nothing is tested."""
     scores = results.rows("explanations", **study)

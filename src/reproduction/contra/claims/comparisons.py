@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from contrashift.report.names import dataset_label, metric_label
+from contrashift.report.names import dataset_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import STUDY, distinct, groups, records, where
 from reproduction.contra.claims.judging import (
@@ -28,6 +28,7 @@ from reproduction.contra.paper import (
     SVD,
 )
 from reproduction.contra.readings import Reading, on_papers_data
+from reproduction.names import metric_label
 from reproduction.verdicts.claim import OUR_CHECKS, Claim
 from reproduction.verdicts.rules import Cell, Finding, Measured, Verdict, every, most
 from reproduction.verdicts.scope import with_stand_in

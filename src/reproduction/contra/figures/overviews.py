@@ -4,7 +4,6 @@ from matplotlib.figure import Figure
 
 from contrashift.report.names import (
     dataset_label,
-    metric_label,
     model_label,
     size_label,
 )
@@ -23,7 +22,7 @@ from reproduction.contra.figures.parts import (
 )
 from reproduction.contra.paper import SVD
 from reproduction.contra.readings import on_papers_data
-from reproduction.names import data_in_words
+from reproduction.names import data_in_words, metric_label
 
 _COMPARED = {"contra": "Contra+", "influence": "Influence\nfunctions"}
 # In points. The figure is six inches wide, and this stays legible when a phone halves it.
