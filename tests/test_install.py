@@ -93,7 +93,8 @@ def test_from_a_git_url(repository, tmp_path):
 def test_the_command(installed):
     command = installed / "bin/contrashift"
     assert run(command, "--version", cwd=installed) == f"contrashift {PROJECT['version']}\n"
-    arguments = ["explain", "ratings.csv", "--user", "Bo", "--verify", "--json"]
+    (installed / "likes.csv").write_text("user,item,rating\nAl,x,4\nAl,y,5\nBo,x,5\nCy,z,1\n")
+    arguments = ["explain", "likes.csv", "--user", "Bo", "--verify", "--json"]
     found = json.loads(run(command, *arguments, cwd=installed))
     assert (found["recommendation"]["item"], found["verified"]["changed"]) == ("y", False)
 
