@@ -93,3 +93,9 @@ def test_repeats_go_by_time(options, values, times, saved):
 def test_completion_takes_the_latest_of_a_frame_s_repeats():
     frame = pd.DataFrame({"user": "a", "item": "x", "rating": [1, 5], "timestamp": [30, 10]})
     assert contrashift.complete(frame, duplicates="last").predict(frame[:1]) == [1]
+
+
+@pytest.mark.parametrize(("name", "times"), [("date", SECONDS), ("timestamp", [45322, 45323])])
+def test_five_digits_are_a_spreadsheet_s_days_only_in_a_column_of_dates(name, times):
+    frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": [1, 5], name: [45322, 45323]})
+    assert read_ratings(frame).times.tolist() == times

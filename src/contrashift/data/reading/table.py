@@ -72,7 +72,8 @@ def to_table(sheet: Sheet, columns: Columns, options: ReadOptions) -> Table:
         entries[RATING] = given[value].to_numpy() + 0.0  # Without -0, which has other bytes.
     roles = dict(zip([*options.axis_names, RATING], [*columns.axes, value], strict=True))
     if columns.time is not None and len(given):
-        seconds = to_seconds(given[columns.time], sheet.sample(columns.time))
+        time = columns.time
+        seconds = to_seconds(given[time], sheet.sample(time), sheet.name(time))
         if np.isnan(seconds).all():
             _do_without_times(sheet, columns.time, pd.DataFrame(entries), columns.meaning, options)
         else:

@@ -15,6 +15,8 @@ _CLOCK = r"\d\d?:\d\d"
 # Seconds or milliseconds since 1970, from 1989 to 2039.
 _STAMP = r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(\d{3})?(\.\d+)?$|1\.\d*[eE]\+09|[6-9]\.\d*[eE]\+08"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.]\d"
+# A spreadsheet counts days, and this one is 1 January 1970.
+_SPREADSHEET_1970 = 25_569
 
 
 def are_dates(sample: list[str]) -> bool:
@@ -25,7 +27,7 @@ def are_times(sample: list[str]) -> bool:
     return most(re.match(f"{DATE}|{_CLOCK}|{_STAMP}", cell) for cell in sample)
 
 
-def to_seconds(column: pd.Series, sample: list[str]) -> Floats:
+def to_seconds(column: pd.Series, sample: list[str], name: str) -> Floats:
     """A column's times, with NaN where a cell holds none. `sample` is its first cells."""
     if column.dtype.kind == "M":
         return _since_1970(pd.to_datetime(column, utc=True))
@@ -37,6 +39,8 @@ def to_seconds(column: pd.Series, sample: list[str]) -> Floats:
     except pa.ArrowException:
         text = text_of(column)
         seconds = rough_numbers(text.categories)[text.codes]
+    if "date" in name.lower() and most((seconds[:1000] > 9_999) & (seconds[:1000] < 100_000)):
+        return np.round((seconds - _SPREADSHEET_1970) * 86_400)
     # Larger stamps count thousandths, millionths or billionths of a second.
     while most(seconds[np.isfinite(seconds)][:1000] > 1e11):
         seconds = seconds / 1000
