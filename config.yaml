@@ -21,8 +21,8 @@ netflix_cut_seed: 0
 
 # --- Contra+ ---
 
-# One study an entry. Besides dataset and model (svd, svd-biased, mlp-smooth, mlp, or one of
-# `models`), an entry may set its own factors and parts of `tuning`, any key from `users` to `top`,
+# One study an entry. Besides dataset and model (svd, svd-biased, mlp-smooth, mlp, ease, bpr, or one
+# of `models`), an entry may set its own factors and parts of `tuning`, any key from `users` to `top`,
 # and any of the last five of `protocol`. `skip_methods` leaves methods out, and `further: false`
 # leaves out the analyses that no verdict needs, such as transfer. A model whose training is mostly
 # noise stops the run, unless it is `mlp` or its entry has `allow_noise: true`.
@@ -44,7 +44,7 @@ experiments:
     users_alone: 120
     skip_methods: [margin, margin-liked, replay, replay-liked]
     top: [1]
-  # As many users as fit in 8 core-minutes.
+  # The MLP, on few users and subsets to keep the run short.
   - { <<: *wide, model: mlp-smooth, users: 100, tuning_users: 20, subsets: 20, users_alone: 5, placebos: 4 }
 # Users who are scored, and further users on whom each method's options are tuned.
 users: 100
@@ -130,7 +130,8 @@ sensitivity:
     - { name: seed-3, seed: 3 }
   further_variants: [] # the same, so that an overlay can add to that list
 
-# `snakemake benchmarks`: the SVD engine beside Surprise and Cornac.
+# `snakemake benchmarks`: the SVD engine beside Surprise and Cornac. BPR and influence are timed on
+# the same data sets.
 svd_benchmark:
   datasets: [ml-100k, ml-1m] # each is timed with every model
   models:
@@ -140,7 +141,7 @@ svd_benchmark:
     - { model: svd-biased, factors: 32 }
   repeats: 2 # the fastest counts
 
-# EASE beside Cornac, and lists for all users beside implicit.
+# EASE beside Cornac, and lists for visitors and for all users beside implicit.
 ease_benchmark:
   datasets: [ml-1m, ml-latest-small]
   synthetic_ratings: [10000000] # each with a tenth as many users, and a fiftieth as many items
