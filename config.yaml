@@ -21,8 +21,8 @@ netflix_cut_seed: 0
 
 # --- Contra+ ---
 
-# One study an entry. Besides dataset and model (svd, svd-biased, mlp-smooth, mlp, ease, bpr, or one
-# of `models`), an entry may set its own factors and parts of `tuning`, any key from `users` to `top`,
+# One study an entry. Besides dataset and model (svd, svd-biased, mlp-smooth, mlp, ease, bpr or one
+# of `models`), it may set its own factors and parts of `tuning`, any key from `users` to `top`,
 # and any of the last five of `protocol`. `skip_methods` leaves methods out, and `further: false`
 # leaves out the analyses that no verdict needs, such as transfer. A model whose training is mostly
 # noise stops the run, unless it is `mlp` or its entry has `allow_noise: true`.
