@@ -135,7 +135,7 @@ def test_the_table_and_the_scores_are_the_pooled_ones(runs):
     times = where(three.tables["replicates"], source="timings", variant="main", method="contra")
     seconds = where(three.scores, top=1, size=3, **wanted)["seconds"].item()
     assert seconds == pytest.approx(stats.gmean(times["median_seconds"]))
-    assert "x 3 replicates" in str(three) and "bootstrap" not in str(three)
+    assert "95% t intervals over 3 replicates" in " ".join(str(three).split())
 
 
 def test_no_replicate_is_refused(planted):
