@@ -128,3 +128,9 @@ def test_an_endless_line_is_refused_at_its_start(saved):
 def test_an_archive_that_swells_is_refused_early(saved):
     with pytest.raises(InputError, match="unpacks to over 50 times its size"):
         read_ratings(saved(gzip.compress((b"1" * 995 + b",1,1\n") * 1000) * 300))
+
+
+def test_a_git_lfs_pointer_is_not_three_clicks(saved):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 1979173\n"
+    with pytest.raises(InputError, match="git lfs pull"):
+        read_ratings(saved(pointer))

@@ -99,3 +99,9 @@ def test_completion_takes_the_latest_of_a_frame_s_repeats():
 def test_five_digits_are_a_spreadsheet_s_days_only_in_a_column_of_dates(name, times):
     frame = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": [1, 5], name: [45322, 45323]})
     assert read_ratings(frame).times.tolist() == times
+
+
+def test_a_month_between_the_ids_is_no_item(saved):
+    ratings = read_ratings(saved("a,2024-01,x\na,2024-02,y\nb,2024-02,x\n"))
+    assert ratings.item_ids == ("x", "y")
+    assert ratings.times[1] == SECONDS[1]

@@ -35,6 +35,8 @@ def as_text(file: DataFile, raw: bytes, encoding: str | None = None) -> bytes:
     """The file's text as UTF-8, with `\\n` after every line."""
     if not raw:
         raise InputError(f"{file} is empty")
+    if raw.startswith(b"version https://git-lfs"):
+        raise InputError(f"{file} is a Git LFS pointer, not the data: run `git lfs pull`")
     with readable(file, f"is not {encoding} text"):
         decoded = (
             raw.decode(encoding)
