@@ -61,10 +61,10 @@ experiments:
   - &netflix { <<: *ml-1m, dataset: netflix-600k, users_per_retraining: 50 }
 
   # The same with biases.
-  - <<: [&biased { model: svd-biased, replicates: 3, users: 300, subsets: 50, users_alone: 10 }, *ml-100k]
+  - <<: [&biased { model: svd-biased, replicates: 10, users: 300, subsets: 50, users_alone: 10 }, *ml-100k]
   - { <<: [*biased, *ml-1m] }
-  - { <<: [*biased, *ml-1m], factors: 64 }
-  - { <<: [*biased, *ml-1m], factors: 128 }
+  - { <<: [*biased, *ml-1m], factors: 64, replicates: 3 }
+  - { <<: [*biased, *ml-1m], factors: 128, replicates: 3 }
   - { <<: [*biased, *netflix] }
 
   # The smooth MLP, in the largest groups at which own subsets change five times as much as the
@@ -110,6 +110,20 @@ experiments:
   - { <<: [*halved, *board], model: bpr, dataset: lastfm-2k }
   - { <<: [*halved, *board], dataset: ml-1m, users_per_retraining: 60 }
   - { <<: [*halved, *board], dataset: netflix-600k, users_per_retraining: 50 }
+
+  # The leaderboard again, judged by the mean of 16 models from seeds that no explainer sees.
+  - &judged
+    <<: *board
+    judge_seeds: 16
+    top: [1]
+    replicates: 5
+    users: 200
+    tuning_users: 50
+    users_alone: 5
+    further: false
+  - { <<: *judged, dataset: ml-1m, users_per_retraining: 60 }
+  - { <<: *judged, dataset: netflix-600k, users_per_retraining: 50 }
+  - { <<: *judged, model: bpr, dataset: ml-100k-clicks }
 sensitivity:
   in_every_run: true
   base:
