@@ -262,6 +262,27 @@ def test_an_item_that_was_rated_too_low_for_a_click_is_never_listed(frame, setti
         recommender.recommend(history={3: 5})
 
 
+@pytest.mark.parametrize("also_clicks", [True, False])
+def test_a_low_rating_in_newer_data_counts_though_nobody_clicks_the_item_there(
+    frame, also_clicks, tmp_path
+):
+    trained = contrashift.train(frame, clicks_from=4)
+    trained.save(tmp_path / "m", with_ratings=True)
+    liked = frame[frame["rating"] >= 4]
+    clicks = liked[liked["user"].isin([4, 5] if also_clicks else [5])]
+    history = clicks[clicks["user"] == 4]["item"].tolist()
+    listed = (int(each.item) for each in trained.recommend(4, 999, history=history))
+    disliked = next(item for item in listed if item not in clicks["item"].values)
+    newer = pd.concat([clicks, pd.DataFrame({"user": [4], "item": [disliked], "rating": [1]})])
+    contrashift.read_ratings(newer, clicks_from=4).save(tmp_path / "newer")
+    loaded = contrashift.Recommender.load(
+        tmp_path / "m", contrashift.Ratings.load(tmp_path / "newer")
+    )
+    expected = trained.recommend(4, 999, history=dict.fromkeys(history, 1) | {disliked: 0})
+    assert loaded.recommend(4, 999) == expected
+    assert str(disliked) not in {each.item for each in expected}
+
+
 @pytest.mark.parametrize("model", ["svd", "svd-biased", "bpr"])
 def test_a_factor_model_fits_the_visitor_to_fixed_items(frame, model):
     clicks = model == "bpr"

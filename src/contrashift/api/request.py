@@ -144,6 +144,8 @@ class Requests:
         self.model, self.index, self.is_exact, self.newer = model, index, is_exact, newer
         self._ratings = ratings = index.ratings
         self.user_ids = ratings.user_ids
+        # By user, the file rows of non-clicks that have no rows in the newer data.
+        self._also_seen: dict[str, list[int]] = {}
         if newer is not None:
             self._check_takes_histories("the ratings given differ from those that it holds")
             if newer.kind != ratings.kind:
@@ -155,10 +157,13 @@ class Requests:
                 self._reader.checked_rating(newer.item_ids[newer.items[n]], newer.values[n])
             self._file_rows = index.file_rows(list(newer.item_ids), "the newer ratings")
             self.user_ids = tuple(dict.fromkeys(newer.user_ids + ratings.user_ids))
+            rows = {item: row for row, item in enumerate(ratings.item_ids)}
+            for user, item in newer.other_non_clicks:
+                self._also_seen.setdefault(user, []).append(rows.get(item, -1))
 
     def checked_id(self, user: object) -> str:
         text = id_text(user)
-        if self.newer is None or text not in self.newer.user_rows:
+        if not self._is_in_newer(text):
             self._ratings.user_row(text)
         return text
 
@@ -170,10 +175,9 @@ class Requests:
         if name is None:
             raise InputError("give a user or a history; for a visitor with none, give history=[]")
         ratings, newer = self._ratings, self.newer
-        if newer is None or name not in newer.user_rows:
+        if newer is None or not self._is_in_newer(name):
             return Request(self, name, history_in(ratings, ratings.user_row(name)), among, True)
-        new = history_in(newer, newer.user_rows[name])
-        new = new._replace(items=self._file_rows[new.items], seen=self._file_rows[new.seen])
+        new = self._newer_history(newer, name)
         if name in ratings.user_rows:
             old = history_in(ratings, ratings.user_rows[name])
             if old.known_ratings == new.known_ratings:
@@ -188,6 +192,17 @@ class Requests:
     @cached_property
     def _reader(self) -> HistoryReader:
         return HistoryReader(self.index)
+
+    def _is_in_newer(self, user: str) -> bool:
+        return self.newer is not None and (user in self.newer.user_rows or user in self._also_seen)
+
+    def _newer_history(self, newer: Ratings, user: str) -> History:
+        also_seen = np.array(self._also_seen.get(user, []), np.int64)
+        if user not in newer.user_rows:
+            return History(also_seen[:0], newer.values[:0], also_seen, newer.kind)
+        new = history_in(newer, newer.user_rows[user])
+        seen = np.append(self._file_rows[new.seen], also_seen)
+        return new._replace(items=self._file_rows[new.items], seen=seen)
 
     def _check_takes_histories(self, consequence: str) -> None:
         if not self.model.takes_histories:

@@ -26,7 +26,8 @@ class Ratings:
 
     A *position* indexes `users`, `items`, `values` and `times`. A *row* indexes the ids and titles.
     `times` are seconds, and NaN where an entry has none. `non_clicks` holds a user's row and an
-    item's row for each rating that was too low to be a click, or was labelled as none.
+    item's row for each rating that was too low to be a click, or was labelled as none. Where
+    the user or the item has no click, and so no row, `other_non_clicks` holds their ids instead.
     """
 
     users: Ints
@@ -39,6 +40,7 @@ class Ratings:
     kind: Kind = "ratings"
     times: Floats | None = None
     non_clicks: Ints | None = None
+    other_non_clicks: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         # Kernels are compiled for exactly these types.
@@ -159,8 +161,9 @@ class Ratings:
         header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
         scale = {"scale": self.declared_scale} if self.declared_scale else {}
         kind = {"kind": self.kind} if self.kind == "clicks" else {}
+        others = {"other_non_clicks": self.other_non_clicks} if self.other_non_clicks else {}
         non_clicks = {} if self.non_clicks is None else {"non_clicks": self.non_clicks}
-        return header | scale | kind, self._columns | non_clicks
+        return header | scale | kind | others, self._columns | non_clicks
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], columns: dict[str, Any]) -> Self:
@@ -171,6 +174,7 @@ class Ratings:
             titles=tuple(header["titles"]) if header["titles"] else None,
             declared_scale=tuple(header["scale"]) if "scale" in header else None,
             kind=header.get("kind", "ratings"),
+            other_non_clicks=tuple(map(tuple, header.get("other_non_clicks", ()))),
         )
 
     @property

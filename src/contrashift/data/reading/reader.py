@@ -140,8 +140,10 @@ def to_ratings(parsed: ParsedRatings, titles: Titles | None = None) -> Ratings:
         rows = np.transpose(
             [parsed.non_clicks[a].cat.set_categories(ids).cat.codes for a, ids in known]
         )
-        # A user or an item without any click has no row, and is never listed.
-        ratings = replace(ratings, non_clicks=rows[(rows >= 0).all(axis=1)].astype(np.int32))
+        has_rows = (rows >= 0).all(axis=1)
+        others = tuple(parsed.non_clicks[~has_rows].itertuples(index=False, name=None))
+        rows = rows[has_rows].astype(np.int32)
+        ratings = replace(ratings, non_clicks=rows, other_non_clicks=others)
     if titles is None and TITLE in entries:
         titles = titles_in_rows(entries[axes[1]], entries[TITLE])
     if titles is None and parsed.titles_file:
