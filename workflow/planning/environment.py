@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from contrashift.explain.registry import built_in_methods, split_name
+from contrashift.explain.registry import built_in_method, split_name
 from contrashift.own_code import split_reference
 from contrashift.storage import written_whole
 from planning.freshness import ROOT
@@ -66,7 +66,7 @@ def _needed_by(study: StudyPlan) -> Iterator[tuple[str, str]]:
         yield "surprise", "`svd.engine: surprise`"
     own = [study.config["models"].get(study.model)]
     for name in study.design.methods:
-        method = built_in_methods().get(split_name(name).plain)
+        method = built_in_method(name)
         if method and method.needs_torch:
             yield "torch", f"the method {name}"
         entry = study.config["explainers"].get(split_name(name).without_liking)

@@ -15,7 +15,7 @@ from contrashift import formats
 from contrashift.data.datasets import DATASETS, Counts
 from contrashift.errors import InputError
 from contrashift.evaluation.shards import Series, Shard
-from contrashift.explain.registry import built_in_methods, split_name
+from contrashift.explain.registry import built_in_method
 from contrashift.models import ease, own
 from planning.datasets import source_of
 from planning.plan import Plan
@@ -225,7 +225,7 @@ class Estimates:
 
     def _explaining(self, study: StudyPlan, step: str, users: int) -> Work:
         data, settings, design = self.size_of(study.dataset), self._settings_of(study), study.design
-        methods = [built_in_methods().get(split_name(name).plain) for name in design.methods]
+        methods = [built_in_method(name) for name in design.methods]
         solves = sum(_SOLVES.get(need, 0) for method in methods if method for need in method.needs)
         growth = max(1, data.items / _MANY_ITEMS, self._ease_side(study) / _LONG_SIDE)
         epoch = study.family.visit_seconds(settings) * data.ratings

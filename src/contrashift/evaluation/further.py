@@ -59,11 +59,8 @@ def transfer(
     ]
     same = [Case(other, probe, case.user).item == case.item for case in questions]
     for method in progress(methods, doing="explaining under another seed", unit="methods"):
-        own = dict(options[method.name])
-        liked_by, stars = own.pop("liked_by", "rating"), own.pop("liked_stars", 4.0)
-        keywords = {"liked_by": liked_by if method.liked_first else None, "liked_stars": stars}
-        keywords |= study.variant.rank_keywords(method)
-        cases = [replace(case, **keywords) for case in questions]
+        asked = [replace(case, **study.variant.rank_keywords(method)) for case in questions]
+        cases, own = method.with_liking(asked, **options[method.name])
         picks, shared, chances = study.explanations[method.name].picks[:, 0, :size], [], []
         for case, ranking, ours in zip(cases, method.explain(cases, **own), picks, strict=True):
             shared.append(np.isin(ours, ranking.order[:size]).mean())

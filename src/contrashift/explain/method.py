@@ -137,19 +137,23 @@ class Method:
         cases = [asked(model, probe, user, listed=(lists or {}).get(user)) for user in users]
         return self.rank_cases(cases, **options)
 
-    def rank_cases(
+    def rank_cases(self, cases: Sequence[Case], **options: Any) -> list[Ranking]:
+        """Explain several cases of one model."""
+        if reason := self.why_not(cases[0].model, cases[0].probe):
+            raise InputError(reason)
+        cases, options = self.with_liking(cases, **options)
+        return self.explain(cases, **options)
+
+    def with_liking(
         self,
         cases: Sequence[Case],
         liked_by: LikedBy = "rating",
         liked_stars: float = 4.0,
         **options: Any,
-    ) -> list[Ranking]:
-        """Explain several cases of one model."""
-        if reason := self.why_not(cases[0].model, cases[0].probe):
-            raise InputError(reason)
+    ) -> tuple[list[Case], dict[str, Any]]:
+        """The cases with the options on liking put into them, and the remaining options."""
         liking = liked_by if self.liked_first else None
-        cases = [replace(case, liked_by=liking, liked_stars=liked_stars) for case in cases]
-        return self.explain(cases, **options)
+        return [replace(case, liked_by=liking, liked_stars=liked_stars) for case in cases], options
 
 
 def one_by_one(explain: Callable[..., Ranking]) -> BatchExplainer:

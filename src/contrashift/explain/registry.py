@@ -55,6 +55,11 @@ def built_in_methods() -> dict[str, Method]:
     return {method.name: method for method in found}
 
 
+def built_in_method(name: str) -> Method | None:
+    """The built-in method that a name stands for, without its suffixes; None for a user's own."""
+    return built_in_methods().get(split_name(name).plain)
+
+
 def default_benchmark_methods() -> list[str]:
     """The names of all built-in methods, with NAME-lead for each that explains a score."""
     names = []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from contrashift.explain.method import LINEARISED
-from contrashift.explain.registry import built_in_methods, split_name
+from contrashift.explain.registry import built_in_method, split_name
 from contrashift.models.registry import families
 
 CONTROLS = {
@@ -32,7 +32,7 @@ _DATASETS = {
 def method_label(method: str, recorded: object = None, mark_ours: bool = True) -> str:
     """The label of an explainer. `recorded` is the one that a run noted for it."""
     name = split_name(method)
-    known = built_in_methods().get(name.plain)
+    known = built_in_method(method)
     if not known and isinstance(recorded, str):
         return recorded
     label = name.label(known.label if known else name.plain)

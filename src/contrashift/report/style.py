@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from contrashift.explain.registry import built_in_methods, split_name
+from contrashift.explain.registry import built_in_method, split_name
 from contrashift.report.names import method_label
 from contrashift.storage import written_whole
 
@@ -52,7 +52,7 @@ def _colour_and_marker(method: str) -> tuple[str, str]:
     plain = split_name(method).plain
     number = zlib.crc32(plain.encode())
     own = _OWN_COLOURS[number % len(_OWN_COLOURS)], _OWN_MARKERS[number % len(_OWN_MARKERS)]
-    if known := built_in_methods().get(plain):
+    if known := built_in_method(method):
         return known.colour or own[0], known.marker or own[1]
     return own
 
