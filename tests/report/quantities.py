@@ -88,7 +88,7 @@ def of_figures(claims):
         name: float(cost)
         for name, cost in re.findall(r"^\| (Figure \d.*?) \|.* ([\d.]+) \|$", manual, re.MULTILINE)
     }
-    completion_hours = float(re.search(r"([\d.]+) core-minutes for this whole", manual)[1]) / 60
+    completion_hours = float(re.search(r"ML-100k, in ([\d.]+) core-minutes", manual)[1]) / 60
 
     def against_baselines(name):
         return [claims[name.format(baseline)].verdict for baseline in paper.BASELINES]
