@@ -44,6 +44,6 @@ class Entry:
     table: str
     # `module:function`, which gets the results and `arguments`; loaded late, as seaborn is slow.
     drawer: str
-    arguments: Sequence[str] = ()
+    arguments: Sequence[object] = ()
     # The Snakemake target that makes it.
     target: str = "explanations"

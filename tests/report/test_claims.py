@@ -315,6 +315,20 @@ def test_figure_7s_range_is_the_median_users(counts, verdict):
     assert ("our Figure 7: holds" in row["readings"]) == (counts[0] == 600)
 
 
+@pytest.mark.parametrize(
+    ("counts", "verdict"), [((0, 0, 200), "does not hold"), ((0, 3, 4), "holds")]
+)
+def test_one_user_or_a_longer_list_does_not_show_that_a_shift_moves_svd(counts, verdict):
+    trial = {"dataset": "ml-1m", "experiment": "shift", "featured": False, "users_changed": 9}
+    rows = [
+        trial | {"method": method, "top_n": top_n, "sets_changed": count if top_n == 10 else 50}
+        for method in ("svd", "puresvd")
+        for top_n in (10, 25)
+        for count in counts
+    ]
+    assert claim({"shift_users": rows}, "shift-changes-svd-lists-ml-1m")["verdict"] == verdict
+
+
 @pytest.mark.parametrize(("wide", "alone"), [(32, 128), (64, 32)])
 def test_the_wide_mlp_decides_whatever_size_was_chosen(study_tables, stacked, wide, alone):
     tables = stacked(

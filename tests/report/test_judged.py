@@ -3,6 +3,7 @@ from reproduction.contra.readings import leaderboard_studies, overview_studies
 from reproduction.publishing.merge import publish
 from reproduction.publishing.settings import finished_settings
 from reproduction.report.claims import claims_table, judge_claims
+from reproduction.report.drawing import make_figure
 from reproduction.report.figures import figure_names
 from reproduction.tables import Tables, contents_of
 
@@ -28,3 +29,17 @@ def test_both_leaderboards_are_published_side_by_side(study_tables, run_folder, 
     results = Pooled.of(Tables.in_folder(tmp_path / "published/tables"))
     assert [study["judge_seeds"] for study in leaderboard_studies(results)] == [0, 16, 16]
     assert [study["variant"] for study in overview_studies(results)] == ["main"]
+
+
+def test_each_kind_of_judge_has_a_figure_of_its_own(study_tables, stacked):
+    judged = study_tables(variant="main-judge16")
+    both = stacked(study_tables(variant="main"), judged)
+
+    def is_judged(tables, name):
+        return [
+            "other seeds" in row.get_suptitle() for row in make_figure(Tables(tables), name).subfigs
+        ]
+
+    assert (is_judged(both, "methods"), is_judged(both, "methods_judged")) == ([False], [True])
+    assert is_judged(judged, "methods") == [True]
+    assert "methods_judged" not in figure_names(judged, contents_of(Tables(judged)))

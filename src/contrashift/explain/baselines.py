@@ -79,7 +79,7 @@ METHODS = (
         is_random=True,
         least_access="data only",
     ),
-    Method("blind", one_by_one(blind), "Blind (control)", "control", "#444444", "P"),
+    Method("blind", one_by_one(blind), "Blind (control)", "control", "#666666", "P"),
     Method(
         "similarity",
         one_by_one(similarity),

@@ -59,7 +59,7 @@ class Pooled(Results):
         if not len(values):
             return table
         if name == "studies":
-            return _updated(table, values.groupby(STUDY).agg(replicates=("replicate", "max")))
+            return _with_sizes(table, values)
         if name == "timings":
             return _updated(table, _typical_times(where(values, source=name)))
         if name == "comparisons":
@@ -76,6 +76,16 @@ def pooled_table(results: Pooled) -> pd.DataFrame:
     table = table.reindex(columns=_COLUMNS).astype({"size": str}).reset_index(drop=True)
     kinds = np.where(table["replicates"] > 1, "t", "bootstrap")
     return table.assign(interval=np.where(table["ci_low"].notna(), kinds, ""))
+
+
+def _with_sizes(studies: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """The studies with their numbers of replicates, and the mean number of users left out."""
+    studies = _updated(studies, values.groupby(STUDY).agg(replicates=("replicate", "max")))
+    scores = where(values, source="summary", metric="m_contra")
+    counted = scores.reindex(columns=[*STUDY, "users"]).dropna().groupby(STUDY)["users"].mean()
+    first = studies.assign(counted=studies["users"] - studies["users_left_out"])
+    counts = _updated(first, counted.round().to_frame("counted"))["counted"]
+    return studies.assign(users_left_out=(studies["users"] - counts).astype(int))
 
 
 def _with_t_intervals(table: pd.DataFrame, values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -259,7 +259,7 @@ def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
         id=f"shift-changes-svd-lists-{dataset}",
         section="Figure 7",
         text=f"{name}: the same shift changes other users' top-N sets under SVD and Ranking SVD.",
-        rule="always: for both methods, some shifted user changes another user's top-N set.",
+        rule="always: for both methods, the median shifted user changes another's top-10 set.",
         reading="SVD without biases, and PureSVD as Ranking SVD",
         finding=_each_changes(trials, ["svd", "puresvd"]),
         others={"with biases": _each_changes(trials, ["svd-biased", "puresvd"])},
@@ -282,14 +282,16 @@ def _unchanged(trials: pd.DataFrame) -> Finding:
 def _each_changes(trials: pd.DataFrame, methods: list[str]) -> Finding:
     if not set(methods) <= set(trials["method"]):
         return NOTHING
-    counts = trials.groupby("method")["sets_changed"].max()[methods]
+    # The paper's example is of top tens, which a config may leave out.
+    length = min(distinct(trials, "top_n"), key=lambda n: abs(n - 10))
+    counts = where(trials, top_n=length).groupby("method")["sets_changed"].median()[methods]
     if counts.isna().any():
         return always(0, 0, "No user is eligible for the shift.")
     said = ", ".join(
         f"{counts[method]:,.0f} under {completion_label(method)}" for method in methods
     )
     unmoved = (counts == 0).sum()
-    return always(len(methods), unmoved, f"Most users whose set one shift changed: {said}.")
+    return always(len(methods), unmoved, f"Top-{length} sets that the median user changed: {said}.")
 
 
 def _users_affected(results: Results) -> Claim:

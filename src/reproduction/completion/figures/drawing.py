@@ -85,8 +85,8 @@ def _beside_others(results: Results, dataset: str) -> str:
         return ""
     shown, counts = where(trials, featured=True)["users_changed"].max(), trials["users_changed"]
     return (
-        f"\nUnder PureSVD this user changes {shown:,.0f} top tens; the median of the {len(counts)}"
-        f" users tried changes {counts.median():,.0f}."
+        f"\nUnder PureSVD this user changes {shown:,.0f} top tens. Over the {len(counts)} users"
+        f" tried, the median is {counts.median():,.0f}."
     )
 
 

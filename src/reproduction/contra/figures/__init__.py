@@ -55,7 +55,10 @@ def entries(contents: Contents) -> Iterator[tuple[str, Entry]]:
     of_svd = [_variant(study) for study in contents.studies if study[1] == SVD]
     if any(each.as_printed and not each.judge_seeds for each in of_svd):
         yield "crossover", FIGURES["crossover"]
-    for name in ("sensitivity", "methods", "smallest"):
+    yield "sensitivity", FIGURES["sensitivity"]
+    if len({bool(_variant(study).judge_seeds) for study in contents.studies}) > 1:
+        yield "methods_judged", FIGURES["methods_judged"]
+    for name in ("methods", "smallest"):
         yield name, FIGURES[name]
 
 
@@ -94,6 +97,15 @@ FIGURES = {
         "sensitivity_summary",
         f"{_HERE}.overviews:sensitivity",
         target="sensitivity",
+    ),
+    "methods_judged": Entry(
+        "methods",
+        "The leaderboard, judged by other seeds",
+        "The judge is the mean of models from seeds that no method sees. Means over the sizes, "
+        "with 95% intervals.",
+        "summary",
+        f"{_HERE}.leaderboard:every_method",
+        [True],
     ),
     "methods": Entry(
         "methods",

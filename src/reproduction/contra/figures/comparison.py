@@ -41,7 +41,9 @@ def two_by_two(results: Pooled) -> Figure:
             for largest in records(counts.nlargest(1, "size")):
                 _draw_counts(panel, largest)
         name = setting_title(results, study)
-        row_of_axes[0].set_ylabel(f"{name}\n\nAny of the explanation", size="small")
+        row_of_axes[0].set_ylabel(f"{name}\n\nOf the explanation's items", size="small")
+    title = "Random removals, by whether the recommendation changed, in a study's first replicate"
+    figure.suptitle(title, size="medium")
     return figure
 
 
@@ -52,7 +54,7 @@ def _draw_counts(axes: Axes, row: dict[str, Any]) -> None:
     for number, ((y, x), count) in enumerate(np.ndenumerate(counts), 1):
         axes.text(x + 0.5, y + 0.5, f"({number})\n{count:,}", ha="center", va="center")
     axes.set_xticks([0.5, 1.5], ["changed", "unchanged"])
-    axes.set_yticks([0.5, 1.5], ["removed", "kept"], rotation=90, va="center")
+    axes.set_yticks([0.5, 1.5], ["some removed", "none removed"], rotation=90, va="center")
     along_row, down_column = (
         _share(counts[0, 0], n) for n in (counts[0].sum(), counts[:, 0].sum())
     )
@@ -135,7 +137,7 @@ def _draw_bars(axes: Axes, rows: pd.DataFrame) -> None:
             own["value"].fillna(0),
             width,
             yerr=whiskers(own),
-            error_kw={"linewidth": 0.7, "ecolor": "0.2"},
+            error_kw={"linewidth": 0.7, "ecolor": "black"},
             label=method_label(method),
             color=colour,
             hatch="/////" if split_name(method).liked else None,

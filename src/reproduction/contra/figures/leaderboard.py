@@ -25,10 +25,12 @@ from reproduction.contra.readings import Key, leaderboard_studies
 _MOST_IN_FULL, _MOST_ABREAST = 3, 4
 
 
-def every_method(results: Pooled) -> Figure:
+def every_method(results: Pooled, is_judged_by_other_seeds: bool = False) -> Figure:
     """The leaderboard. Among many studies, longer lists are left to the tables."""
     if not (studies := leaderboard_studies(results)):
         return nothing_to_draw("No study of explanations was run.")
+    # A run with both kinds of judge has a figure for each.
+    studies = [s for s in studies if bool(s["judge_seeds"]) == is_judged_by_other_seeds] or studies
     studies = [study for study in studies if study["model"] != RELU_MLP] or studies
     if len(studies) > _MOST_IN_FULL:
         studies = [study for study in studies if study["list_length"] == 1] or studies

@@ -2,11 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from contrashift.report.names import (
-    dataset_label,
-    model_label,
-    size_label,
-)
+from contrashift.report.names import dataset_label, model_label
 from contrashift.report.pooling import Pooled
 from contrashift.report.results import groups, records, where
 from contrashift.report.style import CHANCE, method_colour, method_look, with_legend
@@ -21,12 +17,13 @@ from reproduction.contra.figures.parts import (
     whiskers,
 )
 from reproduction.contra.paper import SVD
-from reproduction.contra.readings import on_papers_data
+from reproduction.contra.readings import Key, on_papers_data
 from reproduction.names import data_in_words, metric_label
 
 _COMPARED = {"contra": "Contra+", "influence": "Influence\nfunctions"}
 # In points. The figure is six inches wide, and this stays legible when a phone halves it.
 _LARGE = 15
+_VARIANT = ("dataset", "variant")
 _AT_MOST = {
     1: ("o", "white"),
     2: ("s", "0.8"),
@@ -82,11 +79,12 @@ def smallest(results: Pooled) -> Figure:
 def sensitivity(results: Pooled) -> Figure:
     table = results["sensitivity_summary"]
     methods = main_forms(table)
-    keys, labels = [], []
-    for key, rows in groups(table, "dataset", "variant"):
-        size = size_label(records(where(rows, metric="m_contra"))[0])
-        keys.append(key)
-        labels.append(f"{key['variant']}\n{dataset_label(key['dataset'])}, {size}")
+    firsts = [records(rows)[0] for _, rows in groups(where(table, metric="m_contra"), *_VARIANT)]
+    keys = [{column: row[column] for column in _VARIANT} for row in firsts]
+    base, labels = _size(firsts[0]), []
+    for row in firsts:
+        size = "" if _size(row) == base else f"{_size(row)}, "
+        labels.append(f"{row['variant']}\n{size}{row['users'] - row['users_left_out']} in M_contra")
     figure, axes = panels(2, 2, 4.4, 0.8 + max(0.4, 0.09 * len(methods)) * len(keys), sharey=True)
     for panel, metric in zip(axes, ("m_contra", "counterfactual"), strict=True):
         series = [
@@ -99,5 +97,12 @@ def sensitivity(results: Pooled) -> Figure:
     edges = [band - 0.5 for band in range(len(keys) + 1)]
     axes[0].stairs(chances, edges, orientation="horizontal", baseline=None, **CHANCE)
     axes[0].set_yticks(range(len(keys)), labels)
-    figure.suptitle("Each name says what it changes in the base, which bars removed items")
+    figure.suptitle(
+        f"{model_label(firsts[0]['model'])} on {base}\n"
+        "Each name says what it changes in the base, which bars removed items"
+    )
     return with_legend(figure)
+
+
+def _size(row: Key) -> str:
+    return f"{dataset_label(row['dataset'])}, {row['users']} users × {row['subsets']} subsets"

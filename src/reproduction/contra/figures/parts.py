@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import ceil
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -52,10 +51,8 @@ def study_title(results: Pooled, study: Key) -> str:
     """The setting with its users, subsets and replicates, and with an MLP's placebo."""
     size = records(results.rows("studies", **study))[0]
     last = [f"mean of {size['replicates']} replicates"] if size.get("replicates", 1) > 1 else []
-    each = results.rows("replicates", source="summary", metric="m_contra", **study)
-    if counted := each.reindex(columns=["users"])["users"].dropna().tolist():
-        size["users_left_out"] = size["users"] - round(fmean(counted))
     lines = [setting_title(results, study), size_label(size | {"replicates": 1})]
+    last += ["ReLU units"] if study["model"] == RELU_MLP else []
     if study["model"] in (MLP, RELU_MLP):
         placebos = records(results.rows("controls", control="placebo", **study))
         for share in (placebo["value"] for placebo in placebos):
