@@ -133,7 +133,9 @@ def resolve_duplicates(
         raise InputError(f"{found}; set duplicates to last, first or mean to resolve them")
     if RATING in entries:
         which = f"{rule} rating in time" if TIME in entries and rule != "mean" else f"{rule} rating"
-        _log.warning("%s; keeping the %s (the option duplicates changes this)", found, which)
+        # Whoever chose another rule than the default knows the option.
+        hint = " (the option duplicates changes this)" if rule == "last" else ""
+        _log.warning("%s; keeping the %s%s", found, which, hint)
     if RATING not in entries or rule == "mean":
         if RATING in entries:
             entries = entries.assign(**{RATING: entries[RATING].groupby(keys).transform("mean")})
