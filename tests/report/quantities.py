@@ -77,8 +77,9 @@ def barred(reading):
     return replace(reading, removed_may_return=False)
 
 
-def of_replicates(reading, source, **wanted):
-    return reading.rows("replicates", source=source, **wanted)["value"]
+def by_replicate(reading, source, **wanted):
+    rows = reading.rows("replicates", source=source, **wanted)
+    return rows.set_index(["dataset", "replicate"])["value"]
 
 
 def of_figures(claims):
@@ -88,7 +89,8 @@ def of_figures(claims):
         name: float(cost)
         for name, cost in re.findall(r"^\| (Figure \d.*?) \|.* ([\d.]+) \|$", manual, re.MULTILINE)
     }
-    completion_hours = float(re.search(r"ML-100k, in ([\d.]+) core-minutes", manual)[1]) / 60
+    minutes = re.search(r"ML-100k, in ([\d.]+) core-m.* take ([\d.]+) .* shifts (\d+\.\d)", manual)
+    small_hours, large_hours, shift_hours = (float(each) / 60 for each in minutes.groups())
 
     def against_baselines(name):
         return [claims[name.format(baseline)].verdict for baseline in paper.BASELINES]
@@ -97,10 +99,12 @@ def of_figures(claims):
     on_svd = [against_baselines(f"svd-beats-{{}}-{dataset}") for dataset in datasets]
     rows = [*on_svd, against_baselines("mlp-beats-{}")]
     table = [cell for row, cost in zip(rows, hours.values(), strict=True) for cell in (*row, cost)]
-    first, *others = (claims[f"sc-beats-uc-ml-{size}"].verdict for size in ("100k", "1m", "10m"))
+    small, large, largest = (
+        claims[f"sc-beats-uc-ml-{size}"].verdict for size in ("100k", "1m", "10m")
+    )
     shifts = ("no-sc-list-ml-1m", "svd-lists-ml-1m", "500-to-1000-lists")
-    table += [first, completion_hours, *others]
-    table += [claims[f"shift-changes-{name}"].verdict for name in shifts]
+    table += [small, small_hours, large, large_hours, largest]
+    table += [claims[f"shift-changes-{name}"].verdict for name in shifts] + [shift_hours]
     counted = (Verdict.HOLDS, Verdict.TIE, Verdict.FAILS)
     return {
         "figure-table": table,
@@ -110,14 +114,9 @@ def of_figures(claims):
 
 def where_the_nudge_works(svd):
     """In how many replicates it unseats most recommendations, and their gap to blind."""
-
-    def by_replicate(source, **wanted):
-        rows = svd.rows("replicates", source=source, **wanted)
-        return rows.set_index(["dataset", "replicate"])["value"]
-
-    works = by_replicate("diagnostics", method="contra", metric="lost_first_place") > 0.5
+    works = by_replicate(svd, "diagnostics", method="contra", metric="lost_first_place") > 0.5
     ours, blind = (
-        by_replicate("summary", method=m, metric="m_contra") for m in ("contra", "blind")
+        by_replicate(svd, "summary", method=m, metric="m_contra") for m in ("contra", "blind")
     )
     return [works.sum(), (ours - blind)[works].groupby("dataset").mean().abs().max()]
 
@@ -126,7 +125,7 @@ def of_svd(svd):
     biased, network = (replace(svd, model=model) for model in (paper.BIASED_SVD, paper.MLP))
     movielens = replace(svd, datasets=["ml-100k", "ml-1m"])
     smallest = replace(svd, datasets=["ml-100k"])
-    unaimed = of_replicates(svd, "diagnostics", method="contra", metric="ignores_item")
+    unaimed = by_replicate(svd, "diagnostics", method="contra", metric="ignores_item")
     table = []
     for reading in (svd, barred(svd), biased, network, barred(network)):
         for one in (replace(reading, datasets=[name]) for name in svd.datasets):
@@ -142,7 +141,9 @@ def of_svd(svd):
             control.replace("_", "-"): [values(svd, "controls", control=control)]
             for control in ("new_seed", "own_subset", "placebo")
         },
-        **{name: [values(svd, "studies", name)] for name in ("replicates", "users", "factors")},
+        **{name: [values(svd, "studies", name)] for name in ("replicates", "factors")},
+        "users-at-any-dimension": [replace(svd, factors=paper.FACTORS).rows("studies")["users"]],
+        "most-factors": [max(paper.FACTORS)],
         "ml-100k-users": values(smallest, "studies", "data_users"),
         "ml-100k-against-influence": [
             lead(smallest, "influence"),
@@ -186,13 +187,20 @@ def of_network(network, claims):
         claims[f"mlp-beats-{baseline}"].finding.cells for baseline in ("influence", "similarity")
     )
     count, steps = len(influence), claims["mlp-steps-do-not-matter"].finding.cells
+    on_par = {claims[f"mlp-on-par-with-influence-{name}"].verdict for name in network.datasets[1:]}
+    eta = claims["mlp-higher-eta-is-worse"]
     return {
         "network-size": [values(network, "studies", c) for c in ("replicates", "users", "subsets")],
         "network-against-influence": [
             count,
             *(sum(cell.supports(looks) for cell in influence) for looks in (1, count)),
         ],
-        "network-behind-similarity": [sum(cell.measured.value < 0 for cell in similarity)],
+        "network-on-par": [on_par.pop() if len(on_par) == 1 else "differs"],
+        "network-against-similarity": [
+            sum(cell.supports() for cell in similarity),
+            sum(cell.contradicts() for cell in similarity),
+        ],
+        "eta-within-the-grid": [eta.others["between the paper's own two values"].verdict],
         "network-behind-blind": [deficit(network, "blind")],
         "cost-of-few-steps": [-min(cell.measured.value for cell in steps)],
     }
@@ -204,8 +212,13 @@ def of_speed(svd, claims):
 
     both = [claims[f"{model}-influence-is-slower"] for model in ("svd", "mlp")]
     cheap = "with a cheap influence, on the user's own parameters"
-    costly = of_replicates(svd, "tuning", metric="all_parameters")
+    costly = by_replicate(svd, "tuning", metric="all_parameters")
+    ours, theirs = (
+        by_replicate(svd, "explanations", method=m, metric="counterfactual", size="5")
+        for m in ("contra", "influence")
+    )
     return {
+        "behind-full-influence": [(theirs - ours)[costly == 1].groupby("dataset").mean()],
         "full-influence-times": [measured(claim.finding) for claim in both],
         "cheap-influence-times": [measured(claim.others[cheap]) for claim in both],
         "replicates-with-cheap-influence": [(costly == 0).sum(), len(costly)],
@@ -301,7 +314,7 @@ def of_leaderboard(results):
     }
 
 
-def findings_without_numbers(tables):
+def findings_without_numbers(tables, judged):
     """Whether the tables bear out each finding that the pages put in words alone."""
     results = Pooled.of(tables)
     svd = on_papers_data(results, paper.SVD)
@@ -326,13 +339,15 @@ def findings_without_numbers(tables):
         wanted = {"method": "contra", "baseline": "influence", "metric": metric}
         return values(reading, "comparisons", end, size=size, **wanted)
 
-    small_network = replace(network, datasets=["ml-100k"])
+    claims = {claim.id: claim for claim in judged}
+    cells = claims["mlp-beats-influence"].finding.cells
+    widest = replace(svd, datasets=["ml-1m"], factors=[max(paper.FACTORS)])
     return {
         "beats random and similar items": {*signs(svd, "random"), *signs(svd, "similarity")} == {1},
         "wins on ML-1M, loses on Netflix": all(
             signs(svd, metric=m)[1:] == [1, -1] for m in metrics
         ),
-        "trails with biases": signs(biased) == [-1, -1, 0] and max(lead(biased, "influence")) < 0,
+        "trails with biases": {*signs(biased), *signs(biased, "blind")} == {-1},
         "leads with one item": min(at_size(movielens, "1", "ci_low")) > 0,
         "trails with five": max(at_size(svd, "5", "ci_high")) < 0,
         "trails when barred": {*signs(barred(svd)), *signs(barred(svd), method="contra-rating")}
@@ -341,11 +356,15 @@ def findings_without_numbers(tables):
         "but not as in the example": not any(
             any(signs(barred(network), method="contra-rating", metric=m)) for m in metrics
         ),
-        "the network has no lead on ML-100k": all(
-            at_size(small_network, str(size), "ci_low", m)[0] <= 0
-            for size in paper.SIZES
-            for m in metrics
+        "the network's corrected leads are all on Netflix": all(
+            "Netflix" in cell.measured.name for cell in cells if cell.supports(len(cells))
         ),
+        "trails at 128 factors": signs(widest, metric="counterfactual") == [-1],
+        "MAE as the maximum decides nothing": {
+            claims[f"sc-beats-uc-{name}"].others["with MAE as the maximum"].verdict
+            for name in movielens.datasets
+        }
+        == {Verdict.INCONCLUSIVE},
         "trails blind on the network": set(signs(network, "blind")) == {-1},
         "fresh seeds give chance": ((fresh["value"] - fresh["chance"]).abs() < 1).all(),
         "SC has one ranking": rankings.max()["sc"] == 1,

@@ -91,8 +91,9 @@ def test_the_headlines_follow_from_the_verdicts(tables, claims, name):
     assert all(answer.headline in page(name) for answer in answers(tables, claims))
 
 
-def test_the_findings_without_numbers_still_hold(tables):
-    assert [name for name, holds in findings_without_numbers(tables).items() if not holds] == []
+def test_the_findings_without_numbers_still_hold(tables, claims):
+    findings = findings_without_numbers(tables, claims)
+    assert [name for name, holds in findings.items() if not holds] == []
 
 
 def test_the_leaderboard_marks_only_what_paired_tests_put_ahead(tables):

@@ -60,9 +60,10 @@ def test_memory_covers_the_measured_peak(tmp_path, size, entry, peaks):
     [
         ("completion", "ml-100k", {}, 12.5, 311),
         ("shift", "ml-100k", {}, 14.3, 278),
-        # From one repeat, and from two fits of PureSVD at the large rank.
+        ("completion", "ml-1m", {}, 80.2, 724),
+        # From one repeat.
         ("completion", "ml-1m", {"repeats": 1000}, 1000 * 3.2, 428),
-        ("shift", "ml-1m", {"shift": {"puresvd_share": 0.15}}, 25 * 12.3, 662),
+        ("shift", "ml-1m", {"shift": {"puresvd_share": 0.15}}, 406, 662),
     ],
 )
 def test_completions_requests_cover_what_was_measured(rule, dataset, section, seconds, peak):
@@ -90,11 +91,13 @@ def test_time_is_at_least_twice_what_each_published_study_took(tmp_path):
         if study.model != "ease":
             rows = rows[rows["seed"] == study.settings["seed"]]
             rows = rows[rows["factors"] == study.settings.get("factors", 32)]
-        assert len(rows), study.key
         # Variants that ask a method the same share its time.
         return rows.drop_duplicates(["method", seconds])
 
-    for study in plan.experiments:
+    published = [study for study in plan.experiments if len(rows_of(study, tuning, "seconds"))]
+    # A judged study may be planned and not yet published.
+    assert all(study.design.judge_seeds for study in plan.experiments if study not in published)
+    for study in published:
         job, design = {"dataset": study.dataset, "study": study.key}, study.design
         tuned = design.tuning_users * rows_of(study, tuning, "seconds")["seconds"].sum()
         times = rows_of(study, timings, "median_seconds")
