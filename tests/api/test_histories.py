@@ -283,6 +283,15 @@ def test_a_low_rating_in_newer_data_counts_though_nobody_clicks_the_item_there(
     assert str(disliked) not in {each.item for each in expected}
 
 
+def test_a_saved_model_does_not_name_a_person_without_clicks(frame, tmp_path):
+    stranger = pd.DataFrame({"user": ["stranger"], "item": [3], "rating": [1]})
+    data = pd.concat([frame, stranger])
+    contrashift.train(data, clicks_from=4).save(tmp_path / "m", with_ratings=True)
+    assert b"stranger" not in (tmp_path / "m").read_bytes()
+    with pytest.raises(InputError, match="unknown user"):
+        contrashift.Recommender.load(tmp_path / "m", data, clicks_from=4).recommend("stranger")
+
+
 @pytest.mark.parametrize("model", ["svd", "svd-biased", "bpr"])
 def test_a_factor_model_fits_the_visitor_to_fixed_items(frame, model):
     clicks = model == "bpr"

@@ -111,7 +111,7 @@ def _part(ratings: Ratings, kept: Bools) -> Ratings:
         item_ids=tuple(_ids(ratings.item_ids, items)),
         titles=None,
         non_clicks=None,
-        other_non_clicks=(),
+        other_non_clicks=None,
     )
 
 

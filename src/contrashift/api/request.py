@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from contrashift.api.explanation import Basis, Opinion, Recommendation
 from contrashift.api.history import History, HistoryReader, history_in
@@ -144,8 +145,6 @@ class Requests:
         self.model, self.index, self.is_exact, self.newer = model, index, is_exact, newer
         self._ratings = ratings = index.ratings
         self.user_ids = ratings.user_ids
-        # By user, the file rows of non-clicks that have no rows in the newer data.
-        self._also_seen: dict[str, list[int]] = {}
         if newer is not None:
             self._check_takes_histories("the ratings given differ from those that it holds")
             if newer.kind != ratings.kind:
@@ -157,13 +156,10 @@ class Requests:
                 self._reader.checked_rating(newer.item_ids[newer.items[n]], newer.values[n])
             self._file_rows = index.file_rows(list(newer.item_ids), "the newer ratings")
             self.user_ids = tuple(dict.fromkeys(newer.user_ids + ratings.user_ids))
-            rows = {item: row for row, item in enumerate(ratings.item_ids)}
-            for user, item in newer.other_non_clicks:
-                self._also_seen.setdefault(user, []).append(rows.get(item, -1))
 
     def checked_id(self, user: object) -> str:
         text = id_text(user)
-        if not self._is_in_newer(text):
+        if self.newer is None or text not in self.newer.user_rows:
             self._ratings.user_row(text)
         return text
 
@@ -174,10 +170,9 @@ class Requests:
             return Request(self, name, self._reader.read(history), among, False)
         if name is None:
             raise InputError("give a user or a history; for a visitor with none, give history=[]")
-        ratings, newer = self._ratings, self.newer
-        if newer is None or not self._is_in_newer(name):
+        ratings = self._ratings
+        if (new := self._newer_history(name)) is None:
             return Request(self, name, history_in(ratings, ratings.user_row(name)), among, True)
-        new = self._newer_history(newer, name)
         if name in ratings.user_rows:
             old = history_in(ratings, ratings.user_rows[name])
             if old.known_ratings == new.known_ratings:
@@ -193,16 +188,25 @@ class Requests:
     def _reader(self) -> HistoryReader:
         return HistoryReader(self.index)
 
-    def _is_in_newer(self, user: str) -> bool:
-        return self.newer is not None and (user in self.newer.user_rows or user in self._also_seen)
-
-    def _newer_history(self, newer: Ratings, user: str) -> History:
-        also_seen = np.array(self._also_seen.get(user, []), np.int64)
-        if user not in newer.user_rows:
+    def _newer_history(self, user: str) -> History | None:
+        """The user's history in the newer data, with file rows; None if they are not in it."""
+        if (newer := self.newer) is None:
+            return None
+        others, also_seen = newer.other_non_clicks, np.empty(0, np.int64)
+        if others and user in others.user_rows:
+            ids = [others.item_ids[row] for row in others.seen_items(others.user_rows[user])]
+            also_seen = self._file_items.get_indexer(pd.Index(ids))
+        if user in newer.user_rows:
+            new = history_in(newer, newer.user_rows[user])
+            seen = np.append(self._file_rows[new.seen], also_seen)
+            return new._replace(items=self._file_rows[new.items], seen=seen)
+        if len(also_seen) and user in self._ratings.user_rows:
             return History(also_seen[:0], newer.values[:0], also_seen, newer.kind)
-        new = history_in(newer, newer.user_rows[user])
-        seen = np.append(self._file_rows[new.seen], also_seen)
-        return new._replace(items=self._file_rows[new.items], seen=seen)
+        return None
+
+    @cached_property
+    def _file_items(self) -> pd.Index:
+        return pd.Index(self._ratings.item_ids)
 
     def _check_takes_histories(self, consequence: str) -> None:
         if not self.model.takes_histories:

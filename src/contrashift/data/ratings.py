@@ -27,7 +27,7 @@ class Ratings:
     A *position* indexes `users`, `items`, `values` and `times`. A *row* indexes the ids and titles.
     `times` are seconds, and NaN where an entry has none. `non_clicks` holds a user's row and an
     item's row for each rating that was too low to be a click, or was labelled as none. Where
-    the user or the item has no click, and so no row, `other_non_clicks` holds their ids instead.
+    the user or the item has no click, and so no row, the pair is in `other_non_clicks` instead.
     """
 
     users: Ints
@@ -40,7 +40,7 @@ class Ratings:
     kind: Kind = "ratings"
     times: Floats | None = None
     non_clicks: Ints | None = None
-    other_non_clicks: tuple[tuple[str, str], ...] = ()
+    other_non_clicks: "Ratings | None" = None
 
     def __post_init__(self) -> None:
         # Kernels are compiled for exactly these types.
@@ -158,15 +158,22 @@ class Ratings:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The header and the arrays that a file holds."""
-        header = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
+        header: dict[str, Any] = {"user_ids": self.user_ids, "item_ids": self.item_ids}
+        header["titles"] = self.titles
         scale = {"scale": self.declared_scale} if self.declared_scale else {}
         kind = {"kind": self.kind} if self.kind == "clicks" else {}
-        others = {"other_non_clicks": self.other_non_clicks} if self.other_non_clicks else {}
         non_clicks = {} if self.non_clicks is None else {"non_clicks": self.non_clicks}
-        return header | scale | kind | others, self._columns | non_clicks
+        if others := self.other_non_clicks:
+            header["other_ids"] = others.user_ids, others.item_ids
+            non_clicks["other_non_clicks"] = np.array([others.users, others.items])
+        return header | scale | kind, self._columns | non_clicks
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], columns: dict[str, Any]) -> Self:
+        if "other_ids" in header:
+            (users, items), ids = columns["other_non_clicks"], map(tuple, header["other_ids"])
+            others = Ratings(users, items, np.zeros(len(users)), next(ids), next(ids))
+            columns = columns | {"other_non_clicks": others}
         return cls(
             **columns,
             user_ids=tuple(header["user_ids"]),
@@ -174,7 +181,6 @@ class Ratings:
             titles=tuple(header["titles"]) if header["titles"] else None,
             declared_scale=tuple(header["scale"]) if "scale" in header else None,
             kind=header.get("kind", "ratings"),
-            other_non_clicks=tuple(map(tuple, header.get("other_non_clicks", ()))),
         )
 
     @property

@@ -3,6 +3,7 @@
 import functools
 import importlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +123,8 @@ def save_model(model: Model, path: Path, with_ratings: Ratings | None = None) ->
     settings, arrays = dict(model.settings), dict(model.parameters)
     header = {"name": model.name, "settings": settings, "ratings": model.ratings.fingerprint}
     if with_ratings is not None:
-        header["held_ratings"], columns = with_ratings.stored()
+        # The other non-clicks name people and items that the model was never trained on.
+        header["held_ratings"], columns = replace(with_ratings, other_non_clicks=None).stored()
         arrays |= {_HELD + name: column for name, column in columns.items()}
     version = family_of(model.name, model.settings).version
     formats.MODEL.save(path, header | {"version": version}, arrays)

@@ -259,7 +259,8 @@ def _figure_7(results: Results, dataset: str) -> Iterator[Claim]:
         id=f"shift-changes-svd-lists-{dataset}",
         section="Figure 7",
         text=f"{name}: the same shift changes other users' top-N sets under SVD and Ranking SVD.",
-        rule="always: for both methods, the median shifted user changes another's top-10 set.",
+        rule="always: for both methods, the median shifted user changes another's top-N set, at"
+        " the N nearest to 10.",
         reading="SVD without biases, and PureSVD as Ranking SVD",
         finding=_each_changes(trials, ["svd", "puresvd"]),
         others={"with biases": _each_changes(trials, ["svd-biased", "puresvd"])},

@@ -141,9 +141,11 @@ def to_ratings(parsed: ParsedRatings, titles: Titles | None = None) -> Ratings:
             [parsed.non_clicks[a].cat.set_categories(ids).cat.codes for a, ids in known]
         )
         has_rows = (rows >= 0).all(axis=1)
-        others = tuple(parsed.non_clicks[~has_rows].itertuples(index=False, name=None))
-        rows = rows[has_rows].astype(np.int32)
-        ratings = replace(ratings, non_clicks=rows, other_non_clicks=others)
+        ratings = replace(ratings, non_clicks=rows[has_rows].astype(np.int32))
+        if len(rest := parsed.non_clicks[~has_rows]):
+            (users, user_ids), (items, other_ids) = (_by_appearance(rest[axis]) for axis in axes)
+            others = Ratings(users, items, np.zeros(len(rest)), user_ids, other_ids)
+            ratings = replace(ratings, other_non_clicks=others)
     if titles is None and TITLE in entries:
         titles = titles_in_rows(entries[axes[1]], entries[TITLE])
     if titles is None and parsed.titles_file:
