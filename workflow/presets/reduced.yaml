@@ -94,16 +94,18 @@ experiments:
     seed: 1
     as_printed: false
     top: [1, 5, 10]
-    replicates: 3
+    # Only 3 where a replicate is estimated at 20 core-minutes or more.
+    replicates: 5
     users: 300
     tuning_users: 100
     subsets: 50
     users_per_retraining: 10
     users_alone: 10
-  - { <<: *board, model: ease }
+  - { <<: *board, model: ease, replicates: 3 }
   # These would take up to an estimated 8 core-hours each at the size above, so they have half of its users.
   - <<: [&halved { users: 150, tuning_users: 50 }, *board]
     model: mlp-smooth
+    replicates: 3
     users_alone: 5
   - { <<: [*halved, *board], model: bpr, dataset: ml-100k-clicks }
   - { <<: [*halved, *board], model: ease, dataset: lastfm-2k }
@@ -116,7 +118,6 @@ experiments:
     <<: *board
     judge_seeds: 16
     top: [1]
-    replicates: 5
     users: 200
     tuning_users: 50
     users_alone: 5
