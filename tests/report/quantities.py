@@ -35,6 +35,7 @@ def published_quantities(tables, claims):
         **of_speed(svd, by_id),
         **of_completion(results),
         **of_leaderboard(results),
+        **of_judged(results),
     }
 
 
@@ -248,13 +249,13 @@ def of_completion(results):
     }
 
 
-def boards(results):
-    """The leaderboard's studies of first place, under the judge that shares the model's seed."""
+def boards(results, is_judged=False):
+    """The leaderboard's studies of first place, with the model's own seed or judged by others."""
     return [
         study
         for study in leaderboard_studies(results)
         if study["list_length"] == 1
-        and not study["judge_seeds"]
+        and bool(study["judge_seeds"]) == is_judged
         and len(results.rows("summary", method="replay", **study))
     ]
 
@@ -277,7 +278,44 @@ def ahead_as_published(tables):
     """For each study, the published explainers that paired tests put ahead of all the others."""
     results = Pooled.of(tables)
     published = [name for name, method in built_in_methods().items() if method.origin != "ours"]
-    return [ahead(replicated(results, s, "m_contra").filter(published)) for s in boards(results)]
+    studies = boards(results, is_judged=True) + boards(results)
+    return [ahead(replicated(results, s, "m_contra").filter(published)) for s in studies]
+
+
+def table_of(results, studies):
+    means = pd.DataFrame(replicated(results, study, "m_contra").mean() for study in studies)
+    cells = means[[*PUBLISHED, "lime-lead", "replay"]].to_numpy().ravel()
+    return [value for value in cells if pd.notna(value)]
+
+
+def of_judged(results):
+    studies = boards(results, is_judged=True)
+    sizes = pd.concat(results.rows("studies", **study) for study in studies)
+    changed = [replicated(results, study, "counterfactual").mean() for study in studies]
+    return {
+        "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
+        "judged-table": table_of(results, studies),
+        "judged-replay-behind": [[each["lime-lead"] - each["replay"] for each in changed]],
+    }
+
+
+def judged_findings(results):
+    scores, changed = (
+        [replicated(results, study, metric) for study in boards(results, is_judged=True)]
+        for metric in ("m_contra", "counterfactual")
+    )
+
+    def differs(own, method, other):
+        return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
+
+    at_chance = [{m for m in PUBLISHED if not differs(own, m, "random")} for own in scores]
+    return {
+        "only Contra+ and LXR score chance": all(each == {"contra", "lxr"} for each in at_chance),
+        "LIME on the lead is highest, but not ahead": all(
+            own.mean().idxmax() == "lime-lead" and not ahead(own) for own in scores
+        ),
+        "it beats replay": all(differs(own, "lime-lead", "replay") for own in changed),
+    }
 
 
 def of_leaderboard(results):
@@ -297,17 +335,15 @@ def of_leaderboard(results):
     m_contra = pd.DataFrame(own.mean() for own in scores(studies, "m_contra"))
     leads = m_contra.filter(regex="-lead$").rename(columns=lambda name: split_name(name).plain)
     gains = leads.sub(m_contra).melt()["value"].dropna()
-    table = m_contra[[*PUBLISHED, "lime-lead", "replay"]].to_numpy().ravel()
     behind = sum(is_behind_the_best(own, "replay") for own in scores(seeded, "masked"))
     return {
         "gains-on-the-lead": [(gains > 0).sum(), len(gains), gains.median()],
-        "leaderboard-table": [value for value in table if pd.notna(value)],
+        "leaderboard-table": table_of(results, studies),
         "leaderboard-replicates": [column(studies, "studies", "replicates")],
         "replay-ahead": [replay_leads(studies, "m_contra"), len(studies)],
-        "shared-with-masking": [
-            column(s, "masking", metric="among_changes") for s in (ease, seeded)
-        ],
-        "replay-by-masking": [len(seeded), replay_leads(seeded, "counterfactual"), behind],
+        "ease-with-masking": [column(ease, "masking", metric="among_changes")],
+        "others-with-masking": [len(seeded), column(seeded, "masking", metric="among_changes")],
+        "replay-by-masking": [replay_leads(seeded, "counterfactual"), behind],
         "ease-at-most-five": [
             results.rows("smallest_summary", model="ease", metric="at_most_5")["value"]
         ],
@@ -343,6 +379,7 @@ def findings_without_numbers(tables, judged):
     cells = claims["mlp-beats-influence"].finding.cells
     widest = replace(svd, datasets=["ml-1m"], factors=[max(paper.FACTORS)])
     return {
+        **judged_findings(results),
         "beats random and similar items": {*signs(svd, "random"), *signs(svd, "similarity")} == {1},
         "wins on ML-1M, loses on Netflix": all(
             signs(svd, metric=m)[1:] == [1, -1] for m in metrics

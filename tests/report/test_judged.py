@@ -35,11 +35,9 @@ def test_each_kind_of_judge_has_a_figure_of_its_own(study_tables, stacked):
     judged = study_tables(variant="main-judge16")
     both = stacked(study_tables(variant="main"), judged)
 
-    def is_judged(tables, name):
-        return [
-            "other seeds" in row.get_suptitle() for row in make_figure(Tables(tables), name).subfigs
-        ]
-
-    assert (is_judged(both, "methods"), is_judged(both, "methods_judged")) == ([False], [True])
-    assert is_judged(judged, "methods") == [True]
+    (panel,) = make_figure(Tables(both), "methods_judged").axes
+    assert "judged by 16" in panel.get_title()
+    for tables, is_judged in ((both, False), (judged, True)):
+        (row,) = make_figure(Tables(tables), "methods").subfigs
+        assert ("judged by 16" in row.get_suptitle()) == is_judged
     assert "methods_judged" not in figure_names(judged, contents_of(Tables(judged)))

@@ -97,8 +97,8 @@ def test_the_findings_without_numbers_still_hold(tables, claims):
 
 
 def test_the_leaderboard_marks_only_what_paired_tests_put_ahead(tables):
-    table = page("write-up").split("| Model | Data |")[1].split("<!--")[0]
-    rows = [line.split("|")[3:] for line in table.splitlines()[2:]]
+    boards = [part.split("<!--")[0] for part in page("write-up").split("| Model | Data |")[1:]]
+    rows = [line.split("|")[3:] for board in boards for line in board.splitlines()[2:]]
     marked = [[m for m, cell in zip(PUBLISHED, row, strict=False) if "†" in cell] for row in rows]
     assert marked == ahead_as_published(tables)
 

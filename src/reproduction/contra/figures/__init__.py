@@ -101,8 +101,7 @@ FIGURES = {
     "methods_judged": Entry(
         "methods",
         "The leaderboard, judged by other seeds",
-        "The judge is the mean of models from seeds that no method sees. Means over the sizes, "
-        "with 95% intervals.",
+        "The judge is the mean of models from seeds that no method sees.",
         "summary",
         f"{_HERE}.leaderboard:every_method",
         [True],

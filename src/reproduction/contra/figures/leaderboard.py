@@ -34,7 +34,7 @@ def every_method(results: Pooled, is_judged_by_other_seeds: bool = False) -> Fig
     studies = [study for study in studies if study["model"] != RELU_MLP] or studies
     if len(studies) > _MOST_IN_FULL:
         studies = [study for study in studies if study["list_length"] == 1] or studies
-    if len(studies) > _MOST_IN_FULL:
+    if len(studies) > _MOST_IN_FULL or is_judged_by_other_seeds:
         return _overview(results, studies)
     return leaderboard_figure([board(results, study) for study in studies])
 
@@ -45,7 +45,7 @@ def _overview(results: Pooled, studies: Sequence[Key]) -> Figure:
     labels, rows = row_labels(boards), ceil(len(boards) / _MOST_ABREAST)
     size = (10, rows * (1 + ROW_INCHES * len(labels)))
     figure = Figure(figsize=size, layout="constrained")
-    grid = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True).flat)
+    grid = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True, squeeze=False).flat)
     for axes, study, each in zip(grid, studies, boards, strict=False):
         axes.axvline(each.chance, **CHANCE)
         draw_column(axes, each, "m_contra_mean", labels)
