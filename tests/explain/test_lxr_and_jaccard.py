@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -71,7 +72,7 @@ def test_lxrs_loss_and_gradient_are_the_papers_through_a_torch_model(ease):
 
     expected = 2 * log_probability(x * (1 - mask)) - 3 * log_probability(x * mask)
     expected += mask[x > 0].mean()
-    found = network.loss([Example(c.history, c.item, lxr._log_probability(c)) for c in cases], 3, 2)
+    found = network.loss([Example.of(case) for case in cases], 3, 2)
     torch.testing.assert_close(found.float(), expected)
     gradients = (torch.autograd.grad(each, list(given.values())) for each in (found, expected))
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-6)
@@ -85,10 +86,10 @@ def test_a_soft_score_is_the_masked_one_and_its_slopes_are_its_differences(plant
     kept = random.random((5, n)) < np.linspace(0, 1, 5)[:, None]
     expected = masking.masked_contrast(case, kept, masking.DAMPING)
     np.testing.assert_allclose(score(kept.astype(float))[0], expected, atol=1e-4)
-    for function in (score, lxr._log_probability(case)):
+    for function in (score, partial(lxr.log_probabilities, [Example.of(case)])):
         # The second mask keeps less than one rating in all.
         for mask in (random.random(n), random.random(n) / n):
-            above, below = (function(mask + step * np.eye(n))[0] for step in (1e-5, -1e-5))
+            above, below = (function(mask + step * np.eye(n))[0].ravel() for step in (1e-5, -1e-5))
             np.testing.assert_allclose(
                 function(mask[None])[1][0], (above - below) / 2e-5, atol=1e-7
             )
@@ -105,7 +106,7 @@ def test_lxr_keeps_the_epoch_whose_masks_remove_the_item_soonest(ease, place):
 
 def test_lxr_chooses_its_epoch_on_no_recommendation(ease, monkeypatch):
     monkeypatch.setattr(lxr, "best_epoch", lambda networks, cases: cases)
-    cases = lxr.trained_network(Case(ease, probe_model(ease), 0), 1, 1)
+    cases = lxr.trained_network(Case(ease, probe_model(ease), 0), [], 1, 1)
     assert cases and all(case.item != replace(case, asked=None).item for case in cases)
 
 

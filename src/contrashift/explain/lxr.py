@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,11 +41,49 @@ _WEIGHT = {"type": "number", "minimum": 0}
 
 @dataclass(frozen=True)
 class Example:
-    """One user's recommendation, and its log probability under soft masks."""
+    """One user's recommendation, and its score under soft masks."""
 
     history: Ints
     item: int
-    log_probability: SoftScore
+    score: SoftScore
+    is_probability: bool
+    unmasked: float
+    # With this scale, one grid of weights serves every model.
+    scale: float
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        falls = estimated_falls(case, *case.contrast)
+        is_linear = METHOD.is_linearised_on(case.probe)
+
+        def linear(masks: Floats) -> tuple[Floats, Floats]:
+            return masks @ falls, falls[None]
+
+        score = linear if is_linear else case.probe.soft_score(case.user, *case.contrast)
+        is_bounded = case.scores.min() >= 0 and case.scores.max() <= 1
+        is_probability = bool(is_bounded) and not is_linear and not case.about_lead
+        unmasked, scale = score(np.ones((1, len(falls))))[0][0], np.abs(falls).sum() or 1
+        return cls(case.history, case.item, score, is_probability, unmasked, scale)
+
+
+def log_probabilities(examples: Sequence[Example], masks: Floats) -> tuple[Floats, Floats]:
+    """The log of a score that is a probability, or else of the sigmoid of its scaled change.
+
+    A row of `masks` has one history after another. It gets a log an example, and a slope a rating.
+    """
+    lengths, start = [len(each.history) for each in examples], 0
+    values, slopes = np.empty((len(masks), len(examples))), np.empty(masks.shape)
+    for n, (each, length) in enumerate(zip(examples, lengths, strict=True)):
+        own = slice(start, start := start + length)
+        values[:, n], slopes[:, own] = each.score(masks[:, own])
+    unmasked, scales = np.transpose([(each.unmasked, each.scale) for each in examples])
+    logs = -np.logaddexp(0, (unmasked - values) / scales)
+    factors = -np.expm1(logs) / scales
+    if any(direct := [each.is_probability for each in examples]):
+        floored = np.maximum(values, _LEAST_PROBABILITY)
+        logs = np.where(direct, np.log(floored), logs)
+        factors = np.where(direct, (values == floored) / floored, factors)
+    return logs, slopes * factors.repeat(lengths, axis=1)
 
 
 class MaskNetwork:
@@ -78,39 +116,37 @@ class MaskNetwork:
         """The mask's logit for each rating, one history after another."""
         import torch
 
-        given, lengths = self.parameters, torch.tensor([len(each) for each in histories])
-        rated = torch.tensor(np.concatenate(histories)).long()
+        given, rated = self.parameters, np.concatenate(histories).astype(np.int64)
+        lengths = np.array([len(each) for each in histories])
+        starts = torch.tensor(lengths.cumsum() - lengths)
         users = torch.nn.functional.embedding_bag(
-            rated, given["history"], lengths.cumsum(0) - lengths, mode="sum"
+            torch.tensor(rated), given["history"], starts, mode="sum"
         )
         first = torch.cat([users, given["item"][list(items)]], dim=1) + given["first_bias"]
         hidden = (first.tanh() @ given["middle"] + given["middle_bias"]).tanh()
-        read, columns = rated.unique(return_inverse=True)
+        is_read = np.bincount(rated) > 0
+        read, columns = torch.tensor(np.flatnonzero(is_read)), (is_read.cumsum() - 1)[rated]
         every = hidden @ given["last"].index_select(0, read).T + given["last_bias"][read]
-        return every[torch.repeat_interleave(lengths), columns]
+        rows = np.arange(len(lengths)).repeat(lengths)
+        return every.flatten().index_select(0, torch.tensor(rows * len(read) + columns))
 
     def masks(self, histories: Sequence[Ints], items: Sequence[int]) -> list[Floats]:
         """The soft masks, in double precision, since in single many ratings would tie at 1."""
         with _one_thread():
-            return _by_history(self.logits(histories, items).double().sigmoid(), histories)
+            joined = self.logits(histories, items).detach().double().sigmoid().numpy()
+        return np.split(joined, np.cumsum([len(each) for each in histories[:-1]], dtype=int))
 
     def loss(self, examples: Sequence[Example], lambda_pos: float, lambda_neg: float) -> Any:
         """LXR's loss, with its gradient passed on from the examples' own slopes."""
         histories = [each.history for each in examples]
         mask = self.logits(histories, [each.item for each in examples]).double().sigmoid()
-        value, slopes = 0.0, []
-        for each, own in zip(examples, _by_history(mask, histories), strict=True):
-            (of_kept, of_rest), (in_kept, in_rest) = each.log_probability(np.array([own, 1 - own]))
-            value += lambda_neg * of_rest - lambda_pos * of_kept
-            slopes.append(-lambda_neg * in_rest - lambda_pos * in_kept)
-        first_order = (mask - mask.detach()) @ mask.new_tensor(np.concatenate(slopes))
-        return (value + first_order) / len(examples) + mask.mean()
-
-
-def _by_history(mask: Any, histories: Sequence[Ints]) -> list[Floats]:
-    return np.split(
-        mask.detach().numpy(), np.cumsum([len(each) for each in histories[:-1]], dtype=int)
-    )
+        kept = mask.detach().numpy()
+        (of_kept, of_rest), (in_kept, in_rest) = log_probabilities(
+            examples, np.array([kept, 1 - kept])
+        )
+        value = lambda_neg * of_rest.sum() - lambda_pos * of_kept.sum()
+        slopes = mask.new_tensor(-lambda_neg * in_rest - lambda_pos * in_kept)
+        return (value + (mask - mask.detach()) @ slopes) / len(examples) + mask.mean()
 
 
 def _epochs(
@@ -161,64 +197,55 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-# For each probe, by the length of the list whose lead is explained, if any, and the loss's weights.
-_NETWORKS: WeakKeyDictionary[Probe, dict[tuple[float | None, ...], MaskNetwork]] = (
-    WeakKeyDictionary()
-)
+@dataclass(frozen=True)
+class _Lessons:
+    """What all networks for one question learn from, and the networks, by the loss's weights."""
+
+    examples: list[Example]
+    networks: dict[tuple[float, float], MaskNetwork]
+
+
+# For each probe, by the length of the list whose lead is explained, if any.
+_LESSONS: WeakKeyDictionary[Probe, dict[int | None, _Lessons]] = WeakKeyDictionary()
 # Threads that explain other users wait for the network, and do not each train it.
 _ONE_AT_A_TIME = threading.Lock()
 
 
 def lxr(case: Case, lambda_pos: float = 3, lambda_neg: float = 1) -> Ranking:
     """Rank by the item's mask, less the mask of `instead_of` if there is one."""
-    key = (case.list_length if case.about_lead else None, lambda_pos, lambda_neg)
+    question, weights = case.list_length if case.about_lead else None, (lambda_pos, lambda_neg)
     with _ONE_AT_A_TIME:
-        if key not in (known := _NETWORKS.setdefault(case.probe, {})):
-            known[key] = trained_network(case, lambda_pos, lambda_neg)
-        network = known[key]
+        if question not in (known := _LESSONS.setdefault(case.probe, {})):
+            known[question] = _Lessons([Example.of(each) for each in _training_cases(case)], {})
+        examples, networks = known[question].examples, known[question].networks
+        if weights not in networks:
+            networks[weights] = trained_network(case, examples, *weights)
+        network = networks[weights]
         (mask,) = network.masks([case.history], [case.item])
         if case.instead_of is not None:
             mask = mask - network.masks([case.history], [case.instead_of])[0]
     return Ranking.by_weight(case, mask)
 
 
-def trained_network(case: Case, lambda_pos: float, lambda_neg: float) -> MaskNetwork:
-    ratings, seed, examples, checks = case.model.ratings, case.model.settings["seed"], [], []
+def trained_network(
+    case: Case, examples: Sequence[Example], lambda_pos: float, lambda_neg: float
+) -> MaskNetwork:
+    # Any user may be scored, so the epoch is chosen on runners-up, which no study scores.
+    checks = [
+        replace(each, asked=int(np.append(each.rivals(1), each.item)[0]))
+        for each in islice(_training_cases(case), _CHECKED_USERS)
+    ]
+    n_items, seed = case.model.ratings.n_items, derive_seed("lxr", case.model.settings["seed"])
+    return best_epoch(_epochs(examples, n_items, seed, lambda_pos, lambda_neg), checks)
+
+
+def _training_cases(case: Case) -> Iterator[Case]:
+    ratings, random = case.model.ratings, random_stream("lxr users", case.model.settings["seed"])
     lengths = np.diff(ratings.user_starts)
     users = np.flatnonzero((lengths > 0) & (lengths < ratings.n_items))
     # The network serves every user, so nothing of this one's question may shape it.
     unasked = replace(case, asked=None, instead_of=None, listed=None, barred=case.barred[:0])
-    for user in random_stream("lxr users", seed).permutation(users)[:_MOST_USERS].tolist():
-        each = replace(unasked, user=user)
-        examples.append(Example(each.history, each.item, _log_probability(each)))
-        # Any user may be scored, so the epoch is chosen on runners-up, which no study scores.
-        checks.append(replace(each, asked=int(np.append(each.rivals(1), each.item)[0])))
-    networks = _epochs(examples, ratings.n_items, derive_seed("lxr", seed), lambda_pos, lambda_neg)
-    return best_epoch(networks, checks[:_CHECKED_USERS])
-
-
-def _log_probability(case: Case) -> SoftScore:
-    """The log of a score that is a probability, or else of the sigmoid of its scaled change."""
-    falls, is_linear = estimated_falls(case, *case.contrast), METHOD.is_linearised_on(case.probe)
-
-    def linear(masks: Floats) -> tuple[Floats, Floats]:
-        return masks @ falls, falls[None]
-
-    score = linear if is_linear else case.probe.soft_score(case.user, *case.contrast)
-    is_bounded = case.scores.min() >= 0 and case.scores.max() <= 1
-    is_probability = is_bounded and not is_linear and not case.about_lead
-    # With this scale, one grid of weights serves every model.
-    unmasked, scale = score(np.ones((1, len(falls))))[0], np.abs(falls).sum() or 1
-
-    def log_probability(masks: Floats) -> tuple[Floats, Floats]:
-        values, slopes = score(masks)
-        if is_probability:
-            floored = np.maximum(values, _LEAST_PROBABILITY)
-            return np.log(floored), slopes * ((values == floored) / floored)[:, None]
-        logs = -np.logaddexp(0, (unmasked - values) / scale)
-        return logs, slopes * -np.expm1(logs)[:, None] / scale
-
-    return log_probability
+    return (replace(unasked, user=u) for u in random.permutation(users)[:_MOST_USERS].tolist())
 
 
 METHOD = Method(

@@ -35,7 +35,9 @@ def masked_scores(case: Case, kept: Bools, items: Ints, damping: float = DAMPING
     if case.probe.offers("masked_scores"):
         return case.probe.masked_scores(case.user, kept, items)
     gradients = case.probe.user_gradients(case.user, items)
-    return case.scores[items] + _refitted_moves(case, kept, damping) @ gradients.T
+    scores = _refitted_moves(case, kept, damping) @ gradients.T
+    scores += case.scores[items]
+    return scores
 
 
 def masked_contrast(case: Case, kept: Bools, damping: float) -> Floats:
@@ -68,11 +70,17 @@ def scores_under_masks(case: Case, kept: Bools) -> Floats:
 
 def passing_counts(case: Case, kept: Bools) -> tuple[Ints, Ints]:
     """How many unrated items, and how many masked ones, are ahead of the item under each mask."""
-    items, scores = np.arange(len(case.scores)), scores_under_masks(case, kept)
-    own = scores[1:, [case.item]]
-    ahead = (scores[1:] > own) | ((scores[1:] == own) & (items < case.item))
+    # Rankings that are alike give many equal masks.
+    first_seen: dict[bytes, int] = {}
+    firsts = [first_seen.setdefault(mask.tobytes(), row) for row, mask in enumerate(kept)]
+    rows, same = np.unique(firsts, return_inverse=True)
+    scores = scores_under_masks(case, kept[rows])[1:]
+    own = scores[:, [case.item]]
+    # In a list, a tie goes to the lower row.
+    ahead = np.hstack([scores[:, : case.item] >= own, scores[:, case.item :] > own])
     rated = ahead[:, case.history]
-    return ahead.sum(axis=1) - rated.sum(axis=1), (rated & ~kept).sum(axis=1)
+    unrated = ahead.sum(axis=1, dtype=np.int32) - rated.sum(axis=1)
+    return unrated[same], (rated & ~kept[rows]).sum(axis=1)[same]
 
 
 def _refitted_moves(case: Case, kept: Bools, damping: float) -> Floats:

@@ -76,7 +76,8 @@ class ByUsers:
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
         # The rows cost most, and P is symmetric.
-        if len(columns) < min(len(rows), _FEW_COLUMNS):
+        are_all = len(rows) == len(self.diagonal)
+        if len(columns) < len(rows) and (are_all or len(columns) < _FEW_COLUMNS):
             return self.block(columns, rows).T
         # A search asks for one history's rows again and again.
         latest, k_x = self._latest
