@@ -9,7 +9,7 @@ from typing import Any
 from contrashift.errors import InputError
 from contrashift.evaluation.design import MAIN, Design, Variant, model_key, replicate_settings
 from contrashift.explain.own import check_entry
-from contrashift.explain.registry import built_in_methods, find_method, split_name
+from contrashift.explain.registry import built_in_method, built_in_methods, find_method, split_name
 from contrashift.models.family import Family
 from contrashift.models.mlp import MOST_FACTORS_ON_GPU
 from contrashift.models.registry import check_kind, families, family_of, own_model_settings
@@ -250,7 +250,7 @@ def _check_across_keys(config: Config) -> None:
 def _check_methods(key: str, names: Sequence[str], config: Config) -> None:
     known = [*built_in_methods(), *config["explainers"]]
     for name in names:
-        if split_name(name).plain in built_in_methods():
+        if built_in_method(name):
             # It refuses a suffix that the method cannot take.
             find_method(name)
         elif name not in known and split_name(name).without_liking not in known:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from contrashift.api.explanation import Basis, Opinion, Recommendation
 from contrashift.api.history import History, HistoryReader, history_in
@@ -195,7 +194,7 @@ class Requests:
         others, also_seen = newer.other_non_clicks, np.empty(0, np.int64)
         if others and user in others.user_rows:
             ids = [others.item_ids[row] for row in others.seen_items(others.user_rows[user])]
-            also_seen = self._file_items.get_indexer(pd.Index(ids))
+            also_seen = self.index.rows_of_ids(ids)
         if user in newer.user_rows:
             new = history_in(newer, newer.user_rows[user])
             seen = np.append(self._file_rows[new.seen], also_seen)
@@ -203,10 +202,6 @@ class Requests:
         if len(also_seen) and user in self._ratings.user_rows:
             return History(also_seen[:0], newer.values[:0], also_seen, newer.kind)
         return None
-
-    @cached_property
-    def _file_items(self) -> pd.Index:
-        return pd.Index(self._ratings.item_ids)
 
     def _check_takes_histories(self, consequence: str) -> None:
         if not self.model.takes_histories:
