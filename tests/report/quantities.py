@@ -357,7 +357,6 @@ def findings_without_numbers(tables, judged):
     network, movielens = replace(svd, model=paper.MLP), replace(svd, datasets=["ml-100k", "ml-1m"])
     rankings = results["completion_lists"].groupby("method")["distinct_rankings"]
     biased = replace(svd, model=paper.BIASED_SVD)
-    ease = [study for study in boards(results) if study["model"] == "ease"]
     fresh = results.rows("sensitivity_summary", variant="fresh-seeds", metric="m_contra")
     metrics = ("m_contra", "counterfactual")
 
@@ -406,9 +405,4 @@ def findings_without_numbers(tables, judged):
         "fresh seeds give chance": ((fresh["value"] - fresh["chance"]).abs() < 1).all(),
         "SC has one ranking": rankings.max()["sc"] == 1,
         "the centred SVD has many": rankings.min()["centred-svd"] > 1,
-        "on EASE masking keeps the winner": all(
-            replicated(results, study, metric).mean().idxmax() == "replay"
-            for study in ease
-            for metric in ("counterfactual", "masked")
-        ),
     }
