@@ -21,6 +21,7 @@ from tests.workflow.runs import ROOT
 TRAINING_FRACTION = 0.8
 # The leaderboard's columns of explainers as they were published.
 PUBLISHED = ("contra", "influence", "fia", "tracin", "accent", "lime", "shap", "lxr")
+GAINING = ["influence", "fia", "tracin", "lime", "shap"]
 
 
 def published_quantities(tables, claims):
@@ -291,30 +292,39 @@ def table_of(results, studies):
 def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
-    changed = [replicated(results, study, "counterfactual").mean() for study in studies]
+    means = [replicated(results, study, "m_contra").mean() for study in studies]
+    changed = judged_changes_on_ml_100k(results).mean()
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
         "judged-table": table_of(results, studies),
-        "judged-replay-behind": [[each["lime-lead"] - each["replay"] for each in changed]],
+        "judged-gains-on-the-lead": [[own[f"{m}-lead"] - own[m] for own in means for m in GAINING]],
+        "judged-contra-over-random": [[own["contra"] - own["random"] for own in means]],
+        "judged-replay-behind": [changed["lime-lead"] - changed["replay"]],
     }
 
 
+def judged_changes_on_ml_100k(results):
+    (study,) = (each for each in boards(results, is_judged=True) if each["dataset"] == "ml-100k")
+    return replicated(results, study, "counterfactual")
+
+
 def judged_findings(results):
-    scores, changed = (
-        [replicated(results, study, metric) for study in boards(results, is_judged=True)]
-        for metric in ("m_contra", "counterfactual")
-    )
+    scores = [replicated(results, study, "m_contra") for study in boards(results, is_judged=True)]
 
     def differs(own, method, other):
         return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
 
-    at_chance = [{m for m in PUBLISHED if not differs(own, m, "random")} for own in scores]
     return {
-        "only Contra+ and LXR score chance": all(each == {"contra", "lxr"} for each in at_chance),
-        "LIME on the lead is highest, but not ahead": all(
-            own.mean().idxmax() == "lime-lead" and not ahead(own) for own in scores
+        "the lead gains across seeds": all(
+            differs(own, f"{m}-lead", m) for own in scores for m in GAINING
         ),
-        "it beats replay": all(differs(own, "lime-lead", "replay") for own in changed),
+        "LXR scores chance": not any(differs(own, "lxr", "random") for own in scores),
+        "replay is not first, and nothing is ahead": all(
+            own.mean().idxmax() != "replay" and not ahead(own) for own in scores
+        ),
+        "LIME on the lead beats it": differs(
+            judged_changes_on_ml_100k(results), "lime-lead", "replay"
+        ),
     }
 
 
