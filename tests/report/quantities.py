@@ -21,7 +21,7 @@ from tests.workflow.runs import ROOT
 TRAINING_FRACTION = 0.8
 # The leaderboard's columns of explainers as they were published.
 PUBLISHED = ("contra", "influence", "fia", "tracin", "accent", "lime", "shap", "lxr")
-GAINING = ["influence", "fia", "tracin", "lime", "shap"]
+GAINING = ["contra", "influence", "fia", "tracin", "lime", "shap"]
 
 
 def published_quantities(tables, claims):
@@ -293,38 +293,39 @@ def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
     means = [replicated(results, study, "m_contra").mean() for study in studies]
-    changed = judged_changes_on_ml_100k(results).mean()
+    changed = replicated(results, studies[0], "counterfactual").mean()
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
         "judged-table": table_of(results, studies),
         "judged-gains-on-the-lead": [[own[f"{m}-lead"] - own[m] for own in means for m in GAINING]],
-        "judged-contra-over-random": [[own["contra"] - own["random"] for own in means]],
         "judged-replay-behind": [changed["lime-lead"] - changed["replay"]],
     }
 
 
-def judged_changes_on_ml_100k(results):
-    (study,) = (each for each in boards(results, is_judged=True) if each["dataset"] == "ml-100k")
-    return replicated(results, study, "counterfactual")
-
-
 def judged_findings(results):
-    scores = [replicated(results, study, "m_contra") for study in boards(results, is_judged=True)]
+    studies = {study["dataset"]: study for study in boards(results, is_judged=True)}
+    scores, changed = (
+        {name: replicated(results, study, metric) for name, study in studies.items()}
+        for metric in ("m_contra", "counterfactual")
+    )
 
     def differs(own, method, other):
         return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
 
+    at_chance = {
+        name: {m for m in PUBLISHED if not differs(own, m, "random")}
+        for name, own in scores.items()
+    }
+    beaten_on = [name for name, own in changed.items() if differs(own, "lime-lead", "replay")]
     return {
+        "who scores chance": at_chance == {"ml-100k": {"contra", "lxr"}, "netflix-600k": {"lxr"}},
         "the lead gains across seeds": all(
-            differs(own, f"{m}-lead", m) for own in scores for m in GAINING
+            differs(own, f"{m}-lead", m) for own in scores.values() for m in GAINING
         ),
-        "LXR scores chance": not any(differs(own, "lxr", "random") for own in scores),
         "replay is not first, and nothing is ahead": all(
-            own.mean().idxmax() != "replay" and not ahead(own) for own in scores
+            own.mean().idxmax() != "replay" and not ahead(own) for own in scores.values()
         ),
-        "LIME on the lead beats it": differs(
-            judged_changes_on_ml_100k(results), "lime-lead", "replay"
-        ),
+        "LIME on the lead beats it on ML-100k alone": beaten_on == ["ml-100k"],
     }
 
 
@@ -367,6 +368,7 @@ def findings_without_numbers(tables, judged):
     network, movielens = replace(svd, model=paper.MLP), replace(svd, datasets=["ml-100k", "ml-1m"])
     rankings = results["completion_lists"].groupby("method")["distinct_rankings"]
     biased = replace(svd, model=paper.BIASED_SVD)
+    ease = [study for study in boards(results) if study["model"] == "ease"]
     fresh = results.rows("sensitivity_summary", variant="fresh-seeds", metric="m_contra")
     metrics = ("m_contra", "counterfactual")
 
@@ -415,4 +417,9 @@ def findings_without_numbers(tables, judged):
         "fresh seeds give chance": ((fresh["value"] - fresh["chance"]).abs() < 1).all(),
         "SC has one ranking": rankings.max()["sc"] == 1,
         "the centred SVD has many": rankings.min()["centred-svd"] > 1,
+        "on EASE masking keeps the winner": all(
+            replicated(results, study, "counterfactual").mean().idxmax()
+            == replicated(results, study, "masked").mean().idxmax()
+            for study in ease
+        ),
     }

@@ -73,7 +73,7 @@ def passing_counts(case: Case, kept: Bools) -> tuple[Ints, Ints]:
     # Rankings that are alike give many equal masks.
     first_seen: dict[bytes, int] = {}
     firsts = [first_seen.setdefault(mask.tobytes(), row) for row, mask in enumerate(kept)]
-    rows, same = np.unique(firsts, return_inverse=True)
+    rows, same = np.unique(np.array(firsts, int), return_inverse=True)
     scores = scores_under_masks(case, kept[rows])[1:]
     own = scores[:, [case.item]]
     # In a list, a tie goes to the lower row.
