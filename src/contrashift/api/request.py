@@ -191,7 +191,8 @@ class Requests:
         """The user's history in the newer data, with file rows; None if they are not in it."""
         if (newer := self.newer) is None:
             return None
-        others, also_seen = newer.other_non_clicks, np.empty(0, np.int64)
+        others = newer.other_non_clicks
+        also_seen: Ints = np.empty(0, np.int64)
         if others and user in others.user_rows:
             ids = [others.item_ids[row] for row in others.seen_items(others.user_rows[user])]
             also_seen = self.index.rows_of_ids(ids)
