@@ -293,7 +293,8 @@ def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
     means = [replicated(results, study, "m_contra").mean() for study in studies]
-    changed = replicated(results, studies[0], "counterfactual").mean()
+    (on_ml_100k,) = (study for study in studies if study["dataset"] == "ml-100k")
+    changed = replicated(results, on_ml_100k, "counterfactual").mean()
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
         "judged-table": table_of(results, studies),

@@ -58,14 +58,14 @@ class ItemIndex:
             )
         return row
 
-    def rows_of_ids(self, ids: list[Any]) -> Ints:
+    def file_rows_of_ids(self, ids: list[Any]) -> Ints:
         """The file row of each id that is written exactly as in the ratings, or else -1."""
         return np.fromiter(map(self._by_id.get, ids, repeat(-1)), np.int64, len(ids))
 
     def file_rows(self, items: list[Any], what: str) -> Ints:
         """The file row of each id or title. Unknown items are -1, and are reported."""
         try:
-            rows = self.rows_of_ids(items)
+            rows = self.file_rows_of_ids(items)
         except TypeError:
             rows = None
         if rows is None or (items and isinstance(items[0], bool | np.bool_)):

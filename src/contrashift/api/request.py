@@ -195,7 +195,7 @@ class Requests:
         also_seen: Ints = np.empty(0, np.int64)
         if others and user in others.user_rows:
             ids = [others.item_ids[row] for row in others.seen_items(others.user_rows[user])]
-            also_seen = self.index.rows_of_ids(ids)
+            also_seen = self.index.file_rows_of_ids(ids)
         if user in newer.user_rows:
             new = history_in(newer, newer.user_rows[user])
             seen = np.append(self._file_rows[new.seen], also_seen)
