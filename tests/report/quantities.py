@@ -283,8 +283,17 @@ def ahead_as_published(tables):
     return [ahead(replicated(results, s, "m_contra").filter(published)) for s in studies]
 
 
-def table_of(results, studies):
-    means = pd.DataFrame(replicated(results, study, "m_contra").mean() for study in studies)
+def mean_m_contra(results, studies):
+    """A row for each study, and a column for each method."""
+    return pd.DataFrame(replicated(results, study, "m_contra").mean() for study in studies)
+
+
+def gains_on_the_lead(means):
+    leads = means.filter(regex="-lead$").rename(columns=lambda name: split_name(name).plain)
+    return leads.sub(means)
+
+
+def table_of(means):
     cells = means[[*PUBLISHED, "lime-lead", "replay"]].to_numpy().ravel()
     return [value for value in cells if pd.notna(value)]
 
@@ -292,13 +301,13 @@ def table_of(results, studies):
 def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
-    means = [replicated(results, study, "m_contra").mean() for study in studies]
+    means = mean_m_contra(results, studies)
     (on_ml_100k,) = (study for study in studies if study["dataset"] == "ml-100k")
     changed = replicated(results, on_ml_100k, "counterfactual").mean()
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
-        "judged-table": table_of(results, studies),
-        "judged-gains-on-the-lead": [[own[f"{m}-lead"] - own[m] for own in means for m in GAINING]],
+        "judged-table": table_of(means),
+        "judged-gains-on-the-lead": [gains_on_the_lead(means)[list(GAINING)].melt()["value"]],
         "judged-replay-behind": [changed["lime-lead"] - changed["replay"]],
     }
 
@@ -344,13 +353,12 @@ def of_leaderboard(results):
     def replay_leads(among, metric):
         return sum(ahead(own) == ["replay"] for own in scores(among, metric))
 
-    m_contra = pd.DataFrame(own.mean() for own in scores(studies, "m_contra"))
-    leads = m_contra.filter(regex="-lead$").rename(columns=lambda name: split_name(name).plain)
-    gains = leads.sub(m_contra).melt()["value"].dropna()
+    means = mean_m_contra(results, studies)
+    gains = gains_on_the_lead(means).melt()["value"].dropna()
     behind = sum(is_behind_the_best(own, "replay") for own in scores(seeded, "masked"))
     return {
         "gains-on-the-lead": [(gains > 0).sum(), len(gains), gains.median()],
-        "leaderboard-table": table_of(results, studies),
+        "leaderboard-table": table_of(means),
         "leaderboard-replicates": [column(studies, "studies", "replicates")],
         "replay-ahead": [replay_leads(studies, "m_contra"), len(studies)],
         "ease-with-masking": [column(ease, "masking", metric="among_changes")],
