@@ -124,7 +124,8 @@ experiments:
     further: false
   - { <<: *judged, dataset: ml-1m, users_per_retraining: 60 }
   - { <<: *judged, dataset: netflix-600k, users_per_retraining: 50 }
-  - { <<: *judged, model: bpr, dataset: ml-100k-clicks }
+  # This would take an estimated 5 core-hours at the size above, so it scores half of the users.
+  - { <<: *judged, model: bpr, dataset: ml-100k-clicks, users: 100 }
 sensitivity:
   in_every_run: true
   base:
