@@ -328,12 +328,13 @@ def judged_findings(results):
     }
     beaten_on = [name for name, own in changed.items() if differs(own, "lime-lead", "replay")]
     return {
-        "who scores chance": at_chance == {"ml-100k": {"contra", "lxr"}, "netflix-600k": {"lxr"}},
+        "who scores chance": at_chance
+        == {"ml-100k": {"contra", "lxr"}, "ml-1m": {"contra", "lxr"}, "netflix-600k": {"lxr"}},
         "the lead gains across seeds": all(
             differs(own, f"{m}-lead", m) for own in scores.values() for m in GAINING
         ),
-        "replay is not first, and nothing is ahead": all(
-            own.mean().idxmax() != "replay" and not ahead(own) for own in scores.values()
+        "replay is level with LIME on the lead, and nothing is ahead": not any(
+            differs(own, "lime-lead", "replay") or ahead(own) for own in scores.values()
         ),
         "LIME on the lead beats it on ML-100k alone": beaten_on == ["ml-100k"],
     }

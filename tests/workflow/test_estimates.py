@@ -96,8 +96,8 @@ def test_time_is_at_least_twice_what_each_published_study_took(tmp_path):
 
     published = [study for study in plan.experiments if len(rows_of(study, tuning, "seconds"))]
     waiting = [(each.dataset, each.model) for each in plan.experiments if each not in published]
-    # These two judged studies are planned, and not yet published.
-    assert waiting == [("ml-1m", "svd"), ("ml-100k-clicks", "bpr")]
+    # This judged study is planned, and not yet published.
+    assert waiting == [("ml-100k-clicks", "bpr")]
     for study in published:
         job, design = {"dataset": study.dataset, "study": study.key}, study.design
         tuned = design.tuning_users * rows_of(study, tuning, "seconds")["seconds"].sum()
