@@ -21,6 +21,7 @@ from tests.workflow.runs import ROOT
 TRAINING_FRACTION = 0.8
 # The leaderboard's columns of explainers as they were published.
 PUBLISHED = ("contra", "influence", "fia", "tracin", "accent", "lime", "shap", "lxr")
+ML_100K = {"ml-100k", "ml-100k-clicks"}
 GAINING = ["contra", "influence", "fia", "tracin", "lime", "shap"]
 
 
@@ -302,8 +303,11 @@ def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
     means = mean_m_contra(results, studies)
-    (on_ml_100k,) = (study for study in studies if study["dataset"] == "ml-100k")
-    changed = replicated(results, on_ml_100k, "counterfactual").mean()
+    changed = pd.DataFrame(
+        replicated(results, study, "counterfactual").mean()
+        for study in studies
+        if study["dataset"] in ML_100K
+    )
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
         "judged-table": table_of(means),
@@ -323,20 +327,23 @@ def judged_findings(results):
         return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
 
     at_chance = {
-        name: {m for m in PUBLISHED if not differs(own, m, "random")}
+        (method, name)
         for name, own in scores.items()
+        for method in PUBLISHED
+        if not differs(own, method, "random")
     }
-    beaten_on = [name for name, own in changed.items() if differs(own, "lime-lead", "replay")]
+    beaten_on = {name for name, own in changed.items() if differs(own, "lime-lead", "replay")}
+    lxr_on_svd = {("lxr", name) for name, study in studies.items() if study["model"] == "svd"}
+    contra_on_movielens = {("contra", name) for name in (*ML_100K, "ml-1m")}
     return {
-        "who scores chance": at_chance
-        == {"ml-100k": {"contra", "lxr"}, "ml-1m": {"contra", "lxr"}, "netflix-600k": {"lxr"}},
+        "who scores chance": at_chance == lxr_on_svd | contra_on_movielens,
         "the lead gains across seeds": all(
             differs(own, f"{m}-lead", m) for own in scores.values() for m in GAINING
         ),
         "replay is level with LIME on the lead, and nothing is ahead": not any(
             differs(own, "lime-lead", "replay") or ahead(own) for own in scores.values()
         ),
-        "LIME on the lead beats it on ML-100k alone": beaten_on == ["ml-100k"],
+        "LIME on the lead beats it on ML-100k alone": beaten_on == ML_100K,
     }
 
 
@@ -427,9 +434,9 @@ def findings_without_numbers(tables, judged):
         "fresh seeds give chance": ((fresh["value"] - fresh["chance"]).abs() < 1).all(),
         "SC has one ranking": rankings.max()["sc"] == 1,
         "the centred SVD has many": rankings.min()["centred-svd"] > 1,
-        "on EASE masking keeps the winner": all(
-            replicated(results, study, "counterfactual").mean().idxmax()
-            == replicated(results, study, "masked").mean().idxmax()
+        "on EASE, ACCENT has the highest mean under both tests": all(
+            replicated(results, study, metric).mean().idxmax() == "accent"
             for study in ease
+            for metric in ("counterfactual", "masked")
         ),
     }

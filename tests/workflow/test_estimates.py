@@ -94,15 +94,11 @@ def test_time_is_at_least_twice_what_each_published_study_took(tmp_path):
         # Variants that ask a method the same share its time.
         return rows.drop_duplicates(["method", seconds])
 
-    published = [study for study in plan.experiments if len(rows_of(study, tuning, "seconds"))]
-    waiting = [(each.dataset, each.model) for each in plan.experiments if each not in published]
-    # This judged study is planned, and not yet published.
-    assert waiting == [("ml-100k-clicks", "bpr")]
-    for study in published:
+    for study in plan.experiments:
         job, design = {"dataset": study.dataset, "study": study.key}, study.design
         tuned = design.tuning_users * rows_of(study, tuning, "seconds")["seconds"].sum()
         times = rows_of(study, timings, "median_seconds")
         explained = np.nansum(design.users * times["p90_seconds"] + times["setup_seconds"])
         for rule, seconds in {"tune": tuned, "explain": explained}.items():
             asked = 60 * getattr(Estimates(plan), rule)(job).minutes(threads=1)
-            assert 2 * seconds < asked <= 4 * 3600, (rule, job)
+            assert 0 < 2 * seconds < asked <= 4 * 3600, (rule, job)
