@@ -101,7 +101,7 @@ experiments:
     subsets: 50
     users_per_retraining: 10
     users_alone: 10
-  - { <<: *board, model: ease, replicates: 3 }
+  - { <<: *board, model: ease }
   # These would take up to an estimated 8 core-hours each at the size above, so they have half of its users.
   - <<: [&halved { users: 150, tuning_users: 50 }, *board]
     model: mlp-smooth
