@@ -310,6 +310,9 @@ def of_judged(results):
     )
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
+        "judged-new-seeds": [
+            pd.concat(results.rows("controls", control="new_seed", **s)["value"] for s in studies)
+        ],
         "judged-table": table_of(means),
         "judged-gains-on-the-lead": [gains_on_the_lead(means)[list(GAINING)].melt()["value"]],
         "judged-replay-behind": [changed["lime-lead"] - changed["replay"]],
@@ -325,6 +328,14 @@ def judged_findings(results):
 
     def differs(own, method, other):
         return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
+
+    def beats(by_dataset, method, other):
+        """The data sets on which one method is significantly ahead of another."""
+        return {
+            name
+            for name, own in by_dataset.items()
+            if differs(own, method, other) and own[method].mean() > own[other].mean()
+        }
 
     at_chance = {
         (method, name)
@@ -344,6 +355,10 @@ def judged_findings(results):
             differs(own, "lime-lead", "replay") or ahead(own) for own in scores.values()
         ),
         "LIME on the lead beats it on ML-100k alone": beaten_on == ML_100K,
+        "so does ACCENT on BPR": "ml-100k-clicks" in beats(changed, "accent", "replay"),
+        "the lead does not help LXR": not beats(scores, "lxr-lead", "lxr"),
+        "where LIME on the lead beats ACCENT": beats(scores, "lime-lead", "accent")
+        == {"ml-1m", "netflix-600k"},
     }
 
 
@@ -362,10 +377,8 @@ def of_leaderboard(results):
         return sum(ahead(own) == ["replay"] for own in scores(among, metric))
 
     means = mean_m_contra(results, studies)
-    gains = gains_on_the_lead(means).melt()["value"].dropna()
     behind = sum(is_behind_the_best(own, "replay") for own in scores(seeded, "masked"))
     return {
-        "gains-on-the-lead": [(gains > 0).sum(), len(gains), gains.median()],
         "leaderboard-table": table_of(means),
         "leaderboard-replicates": [column(studies, "studies", "replicates")],
         "replay-ahead": [replay_leads(studies, "m_contra"), len(studies)],

@@ -61,7 +61,7 @@ def draw_column(axes: Axes, board: Board, column: str, labels: dict[str, str]) -
             height = order.index(method) - (0.2 if method in paired else 0)
         else:
             height = order.index(split_name(method).plain) + 0.2
-            look = {**_LEAD, "label": "The same, on the lead"}
+            look = {**_LEAD, "label": "The row's method, on the lead"}
         whiskers = np.nan_to_num([[value - row[f"{column}_low"]], [row[f"{column}_high"] - value]])
         axes.errorbar([value], [height], xerr=whiskers.clip(0), linestyle="", ms=4.5, lw=1, **look)
     if board.rows[column].isna().all():

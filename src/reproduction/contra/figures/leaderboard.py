@@ -57,7 +57,7 @@ def _overview(results: Pooled, studies: Sequence[Key]) -> Figure:
         spare.remove()
     figure.suptitle(
         "A whisker is the paired 95% interval of the gap to the panel's best method (solid line)."
-        "\nThe variants on the lead are ours.",
+        "\nIt is no test against chance. The variants on the lead are ours.",
         size="medium",
     )
     return with_legend(figure)
