@@ -94,7 +94,6 @@ experiments:
     seed: 1
     as_printed: false
     top: [1, 5, 10]
-    # Only 3 where a replicate is estimated at 20 core-minutes or more.
     replicates: 5
     users: 300
     tuning_users: 100
@@ -105,7 +104,6 @@ experiments:
   # These would take up to an estimated 8 core-hours each at the size above, so they have half of its users.
   - <<: [&halved { users: 150, tuning_users: 50 }, *board]
     model: mlp-smooth
-    replicates: 3
     users_alone: 5
   - { <<: [*halved, *board], model: bpr, dataset: ml-100k-clicks }
   - { <<: [*halved, *board], model: ease, dataset: lastfm-2k }
