@@ -49,10 +49,13 @@ def _overview(results: Pooled, studies: Sequence[Key]) -> Figure:
     for axes, study, each in zip(grid, studies, boards, strict=False):
         axes.axvline(each.chance, **CHANCE)
         draw_column(axes, each, "m_contra_mean", labels)
-        axes.set(xlabel="M_contra (%)", xlim=(0, None))
+        axes.set_xlabel("M_contra (%)")
         axes.axvline(each.rows["m_contra_mean"].max(), color="0.3", linewidth=0.8)
         title = setting_title(results, study).replace(", ", "\n", 1)
         axes.set_title(title.replace(", judged", "\njudged"), size="small")
+    widest = max(axes.get_xlim()[1] for axes in grid)
+    for axes in grid:
+        axes.set_xlim(0, widest)
     for spare in grid[len(boards) :]:
         spare.remove()
     figure.suptitle(
