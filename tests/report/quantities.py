@@ -272,8 +272,12 @@ def ahead(scores):
     return Paired(scores, is_replicated=True).best(scores.mean())
 
 
+def differs(scores, method, other):
+    return Paired(scores, is_replicated=True).p_value(method, other) < LEVEL
+
+
 def is_behind_the_best(scores, method):
-    return Paired(scores, is_replicated=True).p_value(method, scores.mean().idxmax()) < LEVEL
+    return differs(scores, method, scores.mean().idxmax())
 
 
 def ahead_as_published(tables):
@@ -284,9 +288,9 @@ def ahead_as_published(tables):
     return [ahead(replicated(results, s, "m_contra").filter(published)) for s in studies]
 
 
-def mean_m_contra(results, studies):
+def mean_scores(results, studies, metric):
     """A row for each study, and a column for each method."""
-    return pd.DataFrame(replicated(results, study, "m_contra").mean() for study in studies)
+    return pd.DataFrame(replicated(results, study, metric).mean() for study in studies)
 
 
 def gains_on_the_lead(means):
@@ -302,12 +306,9 @@ def table_of(means):
 def of_judged(results):
     studies = boards(results, is_judged=True)
     sizes = pd.concat(results.rows("studies", **study) for study in studies)
-    means = mean_m_contra(results, studies)
-    changed = pd.DataFrame(
-        replicated(results, study, "counterfactual").mean()
-        for study in studies
-        if study["dataset"] in ML_100K
-    )
+    means = mean_scores(results, studies, "m_contra")
+    on_ml_100k = [study for study in studies if study["dataset"] in ML_100K]
+    changed = mean_scores(results, on_ml_100k, "counterfactual")
     return {
         "judged-size": [sizes[name] for name in ("judge_seeds", "replicates", "users")],
         "judged-new-seeds": [
@@ -325,9 +326,6 @@ def judged_findings(results):
         {name: replicated(results, study, metric) for name, study in studies.items()}
         for metric in ("m_contra", "counterfactual")
     )
-
-    def differs(own, method, other):
-        return Paired(own, is_replicated=True).p_value(method, other) < LEVEL
 
     def beats(by_dataset, method, other):
         """The data sets on which one method is significantly ahead of another."""
@@ -376,7 +374,7 @@ def of_leaderboard(results):
     def replay_leads(among, metric):
         return sum(ahead(own) == ["replay"] for own in scores(among, metric))
 
-    means = mean_m_contra(results, studies)
+    means = mean_scores(results, studies, "m_contra")
     behind = sum(is_behind_the_best(own, "replay") for own in scores(seeded, "masked"))
     return {
         "leaderboard-table": table_of(means),
