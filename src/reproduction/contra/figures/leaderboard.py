@@ -18,7 +18,7 @@ from contrashift.report.leaderboard.figure import (
 from contrashift.report.leaderboard.pairs import paired_scores
 from contrashift.report.pooling import Pooled
 from contrashift.report.style import CHANCE, with_legend
-from reproduction.contra.figures.parts import nothing_to_draw, setting_title
+from reproduction.contra.figures.parts import nothing_to_draw, panels, setting_title
 from reproduction.contra.paper import RELU_MLP
 from reproduction.contra.readings import Key, leaderboard_studies
 
@@ -43,21 +43,18 @@ def _overview(results: Pooled, studies: Sequence[Key]) -> Figure:
     """M_contra alone, with a panel for each of many studies."""
     boards = [_paired_with_best(results, study) for study in studies]
     labels, rows = row_labels(boards), ceil(len(boards) / _MOST_ABREAST)
-    size = (10, rows * (1 + ROW_INCHES * len(labels)))
-    figure = Figure(figsize=size, layout="constrained")
-    grid = list(figure.subplots(rows, ceil(len(boards) / rows), sharey=True, squeeze=False).flat)
-    for axes, study, each in zip(grid, studies, boards, strict=False):
+    columns, height = ceil(len(boards) / rows), 1 + ROW_INCHES * len(labels)
+    figure, grid = panels(len(boards), columns, 10 / columns, height, sharex=True, sharey=True)
+    for axes, study, each in zip(grid, studies, boards, strict=True):
         axes.axvline(each.chance, **CHANCE)
         draw_column(axes, each, "m_contra_mean", labels)
         axes.set_xlabel("M_contra (%)")
+        axes.tick_params(labelbottom=True)
         axes.axvline(each.rows["m_contra_mean"].max(), color="0.3", linewidth=0.8)
         title = setting_title(results, study).replace(", ", "\n", 1)
         axes.set_title(title.replace(", judged", "\njudged"), size="small")
-    widest = max(axes.get_xlim()[1] for axes in grid)
-    for axes in grid:
-        axes.set_xlim(0, widest)
-    for spare in grid[len(boards) :]:
-        spare.remove()
+    # Last, since a limit stops the shared scale from growing.
+    grid[0].set_xlim(left=0)
     figure.suptitle(
         "A whisker is the paired 95% interval of the gap to the panel's best method (solid line)."
         "\nIt is no test against chance. The variants on the lead are ours.",
